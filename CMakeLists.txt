@@ -1,0 +1,26 @@
+cmake_minimum_required(VERSION 3.22)
+project(hldump VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "Dumps, captures and compares the values inside Halide pipelines")
+
+# AUTO builds a part where its dependencies are found; ON makes a missing one an error.
+if (PROJECT_IS_TOP_LEVEL)
+    set(default AUTO)
+else ()
+    set(default OFF)
+endif ()
+set(HLDUMP_TOOLS ${default} CACHE STRING "Build the hldump tool and its libraries: ON, OFF or AUTO")
+set(HLDUMP_EXAMPLES ${default} CACHE STRING "Build the example pipelines: ON, OFF or AUTO")
+set(HLDUMP_TESTS ${default} CACHE STRING "Build the tests: ON, OFF or AUTO")
+option(HLDUMP_WERROR "Treat compiler warnings as errors" OFF)
+set(HLDUMP_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
+include(BuildSettings)
+include(Dependencies)
+
+add_subdirectory(runtime)
+
+if (HLDUMP_TESTS)
+    enable_testing()
+    add_subdirectory(test)
+endif ()

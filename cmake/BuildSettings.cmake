@@ -1,0 +1,23 @@
+# Compiler settings for this project's own targets. Nothing here reaches a project that uses it.
+
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
+if (PROJECT_IS_TOP_LEVEL)
+    set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+    set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+    if (NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+        set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+    endif ()
+endif ()
+
+if (NOT MSVC)
+    add_compile_options(-Wall -Wextra $<$<BOOL:${HLDUMP_WERROR}>:-Werror>)
+endif ()
+
+if (HLDUMP_SANITIZE)
+    add_compile_options(-fsanitize=${HLDUMP_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    add_link_options(-fsanitize=${HLDUMP_SANITIZE})
+endif ()
