@@ -20,6 +20,11 @@ include(Dependencies)
 
 add_subdirectory(runtime)
 
+find_package(ZLIB QUIET)
+if (ZLIB_FOUND)
+    add_subdirectory(compress)
+endif ()
+
 if (HLDUMP_TESTS)
     enable_testing()
     add_subdirectory(test)

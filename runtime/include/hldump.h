@@ -47,8 +47,8 @@ typedef struct hldump_sink {
     void *context;
     /* Appends. */
     int64_t (*write)(void *context, const void *data, size_t size);
-    /* Writes at an offset from the dump's first byte. A dump that uses it uses nothing else, and
-     * calls it from several threads at once if the options allow threads. */
+    /* Writes at an offset from the dump's first byte. Once a dump has used it, it appends no more.
+     * Where the options allow threads, several call it at once. */
     int64_t (*write_at)(void *context, const void *data, size_t size, uint64_t offset);
     /* Appends up to 1024 spans. */
     int64_t (*write_spans)(void *context, const hldump_span *spans, size_t count);
@@ -91,10 +91,8 @@ typedef struct hldump_options {
     int32_t reserved;   /* 0 */
 } hldump_options;
 
-#define HLDUMP_OPTIONS_INIT                                                \
-    {                                                                      \
-        sizeof(hldump_options), NULL, NULL, 0, NULL, NULL, 0, 0, 0, 0, 0, 0 \
-    }
+#define HLDUMP_OPTIONS_INIT                                                                                            \
+    { sizeof(hldump_options), NULL, NULL, 0, NULL, NULL, 0, 0, 0, 0, 0, 0 }
 
 /* ---- Writing ---- */
 

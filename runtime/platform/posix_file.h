@@ -1,0 +1,270 @@
+// A file that replaces another atomically: written under no name (or, failing that, a temporary
+// one) in the same directory, then linked or renamed into place.
+#pragma once
+
+#include <poll.h>
+#include <stdio.h>
+#include <sys/resource.h>
+#include <sys/uio.h>
+#ifdef __linux__
+#include <sys/xattr.h>
+#endif
+
+#include "../base/byte_writer.h"
+#include "../include/hldump.h"
+#include "posix_path.h"
+#include "posix_signals.h"
+
+namespace {
+
+static_assert(sizeof(off_t) == 8, "compile with _FILE_OFFSET_BITS=64");
+static_assert(sizeof(iovec) == sizeof(hldump_span) && offsetof(iovec, iov_len) == offsetof(hldump_span, size));
+
+constexpr const char *in_place_warning = "cannot be replaced atomically here, so it was written in place";
+
+struct __attribute__((may_alias)) PosixFile {
+    enum class State : uint8_t { Unnamed, Temporary, AtPath };
+
+    int descriptor;
+    State state;
+    bool may_signal;
+    Location location;
+    char temporary[40];
+
+    static PosixFile &of(hldump_file *file) {
+        return *reinterpret_cast<PosixFile *>(file->state);
+    }
+
+    template<typename Write>
+    int64_t transfer(Write write) const {
+        const auto patiently = [&]() -> int64_t {
+            ssize_t result = retrying(write);
+            for (pollfd room = {descriptor, POLLOUT, 0}; result == -EAGAIN; result = retrying(write)) {
+                poll(&room, 1, -1);
+            }
+            return result;
+        };
+        return may_signal ? without_fatal_signals(patiently) : patiently();
+    }
+
+    hldump_sink sink(bool can_seek) {
+        const auto append = [](void *context, const void *data, size_t size) {
+            const auto &self = *static_cast<PosixFile *>(context);
+            return self.transfer([&] { return write(self.descriptor, data, size); });
+        };
+        const auto write_at = [](void *context, const void *data, size_t size, uint64_t offset) {
+            const auto &self = *static_cast<PosixFile *>(context);
+            return self.transfer([&] { return pwrite(self.descriptor, data, size, off_t(offset)); });
+        };
+        const auto append_spans = [](void *context, const hldump_span *spans, size_t count) {
+            const auto &self = *static_cast<PosixFile *>(context);
+            const auto *vectors = reinterpret_cast<const iovec *>(spans);
+            return self.transfer([&] { return writev(self.descriptor, vectors, int(count)); });
+        };
+        return {this, append, can_seek ? +write_at : nullptr, append_spans};
+    }
+
+    // Sharing an open descriptor keeps its offset, so `prog >> log` loses nothing.
+    int open_stream(const Found &found) {
+        state = State::AtPath;
+        may_signal = true;
+        int number = 0;
+        for (const char c : Text(location.name).first(9)) {
+            number = is_digit(c) ? number * 10 + (c - '0') : number;
+        }
+        struct stat own;
+        const bool is_own = found.is_descriptor && fstat(number, &own) == 0 && own.st_dev == found.info.st_dev &&
+                            own.st_ino == found.info.st_ino;
+        descriptor = is_own
+                         ? retrying([&] { return fcntl(number, F_DUPFD_CLOEXEC, 0); })
+                         : open_at(location.directory, location.name, O_WRONLY | (found.is_descriptor ? O_APPEND : 0));
+        return descriptor < 0 ? -descriptor : 0;
+    }
+
+    int open_in_place() const {
+        return open_at(location.directory, location.name, O_WRONLY | O_TRUNC);
+    }
+
+    // Returns what create() does, once it finds the name free.
+    template<typename Create>
+    int with_temporary_name(Create create) {
+        static uint32_t serial;
+        int result = -EEXIST;
+        for (int attempt = 0; attempt < 1000 && result == -EEXIST; attempt++) {
+            ByteWriter name(temporary, sizeof temporary);
+            name.text(".hldump-");
+            name.decimal(getpid());
+            name.u8('-');
+            name.decimal(__atomic_fetch_add(&serial, 1, __ATOMIC_RELAXED));
+            name.terminated();
+            result = create();
+        }
+        state = result >= 0 ? State::Temporary : state;
+        return result;
+    }
+
+    int open_hidden(mode_t mode) {
+        state = State::Unnamed;
+#ifdef O_TMPFILE
+        // Giving such a file a name needs /proc, and Android forbids it to apps.
+#ifndef __ANDROID__
+        static uint32_t has_proc;
+        if (__atomic_load_n(&has_proc, __ATOMIC_RELAXED) != 0 || faccessat(AT_FDCWD, "/proc/self/fd", X_OK, 0) == 0) {
+            __atomic_store_n(&has_proc, 1, __ATOMIC_RELAXED);
+            if (const int unnamed = open_at(location.directory, ".", O_TMPFILE | O_RDWR, mode); unnamed >= 0) {
+                return unnamed;
+            }
+        }
+#endif
+#endif
+        return with_temporary_name(
+            [&] { return open_at(location.directory, temporary, O_RDWR | O_CREAT | O_EXCL, mode); });
+    }
+
+    HLDUMP_NOINLINE void copy_permissions([[maybe_unused]] const char *path, const struct stat &old) const {
+        // Only root may give a file away, but anyone may keep a group that they are in.
+        if (fchown(descriptor, old.st_uid, old.st_gid) != 0) {
+            [[maybe_unused]] const int ignored = fchown(descriptor, uid_t(-1), old.st_gid);
+        }
+        fchmod(descriptor, old.st_mode & 07777);
+#ifdef __linux__
+        const char *const list_name = "system.posix_acl_access";
+        char list[1024];
+        if (const ssize_t size = getxattr(path, list_name, list, sizeof list); size > 0) {
+            fsetxattr(descriptor, list_name, list, size_t(size), 0);
+        }
+#endif
+    }
+
+    // ext4 writes faster into reserved blocks, and without them it flushes a file that replaces
+    // another. On tmpfs, reserving only costs time.
+    int reserve([[maybe_unused]] uint64_t size, [[maybe_unused]] bool replaces) const {
+#ifdef __linux__
+        const bool pays = size != HLDUMP_SIZE_UNKNOWN && size >= (replaces ? 1 : 256 << 10);
+        if (pays && file_system_of(descriptor) != FileSystem::Memory) {
+            const int64_t result = transfer([&] { return ssize_t(fallocate(descriptor, 0, 0, off_t(size))); });
+            return result == -ENOSPC || result == -EDQUOT || result == -EFBIG ? int(-result) : 0;
+        }
+#endif
+        return 0;
+    }
+
+    int open(hldump_file &file, const char *path, uint64_t size) {
+        descriptor = -1;
+        state = State::AtPath;
+        Found found = {};
+        if (const int error = locate(path, location, found)) {
+            return error;
+        }
+        if (found.exists && (found.is_descriptor || !S_ISREG(found.info.st_mode))) {
+            file.sink = sink(false);
+            return open_stream(found);
+        }
+        // A rename would succeed where a write would not. Root is held to the mode bits too.
+        if (found.exists && (found.info.st_mode & 0222) == 0) {
+            return EACCES;
+        }
+        if (found.exists && faccessat(location.directory, location.name, W_OK, 0) != 0 && errno != ENOENT) {
+            return errno;
+        }
+
+        rlimit limit;
+        may_signal = getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur != RLIM_INFINITY;
+        file.sink = sink(true);
+        file.replaces = found.exists;
+        descriptor = open_hidden(found.exists ? 0600 : 0666);
+        if (found.exists && (descriptor == -EACCES || descriptor == -EPERM || descriptor == -EROFS)) {
+            state = State::AtPath;
+            file.warning = in_place_warning;
+            descriptor = open_in_place();
+        }
+        if (descriptor < 0) {
+            return -descriptor;
+        }
+        if (state == State::AtPath) {
+            return 0;
+        }
+        if (found.exists) {
+            copy_permissions(path, found.info);
+        }
+        return reserve(size, found.exists);
+    }
+
+    int link_as(const char *name) const {
+        char link[32];
+        ByteWriter text(link, sizeof link);
+        text.text("/proc/self/fd/");
+        text.decimal(descriptor);
+        text.terminated();
+        return retrying([&] { return linkat(AT_FDCWD, link, location.directory, name, AT_SYMLINK_FOLLOW); });
+    }
+
+    // For a file that may be written but not renamed over: a mount point, or another user's in /tmp.
+    HLDUMP_NOINLINE int copy_in_place() {
+        const int hidden = descriptor;
+        const int target = open_in_place();
+        if (target < 0) {
+            return -target;
+        }
+        remove_temporary();
+        descriptor = target;
+        char block[stack_scratch_bytes];
+        int64_t result = 1;
+        for (off_t offset = 0; result > 0; offset += result) {
+            result = retrying([&] { return pread(hidden, block, sizeof block, offset); });
+            result = result > 0 ? transfer([&] { return write(target, block, size_t(result)); }) : result;
+        }
+        close(hidden);
+        return int(-result);
+    }
+
+    int publish(hldump_file &file) {
+        if (state == State::AtPath) {
+            return 0;
+        }
+        // Some file systems report a failed write only at a close, which must not come too late.
+        if (const int copy = fcntl(descriptor, F_DUPFD_CLOEXEC, 0); copy >= 0 && close(copy) != 0 && errno != EINTR) {
+            return errno;
+        }
+        if (state == State::Unnamed) {
+            int result = file.replaces != 0 ? -EEXIST : link_as(location.name);
+            if (result == 0) {
+                state = State::AtPath;
+                return 0;
+            }
+            result = result == -EEXIST ? with_temporary_name([&] { return link_as(temporary); }) : result;
+            if (result < 0) {
+                return -result;
+            }
+        }
+        const int directory = location.directory;
+        const int result = retrying([&] { return renameat(directory, temporary, directory, location.name); });
+        if (result == -EPERM || result == -EBUSY) {
+            file.warning = in_place_warning;
+            return copy_in_place();
+        }
+        state = result == 0 ? State::AtPath : state;
+        return -result;
+    }
+
+    void remove_temporary() {
+        if (state == State::Temporary) {
+            unlinkat(location.directory, temporary, 0);
+        }
+        state = State::AtPath;
+    }
+
+    int release() {
+        remove_temporary();
+        // After EINTR the descriptor is closed all the same.
+        const int error = descriptor >= 0 && close(descriptor) != 0 && errno != EINTR ? errno : 0;
+        if (location.directory >= 0) {
+            close(location.directory);
+        }
+        return error;
+    }
+};
+
+static_assert(sizeof(PosixFile) <= sizeof hldump_file::state);
+
+} // namespace

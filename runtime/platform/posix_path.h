@@ -1,0 +1,132 @@
+// Finds the directory and name that a path leads to, through symbolic links, making the directories
+// that are missing. Working from the directory's descriptor keeps long paths usable.
+#pragma once
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#ifdef __linux__
+#include <sys/vfs.h>
+#endif
+
+#include "../base/text.h"
+
+namespace {
+
+// Returns what the call does, or a negated errno.
+template<typename Call>
+auto retrying(Call call) {
+    auto result = call();
+    while (result < 0 && errno == EINTR) {
+        result = call();
+    }
+    return result < 0 ? -errno : result;
+}
+
+inline int open_at(int directory, const char *name, int flags, mode_t mode = 0) {
+    return retrying([&] { return openat(directory, name, flags | O_CLOEXEC | O_NOCTTY, mode); });
+}
+
+enum class FileSystem { Other, Proc, Memory };
+
+inline FileSystem file_system_of([[maybe_unused]] int descriptor) {
+#ifdef __linux__
+    struct statfs info;
+    if (fstatfs(descriptor, &info) == 0) {
+        return info.f_type == 0x9fa0       ? FileSystem::Proc
+               : info.f_type == 0x01021994 ? FileSystem::Memory
+                                           : FileSystem::Other;
+    }
+#endif
+    return FileSystem::Other;
+}
+
+// `path` is changed and put back.
+inline int open_directory(int parent, char *path) {
+#ifdef O_PATH
+    const int flags = O_PATH | O_DIRECTORY; // needs no read permission
+#else
+    const int flags = O_RDONLY | O_DIRECTORY;
+#endif
+    const int directory = open_at(parent, path[0] == 0 ? "." : path, flags);
+    if (directory != -ENOENT) {
+        return directory;
+    }
+    int error = 0;
+    for (char *end = path; *end != 0; end++) {
+        if (*end == '/' && end != path) {
+            *end = 0;
+            const int result = retrying([&] { return mkdirat(parent, path, 0777); });
+            error = result == -EEXIST || error != 0 ? error : result;
+            *end = '/';
+        }
+    }
+    const int made = open_at(parent, path, flags);
+    return made < 0 && error != 0 ? error : made;
+}
+
+struct Location {
+    int directory;
+    char name[256];
+};
+
+struct Found {
+    bool exists;
+    bool is_descriptor; // /dev/stdout and the like, which name an open file and not a place
+    struct stat info;
+};
+
+// The caller closes location.directory if it is not negative, even on failure.
+HLDUMP_NOINLINE int locate(Text path, Location &location, Found &found) {
+    char text[max_path_bytes];
+    location.directory = AT_FDCWD;
+    if (path.size >= sizeof text) {
+        return ENAMETOOLONG;
+    }
+    __builtin_memcpy(text, path.data, path.size);
+    size_t size = path.size;
+
+    for (int links = 0; links < 40; links++) {
+        const Text name = file_name_of({text, size});
+        if (name.size == 0 || name.size >= sizeof location.name) {
+            return name.size == 0 ? EISDIR : ENAMETOOLONG;
+        }
+        __builtin_memcpy(location.name, name.data, name.size);
+        location.name[name.size] = 0;
+        text[size - name.size] = 0;
+
+        const int parent = location.directory;
+        const int directory = location.directory = open_directory(parent, text);
+        if (parent >= 0) {
+            close(parent);
+        }
+        if (directory < 0) {
+            return -directory;
+        }
+        const auto look = [&](int flags) {
+            const int result = retrying([&] { return fstatat(directory, location.name, &found.info, flags); });
+            found.exists = result == 0;
+            return result == -ENOENT ? 0 : -result;
+        };
+        if (const int error = look(AT_SYMLINK_NOFOLLOW); !found.exists || !S_ISLNK(found.info.st_mode)) {
+            return error;
+        }
+        // The system gets to refuse the link first, as it does a stranger's in /tmp.
+        if (const int error = look(0)) {
+            return error;
+        }
+        if (file_system_of(directory) == FileSystem::Proc) {
+            found.is_descriptor = true;
+            return 0;
+        }
+        const ssize_t length = retrying([&] { return readlinkat(directory, location.name, text, sizeof text - 1); });
+        if (length < 0) {
+            return int(-length);
+        }
+        size = size_t(length);
+    }
+    return ELOOP;
+}
+
+} // namespace

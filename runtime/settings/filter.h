@@ -1,0 +1,72 @@
+// HLDUMP_FILTER: patterns with * and ?, separated by commas. A leading minus excludes.
+#pragma once
+
+#include "../base/text.h"
+
+namespace {
+
+inline bool matches_pattern(Text pattern, Text name) {
+    size_t p = 0, n = 0;
+    size_t after_star = 0, star_matched_to = 0;
+    while (n < name.size) {
+        if (p < pattern.size && pattern.data[p] == '*') {
+            after_star = ++p;
+            star_matched_to = n;
+        } else if (p < pattern.size &&
+                   (pattern.data[p] == '?' || to_lower(pattern.data[p]) == to_lower(name.data[n]))) {
+            p++;
+            n++;
+        } else if (after_star > 0) {
+            p = after_star;
+            n = ++star_matched_to;
+        } else {
+            return false;
+        }
+    }
+    while (p < pattern.size && pattern.data[p] == '*') {
+        p++;
+    }
+    return p == pattern.size;
+}
+
+// The ways that a user might spell one stage or file.
+struct Spellings {
+    Text names[4];
+
+    // "blur$2.0" is also "blur$2" and "blur".
+    static Spellings of_stage(Text name) {
+        const Text func = name.first(name.find('.'));
+        return {{name, func, func.first(func.find('$')), name}};
+    }
+    static Spellings of_file(Text path) {
+        return {{path, without_extension(path), file_name_of(path), stem_of(path)}};
+    }
+};
+
+inline bool filter_is_off(Text filter) {
+    return filter.is("off");
+}
+
+inline bool filter_selects(Text filter, const Spellings &spellings) {
+    if (filter_is_off(filter)) {
+        return false;
+    }
+    bool any_wanted = false, wanted = false;
+    while (filter.size > 0) {
+        Text pattern = filter.take_until(',').trimmed();
+        const bool excludes = pattern.first(1) == "-";
+        pattern = pattern.from(excludes ? 1 : 0).trimmed();
+        bool matches = false;
+        for (const Text name : spellings.names) {
+            matches = matches || (pattern.size > 0 && matches_pattern(pattern, name));
+        }
+        if (excludes && matches) {
+            return false;
+        }
+        any_wanted = any_wanted || (!excludes && pattern.size > 0);
+        wanted = wanted || matches;
+    }
+    return wanted || !any_wanted;
+}
+
+} // namespace

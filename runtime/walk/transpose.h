@@ -1,0 +1,85 @@
+// The kernel for permuted layouts. It sees a block as a matrix: a row is contiguous in the source,
+// a column in the destination, and either may be made of several loops.
+#pragma once
+
+#include "loops.h"
+#include "vector.h"
+
+#if HLDUMP_VECTOR_KERNELS
+
+namespace {
+
+constexpr int cache_line = 64;
+
+// Transposes one square of vectors.
+template<typename T>
+HLDUMP_ALWAYS_INLINE void transpose_square(const uint8_t *from, const ptrdiff_t *from_offset, uint8_t *to,
+                                           const ptrdiff_t *to_offset) {
+    Vector<T> v[lanes<T>];
+    HLDUMP_UNROLL
+    for (int i = 0; i < lanes<T>; i++) {
+        v[i] = load<Vector<T>>(from + from_offset[i]);
+    }
+    riffle<log2_of(lanes<T>), T>(v);
+    HLDUMP_UNROLL
+    for (int i = 0; i < lanes<T>; i++) {
+        store(to + to_offset[i], v[i]);
+    }
+}
+
+// The offsets of the lines in one stretch of a matrix's side. The last stretch reaches back over
+// the one before where it would be shorter than a vector, so no element needs scalar code.
+template<int Capacity, int Lanes>
+struct Stretch {
+    Odometer next;
+    ptrdiff_t Odometer::*side;
+    ptrdiff_t total;
+    ptrdiff_t start = 0;
+    int size = 0;
+    ptrdiff_t offset[Capacity];
+
+    Stretch(const Loops &loops, ptrdiff_t Odometer::*which) : next{loops}, side(which), total(loops.iterations()) {
+    }
+
+    bool advance() {
+        const int fresh = int(smaller<ptrdiff_t>(total - start - size, Capacity));
+        if (fresh == 0) {
+            return false;
+        }
+        const int kept = larger(Lanes - fresh, 0);
+        for (int i = 0; i < kept; i++) {
+            offset[i] = offset[size - kept + i];
+        }
+        start += size - kept;
+        size = kept + fresh;
+        for (int i = kept; i < size; i++) {
+            offset[i] = next.*side;
+            next.advance();
+        }
+        return true;
+    }
+};
+
+// `along` are the loops along a row, and `across` those from row to row. Each has a vector's worth.
+template<typename T>
+void transpose(const uint8_t *from, uint8_t *to, const Loops &along, const Loops &across) {
+    constexpr ptrdiff_t size = sizeof(T);
+    constexpr int n = lanes<T>;
+    for (Stretch<256, n> columns(along, &Odometer::to); columns.advance();) {
+        for (Stretch<cache_line / size, n> rows(across, &Odometer::from); rows.advance();) {
+            const uint8_t *source = from + columns.start * size;
+            uint8_t *destination = to + rows.start * size;
+            for (int column = 0; column < columns.size; column += n) {
+                const int c = smaller(column, columns.size - n);
+                for (int row = 0; row < rows.size; row += n) {
+                    const int r = smaller(row, rows.size - n);
+                    transpose_square<T>(source + c * size, rows.offset + r, destination + r * size, columns.offset + c);
+                }
+            }
+        }
+    }
+}
+
+} // namespace
+
+#endif

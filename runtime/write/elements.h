@@ -1,0 +1,133 @@
+// Sends a view's elements to an output by the cheapest route that both allow.
+#pragma once
+
+#include "../io/output.h"
+#include "../io/scratch.h"
+#include "../walk/blocks.h"
+
+namespace {
+
+struct Threads {
+    int count = 1;
+    hldump_parallel_for parallel_for = nullptr;
+    void *user_context = nullptr;
+    bool share_scratch = false; // it is the caller's, who may not want the pool touched
+};
+
+// Shorter rows are cheaper to copy together than to list for the system.
+constexpr size_t shortest_listed_row = 2048;
+constexpr size_t shortest_row_written_alone = 256 << 10;
+
+inline void write_listed_rows(Output &out, const View &view, Scratch scratch) {
+    auto *const spans = reinterpret_cast<hldump_span *>(scratch.data);
+    const size_t capacity = smaller<size_t>(scratch.size / sizeof *spans, 1024);
+    const auto row_size = size_t(view.row_size());
+    size_t count = 0;
+    for_each_row(view, [&](const uint8_t *row) {
+        spans[count++] = {row, row_size};
+        if (count == capacity) {
+            out.send(spans, count);
+            count = 0;
+        }
+        return out.ok();
+    });
+    out.send(spans, count);
+}
+
+inline void write_block_at(Output &out, uint64_t start, const Blocks &blocks, uint64_t index, uint8_t *scratch) {
+    const Runs runs = blocks.gather(index, scratch);
+    for (size_t run = 0; run < runs.count; run++) {
+        out.send_at(start + runs.offset + run * runs.apart, scratch + run * runs.size, runs.size);
+    }
+}
+
+// Each task takes the next block until none is left, so it is enough that one of them runs.
+struct SharedBlocks {
+    Output &out;
+    uint64_t start;
+    const Blocks &blocks;
+    Scratch scratch; // the first task's
+    bool share_scratch;
+    uint32_t next = 0;
+
+    void work(Scratch memory) {
+        const uint64_t count = blocks.count();
+        for (uint32_t index; out.ok() && (index = __atomic_fetch_add(&next, 1, __ATOMIC_RELAXED)) < count;) {
+            write_block_at(out, start, blocks, index, memory.data);
+        }
+    }
+
+    static int task(void * /*user_context*/, int index, uint8_t *closure) {
+        auto &self = *reinterpret_cast<SharedBlocks *>(closure);
+        if (index == 0 || self.share_scratch) {
+            self.work({self.scratch.data + index * self.scratch.size, self.scratch.size});
+        } else {
+            with_pool_slot([&](Scratch slot) { self.work(slot); });
+        }
+        return 0;
+    }
+};
+
+inline bool try_write_in_parallel(Output &out, const View &view, Scratch scratch, const Threads &threads) {
+    if (threads.count < 2 || threads.parallel_for == nullptr || !out.can_seek()) {
+        return false;
+    }
+    if (threads.share_scratch) {
+        scratch.size = scratch.size / threads.count / 64 * 64;
+    }
+    if (scratch.size == 0) {
+        return false;
+    }
+    const Blocks blocks(view, scratch.size, true);
+    if (blocks.count() < 2 || blocks.count() > INT32_MAX) {
+        return false;
+    }
+    SharedBlocks shared = {out, out.position(), blocks, scratch, threads.share_scratch};
+    out.skip(view.written_size());
+    threads.parallel_for(threads.user_context, SharedBlocks::task, 0, threads.count,
+                         reinterpret_cast<uint8_t *>(&shared));
+    shared.work(scratch); // all that is left if parallel_for failed
+    return true;
+}
+
+inline void write_blocks(Output &out, const View &view, Scratch scratch) {
+    const Blocks blocks(view, scratch.size, out.can_seek());
+    const uint64_t start = out.position();
+    if (!blocks.in_order()) {
+        out.skip(view.written_size());
+    }
+    for (uint64_t index = 0, count = blocks.count(); index < count && out.ok(); index++) {
+        if (blocks.in_order()) {
+            out.send(scratch.data, blocks.gather(index, scratch.data).size);
+        } else {
+            write_block_at(out, start, blocks, index, scratch.data);
+        }
+    }
+}
+
+// `to` has room for the whole view.
+inline void gather_all(const View &view, uint8_t *to) {
+    const Blocks blocks(view, size_t(view.written_size()), false);
+    for (uint64_t index = 0, count = blocks.count(); index < count; index++) {
+        to += blocks.gather(index, to).size;
+    }
+}
+
+inline void write_view(Output &out, const View &view, Scratch scratch, const Threads &threads = {}) {
+    const uint64_t size = view.written_size();
+    const uint64_t row_size = view.row_size();
+    if (out.can_reserve(size)) {
+        gather_all(view, out.reserve(size_t(size)));
+    } else if (row_size >= shortest_listed_row && row_size < shortest_row_written_alone && out.takes_spans()) {
+        write_listed_rows(out, view, scratch);
+    } else if (row_size == size || row_size >= smaller(shortest_row_written_alone, scratch.size)) {
+        for_each_row(view, [&](const uint8_t *row) {
+            out.send(row, size_t(row_size));
+            return out.ok();
+        });
+    } else if (!try_write_in_parallel(out, view, scratch, threads)) {
+        write_blocks(out, view, scratch);
+    }
+}
+
+} // namespace
