@@ -4,6 +4,8 @@
 #include <zlib.h>
 #ifdef HLDUMP_HAVE_ISAL
 #include <isa-l/igzip_lib.h>
+
+#include "side_stack.h"
 #endif
 
 #include "hldump_internal.h"
@@ -21,6 +23,9 @@ struct Deflater : hldump_deflater {
         isal_zstream isal;
 #endif
     };
+#ifdef HLDUMP_HAVE_ISAL
+    SideStack isal_stack;
+#endif
     size_t arena_used;
     alignas(64) uint8_t arena[512 << 10]; // zlib takes 262 KiB, and ISA-L 276
     alignas(64) uint8_t output[HLDUMP_DEFLATE_BLOCK];
@@ -66,7 +71,7 @@ inline void feed_isal(hldump_deflater *base, const uint8_t *data, size_t size, i
     do {
         stream.next_out = self.output;
         stream.avail_out = sizeof self.output;
-        isal_deflate(&stream);
+        self.isal_stack.run([](void *state) { isal_deflate(static_cast<isal_zstream *>(state)); }, &stream);
         emit(context, self.output, sizeof self.output - stream.avail_out);
     } while (last != 0 ? stream.internal_state.state != ZSTATE_END : stream.avail_in > 0);
 }

@@ -57,6 +57,7 @@ private:
     void write_pieces(const Pieces &all) {
         if (out.can_seek()) {
             size_of(all, all.count - 1);
+            ahead.adopt_error(out);
             ahead.flush();
             out.adopt_error(ahead);
             out.skip(ahead.position() - start);
@@ -72,7 +73,7 @@ private:
     }
 
     uint64_t compress(const Pieces &all, uint64_t index, ByteWriter &to) {
-        if (!out.ok() || !ahead.ok()) {
+        if (!out.ok()) {
             return 0;
         }
         const uint64_t before = to.position();
@@ -94,6 +95,7 @@ private:
         if (checksummed) {
             to.u32(checksum.finish());
         }
+        out.adopt_error(ahead);
         return to.position() - before;
     }
 
