@@ -25,6 +25,10 @@ if (ZLIB_FOUND)
     add_subdirectory(compress)
 endif ()
 
+if (HLDUMP_EXAMPLES)
+    add_subdirectory(generators/examples)
+endif ()
+
 if (HLDUMP_TESTS)
     enable_testing()
     add_subdirectory(test)

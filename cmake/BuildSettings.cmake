@@ -21,3 +21,18 @@ if (HLDUMP_SANITIZE)
     add_compile_options(-fsanitize=${HLDUMP_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
     add_link_options(-fsanitize=${HLDUMP_SANITIZE})
 endif ()
+
+# For a program that includes Halide.h, which costs far more to compile than the program to run.
+function(hldump_tune_halide_program target)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+    target_compile_options(${target} PRIVATE -O0)
+endfunction()
+
+# add_halide_library, with the header also built by the generated_headers target, which lint needs.
+function(hldump_add_halide_library name)
+    add_halide_library(${name} ${ARGN})
+    if (NOT TARGET generated_headers)
+        add_custom_target(generated_headers)
+    endif ()
+    add_dependencies(generated_headers ${name})
+endfunction()

@@ -47,7 +47,10 @@ else ()
     message(STATUS "hldump: no Halide found; set Halide_ROOT to build more than the runtime")
 endif ()
 
-hldump_part_needs(HLDUMP_EXAMPLES Halide::Halide)
+if (HLDUMP_EXAMPLES)
+    find_package(PNG QUIET)
+    hldump_part_needs(HLDUMP_EXAMPLES Halide::Halide PNG_FOUND)
+endif ()
 hldump_part_needs(HLDUMP_TOOLS Halide::Runtime)
 
 if (HLDUMP_TESTS)
@@ -63,5 +66,5 @@ if (HLDUMP_TESTS)
         execute_process(COMMAND "${Python3_EXECUTABLE}" -c "import h5py, pytest, safetensors, scipy, tifffile; print(1)"
                         OUTPUT_VARIABLE python_readers_FOUND OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
     endif ()
-    hldump_part_needs(HLDUMP_TESTS Halide::Halide GTest::gmock TIFF_FOUND rapidcheck matio_FOUND python_readers_FOUND)
+    hldump_part_needs(HLDUMP_TESTS HLDUMP_EXAMPLES GTest::gmock TIFF_FOUND rapidcheck matio_FOUND python_readers_FOUND)
 endif ()

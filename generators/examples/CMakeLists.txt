@@ -1,0 +1,14 @@
+add_executable(example_generators camera_generator.cpp corners_generator.cpp layer_generator.cpp)
+target_link_libraries(example_generators PRIVATE Halide::Generator)
+hldump_tune_halide_program(example_generators)
+
+# One Halide runtime serves every example.
+hldump_add_halide_library(camera FROM example_generators)
+hldump_add_halide_library(corners FROM example_generators USE_RUNTIME camera.runtime)
+hldump_add_halide_library(layer FROM example_generators USE_RUNTIME camera.runtime)
+
+add_library(sample_image STATIC sample_image.cpp)
+target_link_libraries(sample_image PUBLIC Halide::Runtime PRIVATE PNG::PNG)
+
+add_executable(run_camera run_camera.cpp)
+target_link_libraries(run_camera PRIVATE camera sample_image hldump::runtime)
