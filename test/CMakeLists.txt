@@ -19,3 +19,36 @@ function(hldump_add_pytest name path)
     set_tests_properties(${name} PROPERTIES LABELS "${ARG_LABELS}" TIMEOUT 600
                          ENVIRONMENT "PYTHONPATH=${PROJECT_SOURCE_DIR}/test/support;${ARG_ENVIRONMENT}")
 endfunction()
+
+find_package(Threads REQUIRED)
+add_library(test_support INTERFACE)
+target_link_libraries(test_support INTERFACE Halide::Runtime Threads::Threads hldump::compress)
+
+# For scripts: a program that dumps through hldump, and the same through Halide's own runtime.
+add_executable(write_buffer support/write_buffer.cpp)
+target_link_libraries(write_buffer PRIVATE test_support)
+add_executable(write_buffer_halide support/write_buffer.cpp)
+target_compile_definitions(write_buffer_halide PRIVATE WITHOUT_HLDUMP)
+target_link_libraries(write_buffer_halide PRIVATE camera.runtime)
+set(writers WRITE_BUFFER=$<TARGET_FILE:write_buffer> WRITE_BUFFER_HALIDE=$<TARGET_FILE:write_buffer_halide>)
+
+hldump_add_gtest(runtime_test
+                 SOURCES unit/api_test.cpp unit/walker_test.cpp fault/sink_test.cpp fault/system_call_test.cpp
+                         interop/readers_test.cpp
+                 LIBRARIES test_support rapidcheck TIFF::TIFF PkgConfig::matio Halide::Tools)
+set_tests_properties(runtime_test PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1 max_success=1500")
+foreach (call close fallocate64 linkat openat64 pwrite64 renameat write writev)
+    target_link_options(runtime_test PRIVATE LINKER:--wrap=${call})
+endforeach ()
+
+hldump_add_gtest(thread_test SOURCES unit/thread_test.cpp LIBRARIES test_support LABELS threads)
+hldump_add_gtest(examples_test SOURCES pipeline/examples_test.cpp
+                 LIBRARIES camera corners layer test_support TIFF::TIFF PkgConfig::matio)
+hldump_add_pytest(formats interop/test_formats.py ENVIRONMENT ${writers})
+hldump_add_pytest(paths fault/test_paths.py ENVIRONMENT ${writers})
+
+# Sanitizers bring their own allocator, stack use and symbols.
+if (NOT HLDUMP_SANITIZE)
+    hldump_add_gtest(footprint_test SOURCES link/footprint_test.cpp LIBRARIES test_support)
+    hldump_add_pytest(object link/test_object.py ENVIRONMENT CC=${CMAKE_C_COMPILER} CXX=${CMAKE_CXX_COMPILER})
+endif ()

@@ -1,0 +1,121 @@
+// What a dump takes from the process: no heap, and little stack.
+
+#include <pthread.h>
+
+#include <atomic>
+
+#include "support/debug_to_file.h"
+#include "support/memory_sink.h"
+#include "support/scratch_directory.h"
+#include "support/test_buffer.h"
+
+namespace {
+std::atomic<int> allocations;
+} // namespace
+
+// These replace the C library's allocator for the whole program, the library itself included.
+extern "C" {
+void *__libc_malloc(size_t size);
+void *__libc_calloc(size_t count, size_t size);
+void *__libc_realloc(void *memory, size_t size);
+void *__libc_memalign(size_t alignment, size_t size);
+
+void *malloc(size_t size) noexcept {
+    return allocations++, __libc_malloc(size);
+}
+void *calloc(size_t nmemb, size_t size) noexcept {
+    return allocations++, __libc_calloc(nmemb, size);
+}
+void *realloc(void *ptr, size_t size) noexcept {
+    return allocations++, __libc_realloc(ptr, size);
+}
+void *aligned_alloc(size_t alignment, size_t size) noexcept {
+    return allocations++, __libc_memalign(alignment, size);
+}
+int posix_memalign(void **memptr, size_t alignment, size_t size) noexcept {
+    *memptr = aligned_alloc(alignment, size);
+    return *memptr != nullptr ? 0 : ENOMEM;
+}
+}
+
+namespace test {
+namespace {
+
+using Footprint = InScratchDirectory;
+
+// Runs `work` on a painted stack, and returns how much of it was overwritten.
+size_t stack_used(std::function<void()> work) {
+    constexpr size_t size = 256 << 10;
+    const GuardedMemory stack(size, true);
+    std::memset(stack.data, 0xA5, size);
+    struct Call {
+        std::function<void()> work;
+        const uint8_t *top;
+    } call = {std::move(work), nullptr};
+
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstack(&attributes, stack.data, size);
+    pthread_t thread;
+    const auto start = [](void *argument) -> void * {
+        static_cast<Call *>(argument)->top = static_cast<uint8_t *>(__builtin_frame_address(0));
+        static_cast<Call *>(argument)->work();
+        return nullptr;
+    };
+    EXPECT_EQ(pthread_create(&thread, &attributes, start, &call), 0);
+    pthread_join(thread, nullptr);
+    return call.top - std::find_if(stack.data, stack.data + size, [](uint8_t byte) { return byte != 0xA5; });
+}
+
+// Runs `work` inside so many other dumps that the pool has no slot left.
+void with_empty_pool(std::function<void()> work, int depth = 8) {
+    if (depth == 0) {
+        return work();
+    }
+    TestBuffer buffer(u8, {});
+    MemorySink memory;
+    memory.answer = [&](int, size_t size) { return with_empty_pool(work, depth - 1), int64_t(size); };
+    hldump_write_to_sink(&memory.sink, "x.raw", buffer, nullptr);
+}
+
+void expect_small_footprint(const std::string &path, halide_buffer_t *buffer, int expected = 0) {
+    int result = 1, allocated = -1;
+    const size_t stack = stack_used([&] {
+        const int before = allocations;
+        result = debug_to_file(path.c_str(), buffer);
+        allocated = allocations - before;
+    });
+    EXPECT_EQ(result, expected) << path;
+    EXPECT_EQ(allocated, 0) << path;
+    EXPECT_LE(stack, 16U << 10) << path;
+}
+
+void dump_in_every_way() {
+    TestBuffer transposed(f16, {{-1, 300, 200}, {0, 200, 1}}), interleaved(u8, {{0, 9000, 3}, {0, 1, 0}, {0, 3, 1}});
+    for (const char *level : {"off", "1", "6"}) {
+        hldump_set("HLDUMP_COMPRESS", level);
+        for (const std::string &extension : all_extensions) {
+            expect_small_footprint("new/x." + extension, transposed);
+            expect_small_footprint("new/x." + extension, interleaved);
+        }
+    }
+    hldump_set("HLDUMP_COMPRESS", nullptr);
+    expect_small_footprint("/dev/full", interleaved, -13);
+}
+
+TEST_F(Footprint, TheCounterSeesTheCLibrarysOwnAllocations) {
+    const int before = allocations;
+    std::fclose(std::fopen("x", "w"));
+    EXPECT_GT(allocations, before);
+}
+
+TEST_F(Footprint, OfADump) {
+    dump_in_every_way();
+}
+
+TEST_F(Footprint, OfADumpThatFindsThePoolEmpty) {
+    with_empty_pool(dump_in_every_way);
+}
+
+} // namespace
+} // namespace test
