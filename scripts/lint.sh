@@ -1,0 +1,19 @@
+#!/usr/bin/env bash
+# Every linter over every source file. Run through ./run lint, which configures build/ first.
+set -euo pipefail
+
+tracked() {
+    git ls-files --cached --others --exclude-standard -- "$@"
+}
+
+echo "lint: clang-format, shellcheck, ruff, mypy"
+tracked '*.c' '*.cpp' '*.h' | xargs clang-format --dry-run --Werror
+tracked run .ci/run '*.sh' | xargs shellcheck
+ruff check --quiet
+ruff format --check --quiet
+tracked '*.py' ':!:*/test_*.py' ':!:*/conftest.py' ':!:test/support' | xargs -r mypy
+
+echo "lint: clang-tidy"
+# Sources include headers that the generators write.
+cmake --build --preset default --target generated_headers >/dev/null
+python scripts/tidy.py build
