@@ -1,0 +1,1 @@
+hldump_add_pytest(tool . ENVIRONMENT HLDUMP=$<TARGET_FILE:hldump_cli> ${writers})

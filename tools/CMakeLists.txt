@@ -1,0 +1,25 @@
+# reader -> analysis, writer -> cli, gtest, replay
+
+set(hldump_optimised $<AND:$<NOT:$<BOOL:${HLDUMP_SANITIZE}>>,$<NOT:$<CONFIG:Debug>>>)
+
+# Compiles the target quickly: as one unit, since its libraries' headers cost more than its own
+# code, and at -O1.
+function(hldump_tool_target target)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+    target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}/tools")
+    target_compile_options(${target} PRIVATE $<${hldump_optimised}:-O1>)
+    target_link_libraries(${target} PRIVATE fmt::fmt)
+endfunction()
+
+# The exceptions: source files that loop over elements.
+function(hldump_tool_kernels)
+    if (NOT HLDUMP_SANITIZE)
+        set_source_files_properties(${ARGN} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
+                                    COMPILE_OPTIONS "$<${hldump_optimised}:-O3>;-fno-trapping-math")
+    endif ()
+endfunction()
+
+add_subdirectory(reader)
+add_subdirectory(analysis)
+add_subdirectory(writer)
+add_subdirectory(cli)

@@ -1,0 +1,5 @@
+add_library(hldump_analysis STATIC align.cpp check.cpp compare.cpp diff.cpp explain.cpp pairing.cpp parallel.cpp 
+            stats.cpp table.cpp)
+hldump_tool_target(hldump_analysis)
+target_link_libraries(hldump_analysis PUBLIC hldump_reader PRIVATE Threads::Threads)
+hldump_tool_kernels(compare.cpp stats.cpp)

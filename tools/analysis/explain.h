@@ -1,0 +1,21 @@
+// Puts the results of check and diff into words.
+#pragma once
+
+#include "analysis/check.h"
+#include "analysis/diff.h"
+#include "analysis/table.h"
+
+namespace hldump::tool {
+
+// One sentence on the first finding, or on there being none.
+std::string headline(const CheckResult &result);
+std::string headline(const DiffResult &result);
+
+// The headline and all the rest.
+void explain(const CheckResult &result, Text &text);
+void explain(const DiffResult &result, Text &text);
+
+// "blur", or "blur / blur$2" where the sides' names differ.
+std::string pair_name(StagePair pair);
+
+} // namespace hldump::tool

@@ -1,0 +1,216 @@
+#include "analysis/pairing.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "reader/error.h"
+#include "reader/text.h"
+
+namespace hldump::tool {
+namespace {
+
+using Names = std::vector<std::string>;
+using Counterparts = std::map<std::string, std::string>;
+
+// Halide numbers namesakes in the order that they are made, whatever the schedule, so that order
+// pairs them: blur and blur$1 go with blur$2 and blur$3.
+Counterparts pair_names(const Names &a, const Names &b) {
+    std::map<std::string, std::pair<Names, Names>> namesakes;
+    for (const std::string &name : a) {
+        namesakes[base_name(name)].first.push_back(name);
+    }
+    for (const std::string &name : b) {
+        namesakes[base_name(name)].second.push_back(name);
+    }
+    Counterparts counterparts;
+    for (auto &[base, sides] : namesakes) {
+        auto &[in_a, in_b] = sides;
+        std::sort(in_a.begin(), in_a.end(), natural_less);
+        std::sort(in_b.begin(), in_b.end(), natural_less);
+        const Names &fewer = in_a.size() < in_b.size() ? in_a : in_b;
+        const Names &more = in_a.size() < in_b.size() ? in_b : in_a;
+        // Then nothing was renumbered, and one side merely lacks some.
+        const bool same_numbering = std::includes(more.begin(), more.end(), fewer.begin(), fewer.end(), natural_less);
+        for (size_t i = 0; i < fewer.size(); i++) {
+            counterparts[same_numbering ? fewer[i] : in_a[i]] = same_numbering ? fewer[i] : in_b[i];
+        }
+    }
+    return counterparts;
+}
+
+Counterparts pair_pipelines(const Dump &a, const Dump &b) {
+    Names names_a = pipeline_names(a), names_b = pipeline_names(b);
+    Counterparts counterparts = pair_names(names_a, names_b);
+    // Plain dumps beside a lone pipeline do not make it less alone.
+    for (Names *names : {&names_a, &names_b}) {
+        if (names->size() > 1 || counterparts.count("debug_to_file") != 0) {
+            names->erase(std::remove(names->begin(), names->end(), "debug_to_file"), names->end());
+        }
+    }
+    if (names_a.size() == 1 && names_b.size() == 1) {
+        counterparts[names_a[0]] = names_b[0];
+    }
+    return counterparts;
+}
+
+std::vector<StagePair> pair_stages(const Frame &a, const Frame &b, bool whatever_their_names) {
+    if (whatever_their_names && a.stages.size() == 1 && b.stages.size() == 1) {
+        return {{a.stages.data(), b.stages.data()}};
+    }
+    Names names_a, names_b;
+    std::multimap<std::string, const Stage *> unpaired;
+    for (const Stage &stage : a.stages) {
+        names_a.push_back(stage.name);
+    }
+    for (const Stage &stage : b.stages) {
+        names_b.push_back(stage.name);
+        unpaired.emplace(stage.name, &stage);
+    }
+    const Counterparts counterparts = pair_names(names_a, names_b);
+    std::vector<StagePair> pairs;
+    std::set<const Stage *> paired;
+    for (const Stage &stage : a.stages) {
+        const auto name = counterparts.find(stage.name);
+        const auto other = name == counterparts.end() ? unpaired.end() : unpaired.find(name->second);
+        pairs.push_back({&stage, other == unpaired.end() ? nullptr : unpaired.extract(other).mapped()});
+        paired.insert(pairs.back().b);
+    }
+    for (const Stage &stage : b.stages) {
+        if (paired.count(&stage) == 0) {
+            pairs.push_back({nullptr, &stage});
+        }
+    }
+    return pairs;
+}
+
+bool has_frames(const Dump &dump) {
+    return dump.is_capture() || !dump.frames[0].pipeline.empty();
+}
+
+bool is_one_array(const Dump &dump) {
+    return dump.is_lone_array() || !dump.named_stage.empty();
+}
+
+void select_frames(Dump &dump, const Dump &other, std::optional<int64_t> frame, const std::string &pipeline) {
+    // A lone pipeline may have any name, and a plain file stands for any frame.
+    const bool any_pipeline = pipeline_names(dump).size() == 1 && has_frames(other) &&
+                              std::any_of(other.frames.begin(), other.frames.end(), [&](const Frame &theirs) {
+                                  return match_names({pipeline}, {theirs.pipeline})[0];
+                              });
+    if (!frame && other.replayed && !dump.replayed && has_frames(dump)) {
+        frame = other.frames[0].number;
+    }
+    select(dump, {{}, has_frames(dump) || !has_frames(other) ? frame : std::nullopt, any_pipeline ? "" : pipeline});
+}
+
+// Chooses what one array is to be compared with, in a dump of many.
+void select_counterpart(Dump &many, const Dump &one, const PairSelection &selection) {
+    if (is_one_array(many) || !is_one_array(one) || one.frames[0].stages.size() != 1) {
+        return;
+    }
+    // A container that has lost all but one of its arrays is still a container.
+    if (many.format == one.format && one.named_stage.empty()) {
+        return;
+    }
+    const Names names = stage_names(many);
+    const std::string &name = one.frames[0].stages[0].name;
+    const std::vector<bool> matches = match_names({name, base_name(name)}, names);
+    std::set<std::string> outputs;
+    for (const Frame &frame : many.frames) {
+        for (const Stage &stage : frame.stages) {
+            if (stage.output || names.size() == 1) {
+                outputs.insert(stage.name);
+            }
+        }
+    }
+    if (one.is_lone_array() && selection.stages.size() == 1) {
+        many.named_stage = selection.stages[0];
+    } else if (std::count(matches.begin(), matches.end(), true) != 0) {
+        const std::vector<bool> exact = match_names({name}, names);
+        many.named_stage = std::count(exact.begin(), exact.end(), true) != 0 ? name : base_name(name);
+    } else if (outputs.size() == 1 && one.is_lone_array()) {
+        many.named_stage = *outputs.begin();
+    } else if (!names.empty()) {
+        fail("{} has nothing called {}; choose what to compare it with as {}:NAME, from {}", many.path, name, many.path,
+             name_list(names));
+    }
+    select(many, {});
+}
+
+void keep_matching_stages(std::vector<FramePair> &frames, const Names &patterns, const Dump &a, const Dump &b) {
+    Names names = stage_names(a);
+    const size_t count_a = names.size();
+    for (const std::string &name : stage_names(b)) {
+        names.push_back(name);
+    }
+    std::set<std::string> kept[2];
+    for (const std::string &pattern : patterns) {
+        const std::vector<bool> matches = match_names({pattern}, names);
+        const auto first = static_cast<size_t>(std::find(matches.begin(), matches.end(), true) - matches.begin());
+        if (first == names.size()) {
+            fail("neither side has a stage '{}'; {} has {}", pattern, a.path, name_list(stage_names(a)));
+        }
+        for (size_t i = first; i < names.size(); i++) {
+            if (matches[i]) {
+                kept[i < count_a ? 0 : 1].insert(names[i]);
+            }
+        }
+    }
+    for (FramePair &frame : frames) {
+        const auto unwanted = [&](StagePair pair) {
+            return (pair.a == nullptr || kept[0].count(pair.a->name) == 0) &&
+                   (pair.b == nullptr || kept[1].count(pair.b->name) == 0);
+        };
+        frame.stages.erase(std::remove_if(frame.stages.begin(), frame.stages.end(), unwanted), frame.stages.end());
+    }
+}
+
+} // namespace
+
+std::vector<FramePair> pair_dumps(Dump &a, Dump &b, const PairSelection &selection) {
+    select_frames(a, b, selection.frame, has_frames(a) || !has_frames(b) ? selection.pipeline : "");
+    select_frames(b, a, selection.frame_b ? selection.frame_b : selection.frame,
+                  has_frames(b) ? selection.pipeline : "");
+    select_counterpart(a, b, selection);
+    select_counterpart(b, a, selection);
+    const bool two_arrays = is_one_array(a) && is_one_array(b);
+
+    std::vector<FramePair> frames;
+    if (has_frames(a) != has_frames(b) || selection.frame_b) {
+        for (const Dump *dump : {&a, &b}) {
+            if (dump->frames.size() > 1 && (!selection.frame_b || pipeline_names(*dump).size() > 1)) {
+                fail("{} has {} frames; choose one with --frame{}", dump->path, dump->frames.size(),
+                     pipeline_names(*dump).size() > 1 ? " and --pipeline" : "");
+            }
+        }
+        frames.push_back(
+            {a.frames.empty() ? nullptr : a.frames.data(), b.frames.empty() ? nullptr : b.frames.data(), {}});
+    } else {
+        const Counterparts pipelines = pair_pipelines(a, b);
+        std::map<std::pair<std::string, int64_t>, const Frame *> unpaired;
+        for (const Frame &frame : b.frames) {
+            unpaired[{frame.pipeline, frame.number}] = &frame;
+        }
+        for (const Frame &frame : a.frames) {
+            const auto pipeline = pipelines.find(frame.pipeline);
+            const auto other =
+                pipeline == pipelines.end() ? unpaired.end() : unpaired.find({pipeline->second, frame.number});
+            frames.push_back({&frame, other == unpaired.end() ? nullptr : unpaired.extract(other).mapped(), {}});
+        }
+        for (const auto &[key, frame] : unpaired) {
+            frames.push_back({nullptr, frame, {}});
+        }
+    }
+    for (FramePair &frame : frames) {
+        if (frame.a != nullptr && frame.b != nullptr) {
+            frame.stages = pair_stages(*frame.a, *frame.b, two_arrays);
+        }
+    }
+    if (!selection.stages.empty()) {
+        keep_matching_stages(frames, selection.stages, a, b);
+    }
+    return frames;
+}
+
+} // namespace hldump::tool

@@ -1,0 +1,37 @@
+// A subcommand, as plain data, so that only main.cpp needs the argument parser.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace hldump::tool {
+
+enum ExitStatus { exit_clean = 0, exit_finding = 1, exit_trouble = 2 };
+
+struct Option {
+    std::string names; // "--stage,-s"; one without dashes is a required positional argument
+    std::string value; // what the help calls its value; empty for a flag
+    std::string help;
+    std::function<void(const std::string &)> take; // may refuse
+    bool repeats = false;
+};
+
+class Terminal;
+
+struct Command {
+    std::string name;
+    std::string summary;
+    std::string examples;
+    std::vector<Option> options;
+    std::function<ExitStatus(Terminal &)> run;
+};
+
+Command info_command();
+Command stats_command();
+Command print_command();
+Command check_command();
+Command diff_command();
+Command convert_command();
+
+} // namespace hldump::tool

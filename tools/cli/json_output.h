@@ -1,0 +1,25 @@
+// The pieces that the commands' --json output shares.
+#pragma once
+
+#include "cli/terminal.h"
+#include "reader/dump.h"
+#include "reader/format/json_fields.h"
+
+namespace hldump::tool {
+
+// JSON has no NaN or Inf, so these are the strings "NaN", "Infinity" and "-Infinity".
+Json json_number(double value);
+Json json_number(Scalar value);
+
+// {"min", "extent"}
+Json json_region(const Box &box);
+// {"stage", "frame", "pipeline"}, to which a command adds its own.
+Json json_stage(const Frame &frame, const std::string &stage);
+
+// ASCII only, and ends in a newline.
+std::string json_text(const Json &document);
+
+// Prints the document with the warnings, or the terminal's text, whichever is wanted.
+void print_result(const Terminal &terminal, Json document);
+
+} // namespace hldump::tool

@@ -1,0 +1,85 @@
+#include <iostream>
+
+#include <CLI/CLI.hpp>
+
+#include "cli/command.h"
+#include "cli/terminal.h"
+#include "reader/error.h"
+
+namespace hldump::tool {
+namespace {
+
+constexpr const char *general_help = R"(Examples:
+  hldump check run.tar                  where did the NaN start?
+  hldump diff old.tar new.tar           where does the new schedule first depart?
+  hldump print run.tar:blur --at 40,7   the values around there
+
+An input is a capture, a directory of dumps, or an npy, npz, TIFF, MAT, tmp, HDF5,
+safetensors, raw, JSON, PNG or JPEG file. FILE:NAME picks a stage or array within it.
+Coordinates and shapes are in Halide's order, dimension 0 first.
+
+Exit status: 0 for clean or equal, 1 for a finding, 2 for trouble.)";
+
+void declare(CLI::App &app, const Option &option) {
+    const auto take = [&option](const std::string &text) {
+        with_context(option.names.substr(option.names.find(',') + 1), [&] { option.take(text); });
+    };
+    if (option.value.empty()) {
+        app.add_flag_callback(
+            option.names, [take] { take(""); }, option.help);
+        return;
+    }
+    const bool positional = option.names[0] != '-';
+    app.add_option(option.names, option.help)
+        ->each(take)
+        ->type_name(positional ? "" : option.value)
+        ->required(positional)
+        ->multi_option_policy(option.repeats ? CLI::MultiOptionPolicy::TakeAll : CLI::MultiOptionPolicy::Throw);
+}
+
+int run(int argc, char **argv) {
+    const std::vector<Command> commands = {info_command(),  stats_command(), print_command(),
+                                           check_command(), diff_command(),  convert_command()};
+    CLI::App app("Reads, checks and compares dumps of Halide pipelines.", "hldump");
+    app.set_version_flag("--version", "hldump " HLDUMP_VERSION);
+    app.require_subcommand(0, 1);
+    app.footer(general_help);
+    for (const Command &command : commands) {
+        CLI::App &parser = *app.add_subcommand(command.name, command.summary);
+        for (const Option &option : command.options) {
+            declare(parser, option);
+        }
+        parser.add_flag("--json", "Print the result as JSON");
+        parser.footer("Examples:\n" + command.examples);
+    }
+
+    // Known before parsing, so that a bad option is reported as JSON too.
+    Terminal terminal(std::count(argv + 1, argv + argc, std::string_view("--json")) != 0);
+    try {
+        app.parse(argc, argv);
+        for (const Command &command : commands) {
+            if (app.got_subcommand(command.name)) {
+                return command.run(terminal);
+            }
+        }
+        std::cerr << app.help();
+    } catch (const CLI::Success &request) {
+        return app.exit(request);
+    } catch (const CLI::ParseError &error) {
+        const std::vector<CLI::App *> chosen = app.get_subcommands();
+        terminal.report_error(
+            fmt::format("{}; see hldump {}--help", error.what(), chosen.empty() ? "" : chosen[0]->get_name() + " "));
+    } catch (const std::bad_alloc &) {
+        terminal.report_error("out of memory");
+    } catch (const std::exception &error) {
+        terminal.report_error(error.what());
+    }
+    return exit_trouble;
+}
+
+} // namespace
+} // namespace hldump::tool
+
+int main(int argc, char **argv) { // NOLINT(bugprone-exception-escape): only a wrongly declared option could
+    return hldump::tool::run(argc, argv);
+}

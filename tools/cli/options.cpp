@@ -1,0 +1,124 @@
+#include "cli/options.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "reader/cast.h"
+#include "reader/error.h"
+#include "reader/text.h"
+
+namespace hldump::tool {
+namespace {
+
+Option tolerance_option(std::string name, std::string help, double &target) {
+    return {std::move(name), "X", std::move(help), [&target](const std::string &text) {
+                char *end = nullptr;
+                target = std::strtod(text.c_str(), &end);
+                if (text.empty() || *end != 0 || !std::isfinite(target) || target < 0) {
+                    fail("'{}' is not a finite number, 0 or more", text);
+                }
+            }};
+}
+
+} // namespace
+
+Option text_option(std::string names, std::string value, std::string help, std::string &target) {
+    return {std::move(names), std::move(value), std::move(help), [&target](const std::string &text) { target = text; }};
+}
+
+Option flag_option(std::string names, std::string help, bool &target) {
+    return {std::move(names), "", std::move(help), [&target](const std::string &) { target = true; }};
+}
+
+int64_t integer_argument(const std::string &text, int64_t least, int64_t most) {
+    const std::optional<int64_t> value = parse_integer(trimmed(text));
+    if (!value || *value < least || *value > most) {
+        fail("'{}' is not a whole number{}", text,
+             most == INT64_MAX ? fmt::format(", {} or more", least) : fmt::format(" from {} to {}", least, most));
+    }
+    return *value;
+}
+
+Coord integers_argument(const std::string &text) {
+    const std::optional<Coord> values = parse_integers(text);
+    if (!values) {
+        fail("'{}' is not a list of whole numbers between commas", text);
+    }
+    return *values;
+}
+
+void InputOptions::declare(Command &command, int inputs) {
+    const auto take_frame = [this, inputs](const std::string &text) {
+        const size_t comma = inputs == 2 ? text.find(',') : std::string::npos;
+        selection.frame = integer_argument(text.substr(0, comma), 0, INT64_MAX);
+        if (comma != std::string::npos) {
+            selection.frame_b = integer_argument(text.substr(comma + 1), 0, INT64_MAX);
+        }
+    };
+    const auto take_type = [this](const std::string &text) {
+        parse_encoding(text);
+        raw.type = text;
+    };
+    const auto take_shape = [this](std::string text) {
+        // As info shows it.
+        std::replace(text.begin(), text.end(), 'x', ',');
+        raw.shape = integers_argument(text);
+    };
+    std::vector<Option> &options = command.options;
+    options.push_back({"-s,--stage", "NAME", "Only this stage; a shell pattern, and may be repeated",
+                       [this](const std::string &text) { selection.stages.push_back(text); }, true});
+    options.push_back({"-f,--frame", inputs == 2 ? "N[,M]" : "N",
+                       inputs == 2 ? "Only frame N; or A's frame N against B's frame M" : "Only this frame",
+                       take_frame});
+    options.push_back(text_option("--pipeline", "NAME", "Only this pipeline", selection.pipeline));
+    options.push_back(
+        {"--type", "TYPE", "A raw file's type, such as uint8, float32, bfloat16 or fixed16:3", take_type});
+    options.push_back({"--shape", "X,Y,...", "A raw file's extents, fastest first; one may be -1", take_shape});
+}
+
+Dump InputOptions::open(const std::string &path, Terminal &terminal) const {
+    Dump dump = open_dump(path, raw);
+    for (const std::string &warning : dump.warnings) {
+        terminal.warn(warning);
+    }
+    return dump;
+}
+
+void OneInput::declare(Command &command) {
+    command.options.insert(command.options.begin(),
+                           text_option("FILE", "FILE", "A file, FILE:NAME or a directory", path));
+    options.declare(command);
+}
+
+Dump OneInput::open(Terminal &terminal) const {
+    Dump dump = options.open(path, terminal);
+    select(dump, options.selection);
+    return dump;
+}
+
+void declare_tolerances(Command &command, Tolerances &tolerances) {
+    command.options.push_back(tolerance_option("--atol", "Allow this absolute error", tolerances.atol));
+    command.options.push_back(
+        tolerance_option("--rtol", "Allow this share of the larger magnitude on top of that", tolerances.rtol));
+    command.options.push_back(
+        {"--ulp", "N", "Also allow floats that are this many steps apart",
+         [&tolerances](const std::string &text) { tolerances.ulp = integer_argument(text, 0, INT64_MAX); }});
+}
+
+void declare_diff_options(Command &command, DiffOptions &options) {
+    declare_tolerances(command, options.tolerances);
+    command.options.push_back(flag_option("--partial", "Accept missing frames, outputs and regions", options.partial));
+    command.options.push_back(
+        {"--permute", "I,J,...", "Take B's dimensions in this order", [&options](const std::string &text) {
+             const Coord order = integers_argument(text);
+             Coord each(order.size());
+             std::iota(each.begin(), each.end(), 0);
+             if (!std::is_permutation(order.begin(), order.end(), each.begin())) {
+                 fail("'{}' must name each dimension from 0 to {} once", text, order.size() - 1);
+             }
+             options.axis_order.assign(order.begin(), order.end());
+         }});
+}
+
+} // namespace hldump::tool

@@ -1,0 +1,42 @@
+// Options that several commands take.
+#pragma once
+
+#include "analysis/diff.h"
+#include "cli/command.h"
+#include "cli/terminal.h"
+
+namespace hldump::tool {
+
+Option text_option(std::string names, std::string value, std::string help, std::string &target);
+Option flag_option(std::string names, std::string help, bool &target);
+
+// Each refuses anything else.
+int64_t integer_argument(const std::string &text, int64_t least, int64_t most);
+Coord integers_argument(const std::string &text);
+
+// --stage, --frame, --pipeline, --type and --shape. It must outlive the command.
+struct InputOptions {
+    PairSelection selection;
+    RawLayout raw;
+
+    // With two inputs, --frame may give a number for each.
+    void declare(Command &command, int inputs = 1);
+    // Passes its warnings on, and selects nothing yet.
+    Dump open(const std::string &path, Terminal &terminal) const;
+};
+
+// The argument FILE, with those options.
+struct OneInput {
+    std::string path;
+    InputOptions options;
+
+    void declare(Command &command);
+    Dump open(Terminal &terminal) const;
+};
+
+// --atol, --rtol and --ulp
+void declare_tolerances(Command &command, Tolerances &tolerances);
+// Those, --partial and --permute
+void declare_diff_options(Command &command, DiffOptions &options);
+
+} // namespace hldump::tool

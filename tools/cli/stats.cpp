@@ -1,0 +1,102 @@
+// hldump stats: one line a stage.
+#include "analysis/stats.h"
+
+#include <algorithm>
+
+#include "cli/json_output.h"
+#include "cli/options.h"
+#include "reader/text.h"
+
+namespace hldump::tool {
+namespace {
+
+// A bin with anything in it shows, however little.
+std::string sparkline(const std::vector<uint64_t> &histogram) {
+    constexpr const char *bars[] = {"·", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+    const uint64_t tallest = *std::max_element(histogram.begin(), histogram.end());
+    std::string line;
+    for (const uint64_t count : histogram) {
+        line += bars[count == 0 ? 0 : (8 * count + tallest - 1) / tallest];
+    }
+    return line;
+}
+
+std::vector<std::string> stats_row(const Stage &stage, const Stats &stats) {
+    const auto extreme = [](const std::optional<Scalar> &value) {
+        return !value ? "-" : is_float(value->type) ? rounded(value->to_double(), 6) : value->text();
+    };
+    return {stage.name,
+            name_of(*stage.type),
+            grouped(stats.count),
+            extreme(stats.min),
+            extreme(stats.max),
+            stats.min ? rounded(stats.mean, 6) : "-",
+            stats.min ? rounded(stats.deviation, 6) : "-",
+            grouped(stats.zeros),
+            grouped(stats.nans),
+            grouped(stats.infinities),
+            sparkline(stats.histogram)};
+}
+
+Json stats_json(const Frame &frame, const Stage &stage, const Stats &stats) {
+    Json entry = json_stage(frame, stage.name);
+    entry.update({{"type", name_of(*stage.type)},
+                  {"region", json_region(stage.region)},
+                  {"count", stats.count},
+                  {"min", stats.min ? json_number(*stats.min) : Json()},
+                  {"max", stats.min ? json_number(*stats.max) : Json()},
+                  {"mean", stats.min ? json_number(stats.mean) : Json()},
+                  {"deviation", stats.min ? json_number(stats.deviation) : Json()},
+                  {"zeros", stats.zeros},
+                  {"nan", stats.nans},
+                  {"inf", stats.infinities},
+                  {"histogram", stats.histogram}});
+    return entry;
+}
+
+struct StatsArguments {
+    OneInput input;
+    size_t bins = default_bins;
+};
+
+ExitStatus run_stats(const StatsArguments &arguments, Terminal &terminal) {
+    const Dump dump = arguments.input.open(terminal);
+    require_values(dump);
+    Json stages = Json::array();
+    Table table("<<>>>>>>>><");
+    table.add({"stage", "type", "count", "min", "max", "mean", "deviation", "zeros", "NaN", "Inf", "histogram"},
+              Tone::heading);
+    for (const Frame &frame : dump.frames) {
+        if (dump.frames.size() > 1) {
+            table.add({frame_text(frame)}, Tone::heading);
+        }
+        for (const Stage &stage : frame.stages) {
+            if (stage.has_values()) {
+                const Stats stats = compute_stats(load(stage), arguments.bins);
+                table.add(stats_row(stage, stats), stats.nans + stats.infinities != 0 ? Tone::bad : Tone::plain);
+                stages.push_back(stats_json(frame, stage, stats));
+            }
+        }
+    }
+    table.write(terminal.text);
+    print_result(terminal, {{"stages", std::move(stages)}});
+    return exit_clean;
+}
+
+} // namespace
+
+Command stats_command() {
+    const auto arguments = std::make_shared<StatsArguments>();
+    Command command{"stats",
+                    "Give each stage's range, mean, deviation, counts and histogram",
+                    "  hldump stats run.tar\n"
+                    "  hldump stats run.tar --stage 'blur*' --frame 3\n"
+                    "  hldump stats weights.raw.gz --type fixed16:3 --shape 256,-1",
+                    {{"--bins", "N", "How many bins the histogram has (default 16)",
+                      [arguments](const std::string &text) { arguments->bins = integer_argument(text, 1, 4096); }}},
+                    [arguments](Terminal &terminal) { return run_stats(*arguments, terminal); }};
+    arguments->input.declare(command);
+    return command;
+}
+
+} // namespace hldump::tool

@@ -1,0 +1,27 @@
+// Where a command's results, warnings and progress go.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analysis/table.h"
+
+namespace hldump::tool {
+
+class Terminal {
+public:
+    explicit Terminal(bool wants_json);
+
+    // Goes to standard error at once, and into the JSON later.
+    void warn(const std::string &warning);
+    // Also prints {"error": ...} where JSON is wanted.
+    void report_error(const std::string &error) const;
+    // Prints `text`, or the JSON. Refuses if that fails.
+    void print(const std::string &output) const;
+
+    const bool wants_json;
+    Text text; // coloured only for a terminal
+    std::vector<std::string> warnings;
+};
+
+} // namespace hldump::tool

@@ -1,0 +1,191 @@
+#include "reader/bytes.h"
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdlib>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <zlib.h>
+
+#include "reader/error.h"
+#include "reader/progress.h"
+#include "reader/text.h"
+
+namespace hldump::tool {
+namespace {
+
+constexpr size_t stream_buffer_size = size_t{256} * 1024;
+
+// An open file, and then its mapping.
+class Mapping {
+public:
+    explicit Mapping(int descriptor) : descriptor_(descriptor) {
+        if (descriptor < 0) {
+            fail("{}", std::strerror(errno));
+        }
+    }
+    Mapping(const Mapping &) = delete;
+    Mapping &operator=(const Mapping &) = delete;
+    ~Mapping() {
+        if (size_ != 0) {
+            munmap(address_, size_);
+        }
+        close(descriptor_);
+    }
+
+    static std::shared_ptr<Mapping> temporary() {
+        const char *folder = std::getenv("TMPDIR");
+        std::string path = fmt::format("{}/hldump-XXXXXX", folder != nullptr && *folder != 0 ? folder : "/tmp");
+        auto mapping = with_context("cannot make a temporary file; set TMPDIR",
+                                    [&] { return std::make_shared<Mapping>(mkstemp(path.data())); });
+        unlink(path.c_str());
+        return mapping;
+    }
+
+    int descriptor() const {
+        return descriptor_;
+    }
+
+    void append(const uint8_t *data, size_t size) const {
+        while (size != 0) {
+            const ssize_t written = write(descriptor_, data, size);
+            if (written < 0) {
+                fail("cannot write a temporary file; set TMPDIR: {}", std::strerror(errno));
+            }
+            data += written;
+            size -= written;
+        }
+    }
+
+    static File map(const std::shared_ptr<Mapping> &self) {
+        const off_t size = lseek(self->descriptor_, 0, SEEK_END);
+        if (size > 0) {
+            self->address_ = mmap(nullptr, size, PROT_READ, MAP_SHARED, self->descriptor_, 0);
+        }
+        if (size < 0 || self->address_ == MAP_FAILED) {
+            fail("cannot map the file: {}", std::strerror(errno));
+        }
+        self->size_ = size;
+        const void *data = size > 0 ? self->address_ : "";
+        return {{static_cast<const uint8_t *>(data), self->size_, self}, fmt::format("/dev/fd/{}", self->descriptor_)};
+    }
+
+private:
+    int descriptor_;
+    void *address_ = nullptr;
+    size_t size_ = 0;
+};
+
+} // namespace
+
+void Bytes::require(uint64_t offset, uint64_t length, std::string_view what) const {
+    if (offset > size || length > size - offset) {
+        fail("cut short or damaged: {} needs {} at offset {}, and the data ends at {}", what, counted(length, "byte"),
+             grouped(offset), grouped(size));
+    }
+}
+
+Bytes Bytes::slice(uint64_t offset, uint64_t length, std::string_view what) const {
+    require(offset, length, what);
+    return {data + offset, length, owner};
+}
+
+uint64_t Bytes::number(uint64_t offset, size_t width, bool big_endian) const {
+    require(offset, width, "a header field");
+    uint64_t value = 0;
+    for (size_t i = 0; i < width; i++) {
+        value = value << 8 | data[offset + (big_endian ? i : width - 1 - i)];
+    }
+    return value;
+}
+
+Array Bytes::array(uint64_t offset, Type type, Box box, bool big_endian) const {
+    const uint64_t count = count_of(box);
+    require(offset, checked_product(count, size_of(type)), "the payload");
+    Array view = Array::dense(type, std::move(box), data + offset, owner);
+    if (!big_endian || size_of(type) == 1) {
+        return view;
+    }
+    const NewArray copy = dense_copy(view);
+    swap_bytes(copy.data, count, size_of(type));
+    return copy.array;
+}
+
+void require_plausible(uint64_t declared, uint64_t stored, uint64_t max_ratio) {
+    if (declared / max_ratio > stored) {
+        fail("cut short or damaged: it declares {} of values, which its {} cannot hold", counted(declared, "byte"),
+             counted(stored, "byte"));
+    }
+}
+
+File map_file(const std::string &path) {
+    const auto source =
+        std::make_shared<Mapping>(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC));
+    struct stat status {};
+    if (fstat(source->descriptor(), &status) == 0 && S_ISREG(status.st_mode)) {
+        File file = Mapping::map(source);
+        file.path = path == "-" ? file.path : path;
+        file.temporary = false;
+        return file;
+    }
+    const std::shared_ptr<Mapping> spool = Mapping::temporary();
+    std::vector<uint8_t> buffer(stream_buffer_size);
+    while (const ssize_t size = ::read(source->descriptor(), buffer.data(), buffer.size())) {
+        if (size < 0) {
+            fail("{}", std::strerror(errno));
+        }
+        spool->append(buffer.data(), size);
+    }
+    return Mapping::map(spool);
+}
+
+bool is_gzip(const Bytes &bytes) {
+    // The last byte holds flags, three of which are reserved.
+    return bytes.size >= 10 && starts_with(bytes.text(), "\x1f\x8b\x08") && bytes.data[3] < 0x20;
+}
+
+File expand_gzip(const Bytes &bytes) {
+    const std::shared_ptr<Mapping> spool = Mapping::temporary();
+    const bool whole = inflate_stream(bytes, [&](const uint8_t *data, size_t size) { spool->append(data, size); });
+    File file = Mapping::map(spool);
+    file.gzip_was_cut = !whole;
+    return file;
+}
+
+bool inflate_stream(const Bytes &bytes, const std::function<void(const uint8_t *, size_t)> &take) {
+    constexpr int either_header = 32;
+    z_stream stream{};
+    if (inflateInit2(&stream, MAX_WBITS + either_header) != Z_OK) {
+        throw std::bad_alloc();
+    }
+    const std::unique_ptr<z_stream, int (*)(z_stream *)> closer(&stream, inflateEnd);
+    const std::unique_ptr<uint8_t[]> buffer(new uint8_t[stream_buffer_size]);
+    stream.next_in = const_cast<uint8_t *>(bytes.data);
+    for (;;) {
+        const uint64_t used = stream.next_in - bytes.data;
+        report_progress("expanding", used, bytes.size);
+        stream.avail_in = std::min<uint64_t>(bytes.size - used, UINT32_MAX);
+        stream.next_out = buffer.get();
+        stream.avail_out = stream_buffer_size;
+        const int result = inflate(&stream, Z_NO_FLUSH);
+        if (result == Z_BUF_ERROR) {
+            return false;
+        }
+        if (result != Z_OK && result != Z_STREAM_END) {
+            fail("the compressed data is damaged: {}", stream.msg != nullptr ? stream.msg : zError(result));
+        }
+        take(buffer.get(), stream_buffer_size - stream.avail_out);
+        if (result == Z_STREAM_END) {
+            // Several gzip streams in a row make one file.
+            if (!is_gzip({stream.next_in, stream.avail_in, nullptr})) {
+                return true;
+            }
+            inflateReset(&stream);
+        }
+    }
+}
+
+} // namespace hldump::tool

@@ -1,0 +1,98 @@
+// What the tool knows of any input: frames of stages, whose values load on demand.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "reader/array.h"
+
+namespace hldump::tool {
+
+// A Func in a capture, a file in a directory, or an array in a file.
+struct Stage {
+    std::string name;
+    std::optional<Type> type; // the true type; known for every stage that has records
+    Box region;               // bounds the records
+    bool has_mins = false;    // false where the format has no room for them, and they read as 0
+    bool complex = false;     // dimension 0 holds the real and imaginary parts
+    bool output = false;      // an output of the pipeline, or an array of a single file
+    bool undef = false;       // its records may hold unwritten values
+    std::string absence;      // why it has no records
+    size_t record_count = 0;
+    std::function<Array(size_t)> record;
+
+    bool has_values() const {
+        return record_count != 0;
+    }
+};
+
+// A stage of one record. What `read` gives is cast to `type` and moved to the region's mins.
+Stage single_record_stage(std::string name, Type type, Box region, std::function<Array()> read);
+Stage single_record_stage(std::string name, const Array &array);
+Stage absent_stage(std::string name, std::string why);
+// Give a stage of one record the mins, or the narrower true type, that its file notes elsewhere.
+void set_mins(Stage &stage, const Coord &mins);
+void set_true_type(Stage &stage, Type type);
+
+// Whether the array is float32 or float64, with an extent of 2 in dimension 0.
+bool can_be_complex(Type type, const Box &box);
+
+// Stitches the records over their bounding box. Where they overlap, the last one wins.
+Values load(const Stage &stage);
+// The region of each record, in the order written.
+std::vector<Box> outlines(const Stage &stage);
+
+struct Argument {
+    std::string name;
+    std::string kind; // "input", "output" or "scalar"
+    std::optional<Type> type;
+    Box region;
+    Coord strides;               // in elements
+    std::function<Array()> read; // null where the capture holds no values for it
+};
+
+// One call of a pipeline. An input that is not a capture has one frame, with no pipeline name.
+struct Frame {
+    std::string pipeline;
+    int64_t number = 0;
+    std::string target;
+    bool finished = true;
+    int64_t result = 0;
+    bool whole_allocations = false; // plain debug_to_file calls, which may be rotated or partly unwritten
+    std::vector<Stage> stages;      // in pipeline order
+    std::vector<Argument> arguments;
+};
+
+struct Dump {
+    std::string path;
+    std::string format;        // "capture", "directory", "npy", ...
+    std::vector<Frame> frames; // in the order that they began
+    std::string named_stage;   // the NAME of FILE:NAME
+    bool cut = false;          // a capture that stops early, so that frames may be missing
+    bool replayed = false;     // a capture of one frame of another capture, run again
+    std::vector<std::string> warnings;
+
+    bool is_capture() const {
+        return format == "capture";
+    }
+    // A file of one array, whose name then hardly matters.
+    bool is_lone_array() const {
+        return !is_capture() && format != "directory" && frames.size() == 1 && frames[0].stages.size() == 1;
+    }
+};
+
+// What a raw file holds.
+struct RawLayout {
+    std::string type;
+    std::optional<Coord> shape;
+};
+
+// Opens a file, a directory or "FILE:NAME". The name is noted; select() applies it.
+Dump open_dump(const std::string &path, const RawLayout &raw = {});
+
+// "corners frame 3"
+std::string frame_text(const Frame &frame);
+
+} // namespace hldump::tool

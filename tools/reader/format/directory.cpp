@@ -1,0 +1,110 @@
+// A directory of dumps: each file is a stage, named by its path without the extension.
+#include <algorithm>
+#include <filesystem>
+#include <map>
+
+#include "reader/error.h"
+#include "reader/format/formats.h"
+#include "reader/progress.h"
+#include "reader/select.h"
+#include "reader/text.h"
+
+namespace hldump::tool {
+namespace {
+
+// Relative paths, without hidden files, which include a running writer's temporary ones.
+std::vector<std::string> files_under(const std::string &root) {
+    namespace fs = std::filesystem;
+    std::vector<std::string> names;
+    try {
+        for (fs::recursive_directory_iterator entry(root), end; entry != end; ++entry) {
+            if (starts_with(entry->path().filename().string(), ".")) {
+                entry.disable_recursion_pending();
+            } else if (entry->is_regular_file()) {
+                names.push_back(entry->path().lexically_relative(root).string());
+            }
+        }
+    } catch (const fs::filesystem_error &error) {
+        fail("{}: {}", error.path1().string(), error.code().message());
+    }
+    std::sort(names.begin(), names.end(), natural_less);
+    return names;
+}
+
+std::string without_extension(const std::string &name) {
+    return name.substr(0, name.find_last_of('/') + 1) + stem_of(name);
+}
+
+std::optional<Dump> read_if_dump(const std::string &path, const RawLayout &raw) {
+    const std::string extension = extension_of(path);
+    try {
+        return read_dump_if_known(map_file(path), path, starts_with(extension, "raw") ? raw : RawLayout());
+    } catch (const Error &) {
+        // Settings and logs are often kept beside dumps.
+        if (extension == "json" || extension == "txt" || extension == "log" || extension == "zip" ||
+            extension == "tar") {
+            return std::nullopt;
+        }
+        throw;
+    }
+}
+
+} // namespace
+
+Dump read_directory(const std::string &path, const RawLayout &raw) {
+    Dump directory;
+    directory.format = "directory";
+    std::vector<Stage> stages;
+    std::vector<std::string> files_of_stages;
+    std::vector<std::string> skipped;
+    std::map<std::string, int> files_with_stem;
+    const std::vector<std::string> names = files_under(path);
+    for (const std::string &name : names) {
+        report_progress("indexing", &name - names.data(), names.size());
+        const std::string file = fmt::format("{}/{}", path, name);
+        const std::optional<Dump> dump = with_context(name, [&] { return read_if_dump(file, raw); });
+        if (!dump || dump->is_capture() || dump->frames.size() != 1) {
+            skipped.push_back(name);
+            continue;
+        }
+        for (const std::string &warning : dump->warnings) {
+            directory.warnings.push_back(fmt::format("{}: {}", name, warning));
+        }
+        files_with_stem[without_extension(name)]++;
+        const std::vector<Stage> &inside = dump->frames[0].stages;
+        for (size_t i = 0; i < inside.size(); i++) {
+            Stage &stage = stages.emplace_back(inside[i]);
+            stage.name = inside.size() == 1 ? "" : "/" + stage.name;
+            stage.output = false;
+            // Opened again when needed, since a directory may hold more files than a process can.
+            stage.record = [file, raw, i, region = stage.region, type = stage.type](size_t record) {
+                const Dump again = read_dump(map_file(file), file, raw);
+                const std::vector<Stage> &now = again.frames.at(0).stages;
+                if (i >= now.size() || now[i].region != region || now[i].type != type) {
+                    fail("{} changed while it was being read", file);
+                }
+                return now[i].record(record);
+            };
+            files_of_stages.push_back(name);
+        }
+    }
+    if (stages.empty()) {
+        fail("the directory holds no dumps{}", skipped.empty() ? "" : ", only " + name_list(skipped));
+    }
+    for (size_t i = 0; i < stages.size(); i++) {
+        const std::string stem = without_extension(files_of_stages[i]);
+        stages[i].name.insert(0, files_with_stem[stem] == 1 ? stem : files_of_stages[i]);
+    }
+    if (!skipped.empty()) {
+        directory.warnings.push_back("skipping what is not a plain dump: " + name_list(skipped));
+    }
+    directory.frames = frames_of(std::move(stages));
+    for (Frame &frame : directory.frames) {
+        for (Stage &stage : frame.stages) {
+            stage.name = frame.pipeline.empty() ? unescape_name(stage.name) : stage.name;
+        }
+    }
+    return directory;
+}
+
+} // namespace hldump::tool

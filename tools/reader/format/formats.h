@@ -1,0 +1,59 @@
+// One reader a format. Each adds what the file holds to the dump, and decodes no values yet.
+#pragma once
+
+#include "reader/bytes.h"
+#include "reader/dump.h"
+
+namespace hldump::tool {
+
+// Tells the format by content. `name` gives a lone array its name, and raw data its extension.
+Dump read_dump(File file, const std::string &name, const RawLayout &raw);
+// Gives nothing for a file of no known format, unless its extension promises one.
+std::optional<Dump> read_dump_if_known(File file, const std::string &name, const RawLayout &raw);
+Dump read_directory(const std::string &path, const RawLayout &raw);
+
+// Stages called "<pipeline>/frame<N>/<stage>" go back into frames; any others make one frame.
+std::vector<Frame> frames_of(std::vector<Stage> stages);
+
+struct Found {
+    std::string stem;
+    std::vector<Stage> stages;
+    std::vector<std::string> warnings;
+};
+
+void read_npy(const File &file, Found &found);
+void read_npz(const File &file, Found &found);
+void read_tmp(const File &file, Found &found);
+void read_tiff(const File &file, Found &found);
+void read_mat(const File &file, Found &found);
+void read_hdf5(const File &file, Found &found);
+void read_png(const File &file, Found &found);
+void read_jpeg(const File &file, Found &found);
+void read_safetensors(const File &file, Found &found);
+void read_json(const File &file, Found &found);
+void read_raw(const File &file, const RawLayout &layout, Found &found);
+Dump read_capture(const Bytes &bytes);
+
+// Whether the header's shape and type account for the size exactly.
+bool is_tmp(const Bytes &bytes);
+bool is_hdf5(const Bytes &bytes);
+
+struct NpyHeader {
+    Type type = Type::u8;
+    Box box;
+    bool complex = false;
+    bool big_endian = false;
+    bool fortran_order = false;
+    uint64_t payload_offset = 0;
+
+    // Reads nothing past the header.
+    static NpyHeader parse(const Bytes &bytes);
+
+    uint64_t file_size() const;
+    Array array(const Bytes &bytes) const;
+};
+
+// A picture stored as channels, width and height, seen as x, y and, unless there is only one, c.
+Stage image_stage(std::string name, Type type, const Coord &stored, const std::function<Array()> &decode);
+
+} // namespace hldump::tool

@@ -1,0 +1,45 @@
+// What the HDF5 reader and writer share: owned identifiers, errors and types.
+#pragma once
+
+#include <memory>
+
+#include <hdf5.h>
+
+#include "reader/element.h"
+
+namespace hldump::tool {
+
+// Refuses a negative result, with the innermost cause that libhdf5 gives.
+int64_t hdf5_checked(int64_t result);
+
+class Hdf5Handle {
+public:
+    // Takes what a libhdf5 call returned, and refuses a failure.
+    Hdf5Handle(hid_t id);
+
+    operator hid_t() const {
+        return *id_;
+    }
+
+private:
+    std::shared_ptr<const hid_t> id_;
+};
+
+// Keeps libhdf5 from printing its errors while this lives.
+class QuietHdf5 {
+public:
+    QuietHdf5();
+    QuietHdf5(const QuietHdf5 &) = delete;
+    QuietHdf5 &operator=(const QuietHdf5 &) = delete;
+    ~QuietHdf5();
+
+private:
+    H5E_auto2_t printer_ = nullptr;
+    void *printer_data_ = nullptr;
+};
+
+// The little-endian type. bool is uint8.
+Hdf5Handle hdf5_type(Type type);
+Hdf5Handle hdf5_complex_type(Type part, const char *real, const char *imaginary);
+
+} // namespace hldump::tool

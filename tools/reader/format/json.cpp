@@ -1,0 +1,160 @@
+// A tensor as JSON: {"type", "shape", "halide_min", "values"}, or the nested values alone. The
+// nesting and the shape are row-major, so the reverse of Halide's order.
+#include <algorithm>
+#include <cctype>
+#include <cmath>
+
+#include "reader/cast.h"
+#include "reader/format/formats.h"
+#include "reader/format/json_fields.h"
+#include "reader/text.h"
+
+namespace hldump::tool {
+namespace {
+
+// Python writes NaN and Infinity bare, which JSON does not allow.
+std::string quote_non_finite(std::string_view text) {
+    std::string result;
+    bool quoted = false;
+    for (size_t i = 0; i < text.size(); i++) {
+        size_t length = 0;
+        for (const std::string_view word : {"NaN", "Infinity", "-Infinity"}) {
+            length = !quoted && text[i] == word[0] && starts_with(text.substr(i), word) ? word.size() : length;
+        }
+        if (length != 0) {
+            result += fmt::format("\"{}\"", text.substr(i, length));
+            i += length - 1;
+            continue;
+        }
+        result += text[i];
+        if (quoted && text[i] == '\\') {
+            result += text.substr(++i, 1);
+        } else if (text[i] == '"') {
+            quoted = !quoted;
+        }
+    }
+    return result;
+}
+
+Scalar json_scalar(const Json &value) {
+    if (value.is_boolean()) {
+        return {Type::boolean, value.get<bool>()};
+    }
+    if (value.is_number_integer()) {
+        const bool is_huge = value.is_number_unsigned() && value.get<uint64_t>() > INT64_MAX;
+        return {is_huge ? Type::u64 : Type::i64, value.get<uint64_t>()};
+    }
+    if (value.is_number()) {
+        return Scalar::of(value.get<double>());
+    }
+    std::string word = value.is_string() ? value.get<std::string>() : "";
+    std::transform(word.begin(), word.end(), word.begin(), [](unsigned char c) { return std::tolower(c); });
+    if (word == "nan") {
+        return Scalar::of(NAN);
+    }
+    if (word == "inf" || word == "infinity" || word == "-inf" || word == "-infinity") {
+        return Scalar::of(word[0] == '-' ? -HUGE_VAL : HUGE_VAL);
+    }
+    fail("{} is not a number, true, false, \"NaN\", \"Infinity\" or \"-Infinity\"",
+         value.dump(-1, ' ', true).substr(0, 40));
+}
+
+Coord nesting_of(const Json &values) {
+    Coord shape;
+    for (const Json *level = &values; level != nullptr && level->is_array();
+         level = level->empty() ? nullptr : &level->front()) {
+        shape.push_back(static_cast<int64_t>(level->size()));
+    }
+    return shape;
+}
+
+std::string json_place(const Coord &path) {
+    return path.empty() ? "values" : fmt::format("values[{}]", fmt::join(path, "]["));
+}
+
+void flatten(const Json &values, const Coord &shape, Coord &path, std::vector<Scalar> &out) {
+    if (path.size() == shape.size()) {
+        try {
+            out.push_back(json_scalar(values));
+        } catch (const Error &error) {
+            fail("{}: {}", json_place(path), error.what());
+        }
+        return;
+    }
+    if (!values.is_array() || static_cast<int64_t>(values.size()) != shape[path.size()]) {
+        fail("{} should be a list of {}, to fit the shape [{}]", json_place(path), shape[path.size()],
+             fmt::join(shape, ", "));
+    }
+    for (size_t i = 0; i < values.size(); i++) {
+        path.push_back(static_cast<int64_t>(i));
+        flatten(values[i], shape, path, out);
+        path.pop_back();
+    }
+}
+
+// The type that NumPy would give the list.
+Type type_for(const std::vector<Scalar> &values) {
+    const auto has = [&](Type type) {
+        return std::any_of(values.begin(), values.end(), [&](Scalar value) { return value.type == type; });
+    };
+    return values.empty() || has(Type::f64) ? Type::f64
+           : has(Type::u64)                 ? Type::u64
+           : has(Type::i64)                 ? Type::i64
+                                            : Type::boolean;
+}
+
+Array json_array(const std::vector<Scalar> &values, Type type, const Box &box) {
+    const NewArray result(type, box);
+    for (size_t i = 0; i < values.size(); i++) {
+        CastLosses losses;
+        const Scalar element = cast(values[i], type, losses);
+        const bool changed = !is_float(type) && element.to_double() != values[i].to_double();
+        if (changed || losses.saturated != 0 || losses.overflowed != 0) {
+            Coord path = coord_at(box, i);
+            std::reverse(path.begin(), path.end());
+            fail("{} is {}, which {} cannot hold", json_place(path), values[i].text(), name_of(type));
+        }
+        std::memcpy(result.data + i * size_of(type), &element.bits, size_of(type));
+    }
+    return result.array;
+}
+
+} // namespace
+
+void read_json(const File &file, Found &found) {
+    Json document = parse_json(quote_non_finite(file.bytes.text()));
+    if (!document.is_object()) {
+        document = Json::object({{"values", std::move(document)}});
+    }
+    if (!document.contains("values")) {
+        fail("this JSON object has no \"values\"; a tensor is that, or a nested list");
+    }
+    for (const auto &item : document.items()) {
+        const std::string &key = item.key();
+        if (key != "values" && key != "type" && key != "shape" && key != "halide_min" && key != "complex") {
+            fail("\"{}\" is not one of a tensor's keys: type, shape, halide_min, complex and values", key);
+        }
+    }
+    const Coord shape = integers_field(document, "shape").value_or(nesting_of(document["values"]));
+    const Box box = box_with_extents({shape.rbegin(), shape.rend()});
+    std::vector<Scalar> values;
+    Coord path;
+    flatten(document["values"], shape, path, values);
+
+    const std::string type_name = string_field(document, "type");
+    const std::optional<Type> type = type_name.empty() ? type_for(values) : type_named(type_name);
+    if (!type) {
+        fail("\"{}\" is not a type such as uint8, int64, bfloat16 or float32", type_name);
+    }
+    Stage stage = single_record_stage(found.stem, json_array(values, *type, box));
+    if (const std::optional<Coord> mins = integers_field(document, "halide_min")) {
+        set_mins(stage, *mins);
+    }
+    stage.complex = bool_field(document, "complex");
+    if (stage.complex && !can_be_complex(*type, box)) {
+        fail("a complex tensor is float32 or float64, and its innermost lists are pairs");
+    }
+    found.stages.push_back(std::move(stage));
+}
+
+} // namespace hldump::tool

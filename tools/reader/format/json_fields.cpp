@@ -1,0 +1,79 @@
+#include "reader/format/json_fields.h"
+
+#include "reader/text.h"
+
+namespace hldump::tool {
+namespace {
+
+void refuse_deep_nesting(std::string_view text) {
+    constexpr int max_depth = 64;
+    int depth = 0;
+    bool quoted = false;
+    for (size_t i = 0; i < text.size(); i++) {
+        if (quoted && text[i] == '\\') {
+            i++;
+        } else if (text[i] == '"') {
+            quoted = !quoted;
+        } else if (!quoted && (text[i] == ']' || text[i] == '}')) {
+            depth--;
+        } else if (!quoted && (text[i] == '[' || text[i] == '{') && ++depth > max_depth) {
+            fail("the JSON is nested more than {} deep", max_depth);
+        }
+    }
+}
+
+int64_t json_integer(const Json &value, const char *key) {
+    if (!value.is_number_integer() || (value.is_number_unsigned() && value.get<uint64_t>() > INT64_MAX)) {
+        fail("\"{}\" must hold 64-bit integers", key);
+    }
+    return value.get<int64_t>();
+}
+
+} // namespace
+
+Json parse_json(std::string_view text) {
+    refuse_deep_nesting(text);
+    try {
+        return Json::parse(text.data(), text.data() + text.size());
+    } catch (const Json::exception &error) {
+        const std::string_view what = error.what();
+        fail("bad JSON: {}", what.substr(what.find("] ") + 2, 300));
+    }
+}
+
+const Json &child_field(const Json &object, const char *key, Json::value_t kind) {
+    static const Json absent;
+    if (!object.is_object()) {
+        fail("\"{}\" should be in a JSON object", key);
+    }
+    const auto found = object.find(key);
+    if (found != object.end() && found->type() != kind) {
+        fail("\"{}\" must be a JSON {}", key, Json(kind).type_name());
+    }
+    return found == object.end() ? absent : *found;
+}
+
+std::string string_field(const Json &object, const char *key) {
+    const Json &value = child_field(object, key, Json::value_t::string);
+    return value.is_null() ? "" : value.get<std::string>();
+}
+
+bool bool_field(const Json &object, const char *key) {
+    const Json &value = child_field(object, key, Json::value_t::boolean);
+    return !value.is_null() && value.get<bool>();
+}
+
+int64_t integer_field(const Json &object, const char *key) {
+    return object.contains(key) ? json_integer(object[key], key) : 0;
+}
+
+std::optional<Coord> integers_field(const Json &object, const char *key) {
+    const Json &list = child_field(object, key, Json::value_t::array);
+    Coord values;
+    for (const Json &value : list) {
+        values.push_back(json_integer(value, key));
+    }
+    return list.is_null() ? std::nullopt : std::optional(values);
+}
+
+} // namespace hldump::tool

@@ -1,0 +1,227 @@
+// MAT level 5: 128 bytes of header, then one tagged element a variable. Plain numeric variables are
+// used in place, which also copes with the sizes that Halide gets wrong. matio reads the rest.
+#include <algorithm>
+
+#include <matio.h>
+
+#include "reader/blocks.h"
+#include "reader/error.h"
+#include "reader/format/formats.h"
+#include "reader/text.h"
+
+namespace hldump::tool {
+namespace {
+
+constexpr uint64_t mat_header_size = 128;
+
+struct MatClass {
+    matio_classes array_class;
+    matio_types storage;
+    Type type;
+};
+
+constexpr MatClass mat_classes[] = {
+    {MAT_C_DOUBLE, MAT_T_DOUBLE, Type::f64}, {MAT_C_SINGLE, MAT_T_SINGLE, Type::f32},
+    {MAT_C_INT8, MAT_T_INT8, Type::i8},      {MAT_C_UINT8, MAT_T_UINT8, Type::u8},
+    {MAT_C_INT16, MAT_T_INT16, Type::i16},   {MAT_C_UINT16, MAT_T_UINT16, Type::u16},
+    {MAT_C_INT32, MAT_T_INT32, Type::i32},   {MAT_C_UINT32, MAT_T_UINT32, Type::u32},
+    {MAT_C_INT64, MAT_T_INT64, Type::i64},   {MAT_C_UINT64, MAT_T_UINT64, Type::u64},
+};
+
+const MatClass *find_mat_class(uint64_t array_class) {
+    const auto *found = std::find_if(std::begin(mat_classes), std::end(mat_classes),
+                                     [&](const MatClass &row) { return row.array_class == array_class; });
+    return found == std::end(mat_classes) ? nullptr : found;
+}
+
+// Halide writes one variable, with sizes that may count the padding of its rows or omit its own.
+bool is_halide_mat(const Bytes &file) {
+    return starts_with(file.text(), "MATLAB 5.0 MAT-file, produced by Halide");
+}
+
+struct MatElement {
+    uint64_t type, start, size, end;
+
+    // An element of up to four bytes shares one word with its tag.
+    MatElement(const Bytes &bytes, uint64_t offset, bool big_endian) {
+        const uint64_t word = bytes.number(offset, 4, big_endian);
+        const bool small = word >> 16 != 0;
+        type = word & 0xffff;
+        start = offset + (small ? 4 : 8);
+        size = small ? word >> 16 : bytes.number(offset + 4, 4, big_endian);
+        end = small ? offset + 8 : type == MAT_T_COMPRESSED ? start + size : start + (size + 7) / 8 * 8;
+    }
+};
+
+// What the elements before a variable's values say.
+struct MatHead {
+    std::string name;
+    uint64_t flags = 0;
+    Coord extents;
+    uint64_t values_offset = 0;
+
+    MatHead(const Bytes &matrix, bool big_endian) {
+        const MatElement flags_element(matrix, 0, big_endian);
+        flags = matrix.number(flags_element.start, 4, big_endian);
+        const MatElement shape(matrix, flags_element.end, big_endian);
+        // An object has its name where others have their shape.
+        const MatElement label = shape.type == MAT_T_INT32 ? MatElement(matrix, shape.end, big_endian) : shape;
+        for (uint64_t at = 0; shape.type == MAT_T_INT32 && at + 4 <= shape.size; at += 4) {
+            extents.push_back(static_cast<int32_t>(matrix.number(shape.start + at, 4, big_endian)));
+        }
+        name = matrix.slice(label.start, label.size, "a variable's name").text();
+        name.resize(std::min(name.find('\0'), name.size()));
+        values_offset = label.end;
+    }
+};
+
+// matio reports through a callback, and may go on to return values that it never read.
+thread_local std::string matio_complaint;
+
+Array read_with_matio(const File &file, const std::string &name, Type type, const Box &box, bool complex) {
+    Mat_LogInitFunc("hldump", [](int, char *message) { matio_complaint = message; });
+    matio_complaint.clear();
+    const std::unique_ptr<mat_t, int (*)(mat_t *)> mat(Mat_Open(file.path.c_str(), MAT_ACC_RDONLY), Mat_Close);
+    const std::shared_ptr<matvar_t> variable(mat ? Mat_VarRead(mat.get(), name.c_str()) : nullptr, Mat_VarFree);
+    const uint64_t count = count_of(box) / (complex ? 2 : 1);
+    if (!variable || !matio_complaint.empty() || variable->data == nullptr || (variable->isComplex != 0) != complex ||
+        variable->nbytes != count * size_of(type)) {
+        fail("damaged: matio cannot read it{}{}", matio_complaint.empty() ? "" : ": ", matio_complaint);
+    }
+    if (!complex) {
+        return Array::dense(type, box, static_cast<const uint8_t *>(variable->data), variable);
+    }
+    const NewArray pairs(type, box);
+    const auto *parts = static_cast<const mat_complex_split_t *>(variable->data);
+    const auto size = static_cast<int64_t>(size_of(type));
+    copy_elements(pairs.data, 2 * size, static_cast<const uint8_t *>(parts->Re), size, count, size);
+    copy_elements(pairs.data + size, 2 * size, static_cast<const uint8_t *>(parts->Im), size, count, size);
+    return pairs.array;
+}
+
+// matio neither reaches a stream's checksum nor notices every shortfall, so both are checked here.
+struct MatMatrix {
+    Bytes start;   // all of it, or enough of a compressed one for its head
+    uint64_t size; // of all of it
+
+    static MatMatrix inflate(const Bytes &stream) {
+        constexpr size_t kept = 4096;
+        const auto head = std::make_shared<std::vector<uint8_t>>();
+        uint64_t size = 0;
+        const bool whole = inflate_stream(stream, [&](const uint8_t *data, size_t count) {
+            head->insert(head->end(), data, data + std::min(count, kept - head->size()));
+            size += count;
+        });
+        if (!whole || size < 8) {
+            fail("a compressed variable is cut short");
+        }
+        return {{head->data() + 8, head->size() - 8, head}, size - 8};
+    }
+};
+
+Stage mat_stage(const File &file, const MatMatrix &matrix, bool big_endian, bool in_place) {
+    const MatHead head(matrix.start, big_endian);
+    const MatClass *array_class = find_mat_class(head.flags & 0xff);
+    if (array_class == nullptr) {
+        return absent_stage(head.name, "it is text, a cell, a struct, an object or sparse; save a full numeric array");
+    }
+    const bool complex = (head.flags & MAT_F_COMPLEX) != 0;
+    const Type type = array_class->type;
+    if (complex && !is_float(type)) {
+        return absent_stage(head.name, "it holds complex integers; save it as single or double");
+    }
+    Coord extents = head.extents;
+    if (complex) {
+        extents.insert(extents.begin(), 2);
+    }
+    const Box box = box_with_extents(extents);
+    const uint64_t count = count_of(box) / (complex ? 2 : 1);
+    const MatElement values(matrix.start, head.values_offset, big_endian);
+    const auto *storage = std::find_if(std::begin(mat_classes), std::end(mat_classes),
+                                       [&](const MatClass &row) { return row.storage == values.type; });
+    if (storage == std::end(mat_classes)) {
+        fail("damaged: the values of {} have the unknown type {}", head.name, values.type);
+    }
+    const uint64_t needed = count * size_of(storage->type);
+    if (values.start + needed > matrix.size || (values.size < needed && !is_halide_mat(file.bytes))) {
+        fail("cut short or damaged: {} declares {} bytes of values, and has fewer", head.name, needed);
+    }
+
+    std::function<Array()> read = [=] { return read_with_matio(file, head.name, type, box, complex); };
+    if (count == 0) {
+        read = [=] { return NewArray(type, box).array; };
+    } else if (in_place && !complex) {
+        read = [=, stored = storage->type] { return matrix.start.array(values.start, stored, box, big_endian); };
+    }
+    Stage stage = single_record_stage(head.name, (head.flags & MAT_F_LOGICAL) != 0 ? Type::boolean : type, box, read);
+    stage.complex = complex;
+    return stage;
+}
+
+std::string_view mat_note(std::string_view header, std::string_view key) {
+    const size_t at = header.find(key);
+    const std::string_view rest = at == std::string_view::npos ? "" : header.substr(at + key.size());
+    return rest.substr(0, rest.find_first_of(", "));
+}
+
+// hldump's header text has the first variable's true type and rank.
+void apply_mat_notes(std::string_view header, Stage &stage) {
+    const std::optional<int64_t> rank = parse_integer(mat_note(header, "halide_rank="));
+    if (!rank || !stage.has_values()) {
+        return;
+    }
+    Box box = stage.region;
+    while (static_cast<int64_t>(box.size()) > *rank && !box.empty() && box.back().extent == 1) {
+        box.pop_back();
+    }
+    stage.region = box;
+    stage.has_mins = true;
+    stage.record = [rank = box.size(), record = stage.record](size_t index) {
+        Array array = record(index);
+        array.box.resize(rank);
+        array.strides.resize(rank);
+        return array;
+    };
+    set_true_type(stage, type_named(mat_note(header, "halide_type=")).value_or(*stage.type));
+}
+
+} // namespace
+
+void read_mat(const File &file, Found &found) {
+    const Bytes &bytes = file.bytes;
+    const std::string_view header = bytes.slice(0, mat_header_size, "the MAT header").text();
+    const bool big_endian = ends_with(header, "MI");
+    const bool one_variable = is_halide_mat(bytes);
+    for (uint64_t offset = mat_header_size; offset < bytes.size;) {
+        const MatElement element(bytes, offset, big_endian);
+        const Bytes content =
+            bytes.slice(element.start, one_variable ? bytes.size - element.start : element.size, "a variable");
+        if (element.type != MAT_T_MATRIX && element.type != MAT_T_COMPRESSED) {
+            fail("damaged: the element at offset {} is not a variable", offset);
+        }
+        const bool plain = element.type == MAT_T_MATRIX;
+        Stage stage =
+            mat_stage(file, plain ? MatMatrix{content, content.size} : MatMatrix::inflate(content), big_endian, plain);
+        // MATLAB keeps the data of its objects in a variable with no name.
+        if (!stage.name.empty()) {
+            found.stages.push_back(std::move(stage));
+        }
+        offset = one_variable ? bytes.size : element.end;
+    }
+    if (!found.stages.empty()) {
+        apply_mat_notes(header, found.stages[0]);
+    }
+    // Elsewhere, "x_min" is as likely to be somebody's least x.
+    if (found.stages.size() == 2 && found.stages[0].has_mins && found.stages[1].type == Type::i32 &&
+        found.stages[1].name == found.stages[0].name + "_min") {
+        const Array list = load(found.stages[1]).array;
+        Coord mins;
+        for (uint64_t i = 0; i < count_of(list.box); i++) {
+            mins.push_back(static_cast<int64_t>(list.at(coord_at(list.box, i)).to_integer()));
+        }
+        set_mins(found.stages[0], mins);
+        found.stages.pop_back();
+    }
+}
+
+} // namespace hldump::tool

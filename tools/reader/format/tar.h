@@ -1,0 +1,26 @@
+// Walks a tar's regular files in place, as far as they are whole.
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "reader/bytes.h"
+
+namespace hldump::tool {
+
+constexpr size_t tar_block_size = 512;
+
+bool is_tar(const Bytes &bytes);
+
+struct TarEnd {
+    bool closed = false; // the zero blocks that end a tar are there
+    std::string damage;  // why the walk stopped inside a member, if it did
+};
+
+using TarVisitor = std::function<void(std::string_view name, uint64_t offset, uint64_t size)>;
+TarEnd walk_tar(const Bytes &bytes, const TarVisitor &visit);
+
+// The sum that a header must carry in its checksum field.
+uint64_t tar_checksum(const uint8_t *header);
+
+} // namespace hldump::tool

@@ -1,0 +1,190 @@
+// Makes arrays of a TIFF's pages. A run of like pages is one array, x, y, slice, sample and page,
+// unless the description that hldump, tifffile or ImageJ wrote gives its shape.
+#include "reader/format/tiff.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "reader/format/formats.h"
+#include "reader/format/json_fields.h"
+#include "reader/text.h"
+
+namespace hldump::tool {
+namespace {
+
+struct TiffNotes {
+    std::optional<Coord> shape; // row-major
+    std::optional<Coord> mins;
+    std::optional<Type> type;
+    bool from_imagej = false;
+    Coord imagej_pages; // how its pages divide into channels, slices and frames
+};
+
+TiffNotes read_tiff_notes(const std::string &description) {
+    TiffNotes notes;
+    if (starts_with(description, "{\"shape\":")) {
+        const Json fields = parse_json(description);
+        notes.shape = integers_field(fields, "shape");
+        notes.mins = integers_field(fields, "halide_min");
+        notes.type = type_named(string_field(fields, "halide_type"));
+    }
+    notes.from_imagej = starts_with(description, "ImageJ=");
+    const auto imagej_count = [&](std::string_view key) {
+        for (const std::string_view line : split(description, '\n')) {
+            if (notes.from_imagej && starts_with(line, key)) {
+                return parse_integer(line.substr(key.size())).value_or(1);
+            }
+        }
+        return int64_t{1};
+    };
+    for (const std::string_view key : {"channels=", "slices=", "frames="}) {
+        if (imagej_count(key) > 1) {
+            notes.imagej_pages.push_back(imagej_count(key));
+        }
+    }
+    if (notes.imagej_pages.empty() && imagej_count("images=") > 1) {
+        notes.imagej_pages.push_back(imagej_count("images="));
+    }
+    return notes;
+}
+
+bool continues_series(const TiffPage &first, const TiffPage &page) {
+    return page.stored_box() == first.stored_box() && page.bits == first.bits && page.type == first.type &&
+           page.colour_map == first.colour_map && !starts_with(page.description, "{\"shape\":");
+}
+
+// Looks each index up in the map, which lists all the reds, then the greens, then the blues.
+Array apply_colour_map(const Array &indices, const std::vector<uint64_t> &map, Type type) {
+    Box box = indices.box;
+    box[0].extent = 3;
+    const NewArray colours(type, box);
+    const size_t size = size_of(type);
+    for (uint64_t i = 0, count = count_of(indices.box); i < count; i++) {
+        const uint64_t index = Scalar::at(indices.type, indices.data + i * size_of(indices.type)).bits;
+        for (size_t c = 0; c < 3; c++) {
+            const uint64_t value = map[c * map.size() / 3 + index] >> (type == Type::u8 ? 8 : 0);
+            std::memcpy(colours.data + (3 * i + c) * size, &value, size);
+        }
+    }
+    return colours.array;
+}
+
+// The series' extents in the order that its samples are stored, and how many pages those take.
+std::pair<Coord, int64_t> stored_extents(const std::vector<TiffPage> &pages, const TiffNotes &notes, Found &found) {
+    const TiffPage &page = pages[0];
+    const auto listed = static_cast<int64_t>(pages.size());
+    const uint64_t page_samples = count_of(page.stored_box());
+    const bool interleaved = !page.separate_planes && page.samples > 1;
+    // Past 4 GiB, ImageJ lists only the first page, and tifffile does so on request.
+    const auto fits = [&](uint64_t page_count) {
+        return page_count == pages.size() || (listed == 1 && page_count > 1);
+    };
+
+    if (notes.shape) {
+        const Coord extents(notes.shape->rbegin(), notes.shape->rend());
+        const uint64_t count = count_of(box_with_extents(extents));
+        if (count % page_samples == 0 && fits(count / page_samples)) {
+            if (!interleaved || (extents.size() >= 3 && extents[0] == page.samples)) {
+                return {extents, count / page_samples};
+            }
+        } else {
+            found.warnings.push_back(fmt::format("ignoring the described shape [{}], which its {} do not fill",
+                                                 fmt::join(*notes.shape, ", "), counted(listed, "page")));
+        }
+    }
+    Coord extents;
+    const Box box = page.stored_box();
+    for (size_t d = 0; d < box.size(); d++) {
+        if (d == 1 || d == 2 || box[d].extent > 1) {
+            extents.push_back(box[d].extent);
+        }
+    }
+    const uint64_t imagej_count = count_of(box_with_extents(notes.imagej_pages));
+    if (!notes.imagej_pages.empty() && fits(imagej_count)) {
+        extents.insert(extents.end(), notes.imagej_pages.begin(), notes.imagej_pages.end());
+        return {extents, imagej_count};
+    }
+    if (listed > 1) {
+        extents.push_back(listed);
+    }
+    return {extents, listed};
+}
+
+void warn_of_display_tags(const TiffPage &page, const TiffNotes &notes, Found &found) {
+    if (page.orientation != 1) {
+        found.warnings.push_back(
+            fmt::format("read as stored; viewers turn it by its Orientation tag, {}", page.orientation));
+    }
+    if (page.photometric == 0 && !notes.shape) {
+        found.warnings.emplace_back("read as stored; viewers show it inverted, with 0 as white");
+    }
+    if (notes.from_imagej && page.description.find("\ncf=") != std::string::npos) {
+        found.warnings.emplace_back("read as stored; ImageJ shows it through a calibration function");
+    }
+}
+
+Stage tiff_series_stage(const Bytes &file, const std::vector<TiffPage> &pages, Found &found) {
+    const TiffPage &page = pages[0];
+    const TiffNotes notes = read_tiff_notes(page.description);
+    warn_of_display_tags(page, notes, found);
+    Coord extents;
+    int64_t page_count = 0;
+    std::tie(extents, page_count) = stored_extents(pages, notes, found);
+    if (page_count != static_cast<int64_t>(pages.size())) {
+        require_plausible(checked_product(page.stored_size(), page_count), file.size, 1);
+    }
+
+    // For ImageJ and tifffile, the indices are the data and the map is a way to show them.
+    const bool mapped = page.photometric == 3 && !notes.from_imagej && !notes.shape;
+    Type type = page.type;
+    if (mapped) {
+        if (page.samples != 1 || page.bits > 16 || page.colour_map.size() != size_t{3} << page.bits) {
+            fail("this palette TIFF has no usable colour map, or has alpha; save it as RGB");
+        }
+        const auto is_8_bit = [](uint64_t value) { return value % 257 == 0 || value % 256 == 0; };
+        type = std::all_of(page.colour_map.begin(), page.colour_map.end(), is_8_bit) ? Type::u8 : Type::u16;
+        extents.insert(extents.begin(), 3);
+    }
+    // Interleaved samples become dimension 2, as Halide's images have them.
+    std::vector<size_t> order(extents.size());
+    std::iota(order.begin(), order.end(), 0);
+    if (mapped || (!page.separate_planes && page.samples > 1)) {
+        std::rotate(order.begin(), order.begin() + 1, order.begin() + 3);
+    }
+    const Box stored = box_with_extents(extents);
+    const Box region = Array::dense(type, stored, nullptr, nullptr).permuted(order).box;
+
+    Stage stage = single_record_stage(found.stem, type, region, [=] {
+        std::optional<Array> pixels = map_tiff_pages(file, pages, page_count);
+        if (!pixels && page_count != static_cast<int64_t>(pages.size())) {
+            fail("cut short or damaged: it describes {} pages, but lists one", page_count);
+        }
+        pixels = pixels ? *pixels : decode_tiff_pages(file, pages);
+        pixels = mapped ? apply_colour_map(*pixels, pages[0].colour_map, type) : *pixels;
+        return Array::dense(type, stored, pixels->data, pixels->owner).permuted(order);
+    });
+    if (notes.mins && notes.mins->size() == region.size()) {
+        set_mins(stage, *notes.mins);
+    }
+    if (notes.type) {
+        set_true_type(stage, *notes.type);
+    }
+    return stage;
+}
+
+} // namespace
+
+void read_tiff(const File &file, Found &found) {
+    const std::vector<TiffPage> pages = read_tiff_pages(file.bytes);
+    for (auto first = pages.begin(); first != pages.end();) {
+        const auto end = std::find_if_not(first + 1, pages.end(),
+                                          [&](const TiffPage &page) { return continues_series(*first, page); });
+        found.stages.push_back(tiff_series_stage(file.bytes, {first, end}, found));
+        if (first != pages.begin() || end != pages.end()) {
+            found.stages.back().name = fmt::format("page{}", first - pages.begin());
+        }
+        first = end;
+    }
+}
+
+} // namespace hldump::tool

@@ -1,0 +1,45 @@
+// The parts of the TIFF reader: directories (tiff_pages.cpp), compression (tiff_codecs.cpp), pixels
+// (tiff_pixels.cpp), and what the pages amount to (tiff.cpp).
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "reader/bytes.h"
+
+namespace hldump::tool {
+
+struct TiffPage {
+    bool big_endian = false;
+    int64_t width = 0, height = 0, depth = 1, samples = 1;
+    int64_t bits = 0;
+    Type type = Type::u8; // holds a sample
+    bool separate_planes = false;
+    uint64_t compression = 1, predictor = 1, photometric = 1, orientation = 1;
+    std::string description;
+    std::vector<uint64_t> colour_map;
+
+    // A chunk is a strip or a tile. A tile is stored whole even where it passes the image's edge.
+    bool tiled = false;
+    int64_t chunk_width = 0, chunk_height = 0, chunk_depth = 1;
+    std::vector<uint64_t> offsets, sizes;
+
+    // The order of the pixels in a file that has them in one run.
+    Box stored_box() const;
+    uint64_t stored_size() const;
+};
+
+// Leaves out thumbnails and masks. Refuses a page that it could not decode.
+std::vector<TiffPage> read_tiff_pages(const Bytes &file);
+
+// How many times its size a chunk can expand to. Refuses an unknown compression.
+uint64_t tiff_max_ratio(uint64_t compression);
+// Fills all of `out`, or refuses.
+void tiff_decompress(uint64_t compression, const Bytes &chunk, std::vector<uint8_t> &out);
+
+// Each gives a dense array whose dimensions are those of stored_box(), then the page.
+// The first uses the file in place, where its pixels lie in one run and need no decoding.
+std::optional<Array> map_tiff_pages(const Bytes &file, const std::vector<TiffPage> &pages, int64_t page_count);
+Array decode_tiff_pages(const Bytes &file, const std::vector<TiffPage> &pages);
+
+} // namespace hldump::tool

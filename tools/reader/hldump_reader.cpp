@@ -1,0 +1,60 @@
+#include "hldump_reader.h"
+
+#include "reader/blocks.h"
+#include "reader/halide_buffer.h"
+#include "reader/select.h"
+
+namespace hldump {
+namespace {
+
+tool::Dump open_selected(const std::string &path, const ReadOptions &options) {
+    tool::Dump dump =
+        tool::open_dump(path, {options.type, options.shape.empty() ? std::nullopt : std::optional(options.shape)});
+    tool::select(dump, {std::vector<std::string>(options.stage.empty() ? 0 : 1, options.stage), options.frame,
+                        options.pipeline});
+    return dump;
+}
+
+Halide::Runtime::Buffer<> to_buffer(const tool::Array &array) {
+    using namespace tool;
+    const std::vector<halide_dimension_t> shape = halide_shape(Array::dense(array.type, array.box, nullptr, nullptr));
+    Halide::Runtime::Buffer<> buffer(to_halide_type(array.type), nullptr, static_cast<int>(shape.size()), shape.data());
+    if (count_of(array.box) == 0) {
+        return buffer;
+    }
+    buffer.allocate();
+    const size_t size = size_of(array.type);
+    for_each_block(array.box, Values::whole(array), nullptr, 0, count_of(array.box), [&](const Block &block) {
+        std::memcpy(buffer.raw_buffer()->host + block.index * size, block.a, block.count * size);
+        return true;
+    });
+    buffer.set_host_dirty();
+    return buffer;
+}
+
+} // namespace
+
+ReadResult read(const std::string &path, const ReadOptions &options) {
+    const tool::Dump dump = open_selected(path, options);
+    const tool::Values values = tool::load(tool::only_stage(dump));
+    ReadResult result{to_buffer(values.array), {}, dump.warnings};
+    if (values.mask) {
+        result.computed = to_buffer(*values.mask);
+    }
+    return result;
+}
+
+std::vector<ReadOptions> list(const std::string &path, const ReadOptions &options) {
+    const tool::Dump dump = open_selected(path, options);
+    std::vector<ReadOptions> found;
+    for (const tool::Frame &frame : dump.frames) {
+        for (const tool::Stage &stage : frame.stages) {
+            if (stage.has_values()) {
+                found.push_back({stage.name, frame.number, frame.pipeline, options.type, options.shape});
+            }
+        }
+    }
+    return found;
+}
+
+} // namespace hldump

@@ -1,0 +1,53 @@
+// Output that nobody sees half written.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "hldump.h"
+
+namespace hldump::tool {
+
+// Takes the place of `path` on commit(), through the runtime's platform hooks. Otherwise it leaves
+// nothing behind.
+class OutputFile {
+public:
+    explicit OutputFile(std::string path);
+    OutputFile(const OutputFile &) = delete;
+    OutputFile &operator=(const OutputFile &) = delete;
+    ~OutputFile();
+
+    void append(std::string_view bytes);
+    void commit();
+
+    uint64_t size() const {
+        return size_;
+    }
+
+private:
+    std::string path_;
+    uint64_t size_ = 0;
+    hldump_file file_{};
+    bool open_ = false;
+};
+
+// A hidden file beside `path`, for libraries that open files themselves. It is removed unless it
+// is committed.
+class TemporarySibling {
+public:
+    explicit TemporarySibling(const std::string &path);
+    TemporarySibling(const TemporarySibling &) = delete;
+    TemporarySibling &operator=(const TemporarySibling &) = delete;
+    ~TemporarySibling();
+
+    const std::string &path() const {
+        return temporary_;
+    }
+    // Renames it to the path that it was made for.
+    void commit();
+
+private:
+    std::string destination_, temporary_;
+};
+
+} // namespace hldump::tool

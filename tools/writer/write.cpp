@@ -1,0 +1,127 @@
+#include "writer/write.h"
+
+#include <algorithm>
+#include <exception>
+
+#include "reader/error.h"
+#include "reader/halide_buffer.h"
+#include "reader/text.h"
+#include "writer/formats.h"
+
+namespace hldump::tool {
+namespace {
+
+// Extension; several arrays, mins, complex types, compression.
+constexpr OutputFormat output_formats[] = {
+    {"npy", false, false, true, false},
+    {"npz", true, false, true, true},
+    {"tiff", false, true, false, true},
+    {"tif", false, true, false, true},
+    {"mat", false, true, true, true},
+    {"tmp", false, false, false, false},
+    {"h5", true, true, true, true},
+    {"hdf5", true, true, true, true},
+    {"safetensors", true, true, false, false},
+    {"raw", false, false, false, false},
+    {"raw.gz", false, false, false, true},
+    {"json", false, true, true, false},
+};
+
+hldump_options runtime_options(const char *format, const Tensor &tensor, int level) {
+    hldump_options options = HLDUMP_OPTIONS_INIT;
+    options.format = format;
+    // The name of a .raw.gz file asks for compression by itself.
+    options.compress = level != 0 || std::string_view(format) == "raw.gz" ? level : HLDUMP_COMPRESS_OFF;
+    options.as_complex = tensor.complex && find_output_format(format)->has_complex;
+    return options;
+}
+
+void require_success(const hldump_status &status) {
+    if (status.code != HLDUMP_OK) {
+        const bool has_errno = status.code == HLDUMP_IO_ERROR && status.error != 0;
+        fail("{}{}{}", status.cause, has_errno ? ": " : "", has_errno ? std::strerror(status.error) : "");
+    }
+}
+
+// Returns its warning, if any.
+const char *write_with_runtime(const std::string &path, const Tensor &tensor, const WriteOptions &options) {
+    if (count_of(tensor.box) == 0 && starts_with(options.format, "tif")) {
+        fail("TIFF cannot hold an empty array; use .npy, .mat or .h5");
+    }
+    const hldump_options settings = runtime_options(options.format.c_str(), tensor, options.compress);
+    const hldump_status status = hldump_write(path.c_str(), HalideView(tensor.load()).get(), &settings);
+    require_success(status);
+    return status.warning;
+}
+
+} // namespace
+
+const OutputFormat *find_output_format(std::string_view extension) {
+    const auto *found = std::find_if(std::begin(output_formats), std::end(output_formats),
+                                     [&](const OutputFormat &format) { return extension == format.extension; });
+    return found == std::end(output_formats) ? nullptr : found;
+}
+
+std::string output_format_list() {
+    std::string list;
+    for (const OutputFormat &format : output_formats) {
+        list += fmt::format("{}{}", list.empty() ? "" : ", ", format.extension);
+    }
+    return list;
+}
+
+void append_tensor(OutputFile &file, const Tensor &tensor, const char *format) {
+    struct Destination {
+        OutputFile &file;
+        std::exception_ptr failure;
+    } destination{file, nullptr};
+    const auto write = [](void *context, const void *data, size_t size) -> int64_t {
+        auto &to = *static_cast<Destination *>(context);
+        // An exception must not pass through the runtime.
+        try {
+            to.file.append({static_cast<const char *>(data), size});
+            return static_cast<int64_t>(size);
+        } catch (const Error &) {
+            to.failure = std::current_exception();
+            return 0;
+        }
+    };
+    const hldump_sink sink = {&destination, write, nullptr, nullptr};
+    hldump_options settings = runtime_options(format, tensor, 0);
+    settings.npy = HLDUMP_NPY_NUMPY;
+    const hldump_status status = hldump_write_to_sink(&sink, "tensor", HalideView(tensor.load()).get(), &settings);
+    if (destination.failure) {
+        std::rethrow_exception(destination.failure);
+    }
+    require_success(status);
+}
+
+std::vector<std::string> write_tensors(const std::string &path, const std::vector<Tensor> &tensors,
+                                       const WriteOptions &options) {
+    std::vector<std::string> warnings;
+    with_context("writing " + path, [&] {
+        const OutputFormat *format = find_output_format(options.format);
+        if (format == nullptr) {
+            fail("'{}' is not a format that hldump writes; use one of {}", options.format, output_format_list());
+        }
+        if (options.compress != 0 && !format->compresses) {
+            fail("{} has no compression; tiff, mat, h5, npz and raw.gz do", options.format);
+        }
+        // The runtime names its one array after the file.
+        const bool named_otherwise = format->holds_several && (tensors.size() != 1 || tensors[0].name != stem_of(path));
+        if (options.format == "json") {
+            write_json(path, tensors.at(0));
+        } else if (options.format == "npz") {
+            write_npz(path, tensors, options.compress);
+        } else if (named_otherwise && options.format == "safetensors") {
+            write_safetensors(path, tensors);
+        } else if (named_otherwise) {
+            write_hdf5(path, tensors, options.compress);
+        } else if (const char *warning = write_with_runtime(path, tensors.at(0), options)) {
+            warnings.push_back(fmt::format("{}: {}", path, warning));
+        }
+    });
+    return warnings;
+}
+
+} // namespace hldump::tool
