@@ -28,8 +28,7 @@ HLDUMP_PUBLIC int32_t hldump_debug_to_file(void *user_context, const char *path,
                                       "no buffer was passed. If the pipeline is from Halide 17 or older, its "
                                       "halide_debug_to_file has another signature: rebuild hldump for that Halide");
     }
-    const hldump_status status = plain_dump(user_context, path, buffer);
-    return !failed(status) ? 0 : status.code == HLDUMP_DEVICE_ERROR ? status.error : halide_dump_failed;
+    return halide_code_of(plain_dump(user_context, path, buffer));
 }
 
 #if HLDUMP_HALIDE_MAJOR >= 18

@@ -16,6 +16,12 @@
 
 #include "dump.cpp"
 
+#ifdef HLDUMP_NO_CAPTURE
+#include "capture/no_capture.cpp"
+#else
+#include "capture/capture.cpp"
+#endif
+
 #include "plain_dump.cpp"
 
 #include "halide_entry.cpp"

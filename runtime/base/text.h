@@ -31,7 +31,7 @@ inline size_t length_of(const char *text) {
 }
 
 struct Text {
-    const char *data = "";
+    const char *data = nullptr; // so that a static Text needs no initial data
     size_t size = 0;
 
     constexpr Text() = default;
@@ -72,7 +72,7 @@ struct Text {
     }
 
     bool operator==(Text other) const {
-        return size == other.size && __builtin_memcmp(data, other.data, size) == 0;
+        return size == other.size && (size == 0 || __builtin_memcmp(data, other.data, size) == 0);
     }
 
     // Compares in any letter case.

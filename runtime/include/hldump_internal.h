@@ -30,6 +30,44 @@ typedef struct hldump_deflater {
 /* Waits for a free one. The runtime's weak definition returns NULL. */
 hldump_deflater *hldump_acquire_deflater(void);
 
+/* ---- From hldump::attach to the runtime ---- */
+
+/* hldump_debug_to_file, with the JIT's thread pool. A failure is also described in `message`. */
+int32_t hldump_debug_to_file_for_jit(void *user_context, const char *path, struct halide_buffer_t *buffer,
+                                     hldump_parallel_for parallel_for, char *message, size_t size);
+
+/* ---- From an instrumented pipeline to the runtime ----
+ * Compiled pipelines depend on these, so they never change. Arrays are void pointers because that
+ * is what Halide's JIT can declare. */
+
+enum { HLDUMP_CALL_BYTES = 256, HLDUMP_CALL_BYTES_PER_STAGE = 16 };
+
+typedef struct hldump_stage {
+    const char *name;
+    const char *json_members; /* the rest of its entry in @begin.json */
+} hldump_stage;
+
+/* Coordinate c is (c - origin) * stride elements into the storage, with the difference taken
+ * modulo `fold` if that is not 0. */
+typedef struct hldump_region_dimension {
+    int32_t first, last, origin, fold, stride;
+} hldump_region_dimension;
+
+/* Returns the call's state, inside `memory`, or NULL if the call is not recorded. `stages` are
+ * hldump_stages that outlast the call, and `buffers` point to the buffer arguments. */
+void *hldump_begin_call(void *user_context, void *memory, const char *pipeline, const char *target, const void *stages,
+                        int32_t stage_count, const void *buffers, int32_t buffer_count);
+/* `kind` is "input", "output" or "scalar". */
+int32_t hldump_record_argument(void *call, const char *name, const char *kind, struct halide_buffer_t *buffer);
+int32_t hldump_wants_stage(void *call, int32_t stage);
+/* `dimensions` are hldump_region_dimensions. */
+int32_t hldump_record_region(void *call, int32_t stage, const void *storage, int32_t type_code, int32_t type_bits,
+                             int32_t rank, const void *dimensions);
+/* These two accept NULL. The first result is kept, and each is returned. */
+int32_t hldump_flush_call(void *call);
+int32_t hldump_note_result(void *call, int32_t result);
+void hldump_end_call(void *user_context, void *call);
+
 #ifdef __cplusplus
 }
 #endif

@@ -52,6 +52,7 @@ constexpr size_t setting_count = sizeof setting_rules / sizeof setting_rules[0];
 struct Overrides {
     uint32_t lock;
     uint32_t present; // a bit for each setting
+    uint32_t times_set[setting_count];
     uint16_t size[setting_count];
     char text[3 * max_path_bytes];
 
@@ -72,6 +73,7 @@ struct Overrides {
         __builtin_memmove(start + value.size, start + size[index], following);
         __builtin_memcpy(start, value.data, value.size);
         size[index] = uint16_t(value.size);
+        __atomic_fetch_add(&times_set[index], 1, __ATOMIC_RELAXED);
         const uint32_t bit = 1U << index;
         __atomic_store_n(&present, is_present ? present | bit : present & ~bit, __ATOMIC_RELAXED);
         return true;
@@ -136,6 +138,10 @@ void with_setting(Setting setting, Use use) {
     if (overridden) {
         hldump_platform_unlock(&overrides.lock);
     }
+}
+
+inline uint32_t times_overridden(Setting setting) {
+    return __atomic_load_n(&overrides.times_set[size_t(setting)], __ATOMIC_RELAXED);
 }
 
 inline bool has_setting(Setting setting) {

@@ -107,6 +107,10 @@ inline void write_blocks(Output &out, const View &view, Scratch scratch) {
 
 // `to` has room for the whole view.
 inline void gather_all(const View &view, uint8_t *to) {
+    if (view.rank <= 1 && view.row_size() > 0) {
+        __builtin_memcpy(to, view.base, size_t(view.row_size()));
+        return;
+    }
     const Blocks blocks(view, size_t(view.written_size()), false);
     for (uint64_t index = 0, count = blocks.count(); index < count; index++) {
         to += blocks.gather(index, to).size;

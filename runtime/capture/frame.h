@@ -1,0 +1,79 @@
+// One call of a pipeline, as members of a stream.
+#pragma once
+
+#include "../base/json.h"
+#include "stream.h"
+
+namespace {
+
+struct Frame {
+    Stream *stream;
+    void *user_context;
+    Text pipeline;
+    uint64_t number;
+    bool write_through;
+
+    // Appends <pipeline>/<frame>/ and what `rest` writes.
+    template<typename WriteRest>
+    auto name(WriteRest rest) const {
+        return [this, rest](ByteWriter &out) {
+            write_escaped(out, pipeline);
+            out.u8('/');
+            out.decimal(int64_t(number));
+            out.u8('/');
+            rest(out);
+        };
+    }
+
+    template<typename Append>
+    void with_stream(Append append) const {
+        with_lock(stream->lock, [&] {
+            append();
+            if (write_through) {
+                stream->flush(user_context);
+            }
+        });
+    }
+
+    template<typename WriteRest, typename WriteJson>
+    void append_json(WriteRest rest, WriteJson json) const {
+        with_stream([&] { stream->append_json(user_context, name(rest), json); });
+    }
+
+    // `count` is the stage's, and belongs to the stream's lock.
+    HLDUMP_NOINLINE void append_record(Text stage, uint32_t &count, const Array &array, const View &elements) const {
+        const auto rest = [&](ByteWriter &out) {
+            write_escaped(out, stage);
+            out.u8('/');
+            out.decimal(count);
+            out.u8('@');
+            out.decimals(array.min, array.rank, ",");
+            out.text(".npy");
+        };
+        with_stream([&] {
+            stream->append_npy(user_context, name(rest), array, elements);
+            stream->note_record(user_context);
+            count++;
+        });
+    }
+
+    void flush() const {
+        with_lock(stream->lock, [&] { stream->flush(user_context); });
+    }
+
+    void end(int32_t result) const {
+        append_json([](ByteWriter &out) { out.text("@end.json"); },
+                    [&](ByteWriter &out) {
+                        out.text("{\"result\": ");
+                        out.decimal(result);
+                        out.text("}");
+                    });
+        flush();
+    }
+};
+
+inline View npy_view_of(const Source &source) {
+    return view_of(source, Selection(source.array, npy_stored_type(source.array)));
+}
+
+} // namespace

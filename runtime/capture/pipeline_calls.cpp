@@ -1,0 +1,218 @@
+// What an instrumented pipeline calls. A call's state lives on the pipeline's own stack, which
+// keeps calls apart however many run at once.
+
+#include "../base/read_buffer.h"
+#include "../include/hldump_internal.h"
+#include "merger.h"
+#include "plain_frame.h"
+
+namespace {
+
+struct PipelineCall {
+    struct Stage {
+        uint32_t records;
+        bool wanted;
+    };
+
+    Frame frame;
+    const hldump_stage *descriptions;
+    int32_t result;
+    uint32_t has_result;
+    bool records_arguments;
+
+    static PipelineCall &of(void *call) {
+        return *static_cast<PipelineCall *>(call);
+    }
+    Stage &stage(int32_t index) {
+        return reinterpret_cast<Stage *>(this + 1)[index];
+    }
+
+    void write_description(ByteWriter &out, const char *target, int32_t stage_count) {
+        out.text("{\"target\": ");
+        write_json_string(out, target);
+        out.text(", \"stages\": [");
+        for (int32_t index = 0; index < stage_count; index++) {
+            out.text(index == 0 ? "\n {\"name\": " : ",\n {\"name\": ");
+            write_json_string(out, descriptions[index].name);
+            out.text(", ");
+            out.text(descriptions[index].json_members);
+            out.text(stage(index).wanted ? "}" : ", \"filtered\": true}");
+        }
+        out.text("]}");
+    }
+
+    void record(int32_t index, const void *storage, const Source &source) {
+        const Series series = {&frame, descriptions[index].name, &stage(index).records, storage};
+        const View elements = npy_view_of(source);
+        if (frame.write_through || !merger.try_add(series, source.array, elements)) {
+            frame.append_record(series.stage, *series.count, source.array, elements);
+        }
+    }
+};
+
+static_assert(sizeof(PipelineCall) + alignof(PipelineCall) <= HLDUMP_CALL_BYTES);
+static_assert(sizeof(PipelineCall::Stage) <= HLDUMP_CALL_BYTES_PER_STAGE);
+
+bool is_bounds_query(const halide_buffer_t *const *buffers, int32_t count) {
+    for (int32_t i = 0; i < count; i++) {
+        if (buffers[i] != nullptr && layout_of(buffers[i]).host == nullptr && layout_of(buffers[i]).device == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// Narrows `source` to one side of each fold, by the bits of `sides`. False if that is empty.
+bool select_piece(Source &source, const hldump_region_dimension *dims, uint32_t sides) {
+    for (int d = 0; d < source.array.rank; d++) {
+        const hldump_region_dimension &dim = dims[d];
+        int64_t first = dim.first, extent = int64_t(dim.last) - dim.first + 1, offset = first - dim.origin;
+        if (dim.fold > 0) {
+            offset = (offset % dim.fold + dim.fold) % dim.fold;
+            const int64_t before_fold = smaller<int64_t>(extent, dim.fold - offset);
+            const bool after_fold = (sides & 1) != 0;
+            first += after_fold ? before_fold : 0;
+            extent = after_fold ? smaller(extent - before_fold, offset) : before_fold;
+            offset = after_fold ? 0 : offset;
+            sides >>= 1;
+        }
+        if (extent <= 0) {
+            return false;
+        }
+        source.array.min[d] = int32_t(first);
+        source.array.extent[d] = int32_t(extent);
+        source.stride[d] = dim.stride;
+        source.host += offset * dim.stride * source.array.type.size;
+    }
+    return true;
+}
+
+void write_argument_json(ByteWriter &out, Text name, const char *kind, const Source &source) {
+    const Array &array = source.array;
+    out.text("{\"name\": ");
+    write_json_string(out, name);
+    out.text(", \"kind\": \"");
+    out.text(kind);
+    out.text("\", \"type\": \"");
+    out.text(array.type.name);
+    out.text("\", \"min\": [");
+    out.decimals(array.min, array.rank, ", ");
+    out.text("], \"extent\": [");
+    out.decimals(array.extent, array.rank, ", ");
+    out.text("], \"stride\": [");
+    out.decimals(source.stride, array.rank, ", ");
+    out.text("]}");
+}
+
+} // namespace
+
+HLDUMP_PUBLIC void *hldump_begin_call(void *user_context, void *memory, const char *pipeline, const char *target,
+                                      const void *stages, int32_t stage_count, const void *buffers,
+                                      int32_t buffer_count) {
+    if (!is_capturing(user_context) ||
+        is_bounds_query(static_cast<const halide_buffer_t *const *>(buffers), buffer_count)) {
+        return nullptr;
+    }
+    auto &call =
+        PipelineCall::of(reinterpret_cast<void *>(uintptr_t(round_up(uintptr_t(memory), alignof(PipelineCall)))));
+    call = {{nullptr, user_context, pipeline, 0, parsed_setting(Setting::Sync, parse_switch, int32_t(0)) != 0},
+            static_cast<const hldump_stage *>(stages),
+            -1, // Halide's generic error, for a failure that passes no assertion of ours
+            0,
+            parsed_setting(Setting::Arguments, parse_switch, int32_t(0)) != 0};
+    with_lock(destination.lock, [&] {
+        call.frame.number = destination.next_frame_of(pipeline);
+        call.frame.stream = destination.enter(user_context, call.frame.number);
+    });
+    if (call.frame.stream == nullptr) {
+        return nullptr;
+    }
+    for (int32_t index = 0; index < stage_count; index++) {
+        call.stage(index) = {0, is_selected(Spellings::of_stage(call.descriptions[index].name))};
+    }
+    call.frame.append_json([](ByteWriter &out) { out.text("@begin.json"); },
+                           [&](ByteWriter &out) { call.write_description(out, target, stage_count); });
+    return &call;
+}
+
+HLDUMP_PUBLIC int32_t hldump_record_argument(void *call, const char *name, const char *kind, halide_buffer_t *buffer) {
+    const Frame &frame = PipelineCall::of(call).frame;
+    const bool has_values = !(Text(kind) == "output");
+    if (!PipelineCall::of(call).records_arguments) {
+        return 0;
+    }
+    Source source = {};
+    hldump_status status = read_buffer(buffer, source);
+    if (!failed(status) && has_values) {
+        status = copy_from_device(frame.user_context, buffer);
+    }
+    // An output needs no host memory to be described.
+    if (failed(status) && (has_values || buffer == nullptr || layout_of(buffer).host != nullptr)) {
+        status.path = name;
+        report(frame.user_context, status);
+        return 0;
+    }
+    const auto member = [&](const char *extension) {
+        return [=](ByteWriter &out) {
+            out.text("@arguments/");
+            write_escaped(out, name);
+            out.text(extension);
+        };
+    };
+    frame.append_json(member(".json"), [&](ByteWriter &out) { write_argument_json(out, name, kind, source); });
+    if (has_values) {
+        frame.with_stream([&] {
+            frame.stream->append_npy(frame.user_context, frame.name(member(".npy")), source.array, npy_view_of(source));
+            frame.stream->note_record(frame.user_context);
+        });
+    }
+    return 0;
+}
+
+HLDUMP_PUBLIC int32_t hldump_wants_stage(void *call, int32_t stage) {
+    return PipelineCall::of(call).stage(stage).wanted && PipelineCall::of(call).frame.stream->is_running() ? 1 : 0;
+}
+
+HLDUMP_PUBLIC int32_t hldump_record_region(void *call, int32_t stage, const void *storage, int32_t type_code,
+                                           int32_t type_bits, int32_t rank, const void *dimensions) {
+    if (hldump_wants_stage(call, stage) == 0 || storage == nullptr) {
+        return 0;
+    }
+    const auto *dims = static_cast<const hldump_region_dimension *>(dimensions);
+    Source source;
+    source.array.type = *find_element_type(type_code, type_bits);
+    source.array.rank = rank;
+    uint32_t pieces = 1;
+    for (int d = 0; d < rank; d++) {
+        pieces *= dims[d].fold > 0 ? 2 : 1;
+    }
+    for (uint32_t sides = 0; sides < pieces; sides++) {
+        source.host = static_cast<const uint8_t *>(storage);
+        if (select_piece(source, dims, sides)) {
+            PipelineCall::of(call).record(stage, storage, source);
+        }
+    }
+    return 0;
+}
+
+HLDUMP_PUBLIC int32_t hldump_flush_call(void *call) {
+    if (call != nullptr) {
+        merger.flush(PipelineCall::of(call).frame);
+        PipelineCall::of(call).frame.flush();
+    }
+    return 0;
+}
+
+HLDUMP_PUBLIC int32_t hldump_note_result(void *call, int32_t result) {
+    if (call != nullptr && __atomic_exchange_n(&PipelineCall::of(call).has_result, 1, __ATOMIC_RELAXED) == 0) {
+        PipelineCall::of(call).result = result;
+    }
+    return result;
+}
+
+HLDUMP_PUBLIC void hldump_end_call(void *user_context, void *call) {
+    const PipelineCall &self = PipelineCall::of(call);
+    merger.flush(self.frame);
+    self.frame.end(self.result);
+    with_lock(destination.lock, [&] { destination.leave(user_context, self.frame.stream); });
+}

@@ -1,0 +1,177 @@
+// One capture file or sink. Members are appended whole, under its lock.
+#pragma once
+
+#include "../format/npy.h"
+#include "../io/lock.h"
+#include "../io/log.h"
+#include "../write/elements.h"
+#include "tar.h"
+
+namespace {
+
+constexpr size_t capture_buffer_bytes = HLDUMP_POOL_SLOTS > 0 ? 256 << 10 : 512;
+
+class Stream {
+public:
+    uint32_t lock = 0;
+    char path[max_path_bytes] = {};
+
+    // `sink` is null to open `path`. `spent` counts against the limit.
+    void open(void *user_context, const hldump_sink *sink, uint64_t size_limit, uint64_t spent) {
+        file = {};
+        limit = size_limit;
+        spent_before = spent;
+        has_record = published = false;
+        const int error = sink != nullptr ? 0 : hldump_platform_open(&file, path, HLDUMP_SIZE_UNKNOWN);
+        owns_file = sink == nullptr && error == 0;
+        out = Output(sink != nullptr ? *sink : file.sink, buffer, sizeof buffer);
+        set_running(true);
+        if (error != 0) {
+            return stop(user_context, failure(HLDUMP_IO_ERROR, "not capturing: cannot open for writing", error));
+        }
+        append_mark("@capture.json",
+                    [](ByteWriter &json) { json.text(R"({"format": "hldump capture", "version": 1})"); });
+    }
+
+    bool is_running() const {
+        return __atomic_load_n(&running, __ATOMIC_RELAXED) != 0;
+    }
+    uint64_t size() const {
+        return out.position();
+    }
+
+    template<typename WriteName, typename WriteJson>
+    void append_json(void *user_context, WriteName name, WriteJson json) {
+        append(user_context, TarMember(name, measure(json)), [&] { json(out); });
+    }
+
+    // `elements` are the array's, in the type that npy stores.
+    template<typename WriteName>
+    void append_npy(void *user_context, WriteName name, const Array &array, const View &elements) {
+        const FormatOptions options;
+        const auto header = [&](ByteWriter &to) {
+            Encoder::Backend no_elements = {[](Encoder::Backend &, const Selection &) {}, nullptr, nullptr};
+            Encoder encoder = {array, options, to, &no_elements};
+            encode_npy(encoder);
+        };
+        const uint64_t payload = array.count() * npy_stored_type(array).size;
+        append(user_context, TarMember(name, measure(header) + payload), [&] {
+            header(out);
+            if (payload > 0) {
+                with_scratch({}, [&](Scratch scratch) { write_view(out, elements, scratch); });
+            }
+        });
+    }
+
+    // The first record displaces any older capture.
+    void note_record(void *user_context) {
+        if (is_running() && !has_record) {
+            has_record = true;
+            flush(user_context);
+        }
+    }
+
+    void flush(void *user_context) {
+        if (!is_running()) {
+            return;
+        }
+        out.flush();
+        check(user_context);
+        if (is_running() && owns_file && !published && (has_record || file.replaces == 0)) {
+            published = true;
+            if (const int error = hldump_platform_publish(&file)) {
+                return stop(user_context, failure(HLDUMP_IO_ERROR, "capture stopped: cannot finish the file", error));
+            }
+            report(user_context, {HLDUMP_OK, 0, nullptr, file.warning, path});
+        }
+    }
+
+    void close(void *user_context) {
+        if (!is_running()) {
+            return;
+        }
+        out.fill(0, 2 * tar_block);
+        flush(user_context);
+        if (is_running() && owns_file && published) {
+            owns_file = false;
+            if (const int error = hldump_platform_close(&file)) {
+                stop(user_context, failure(HLDUMP_IO_ERROR, "cannot finish the capture", error));
+            }
+        }
+        const bool kept_older = is_running() && owns_file;
+        stop(user_context, success(kept_older ? "nothing was recorded, so the older capture was kept" : nullptr));
+    }
+
+private:
+    hldump_file file = {};
+    Output out;
+    uint32_t running = 0;
+    uint64_t limit = 0, spent_before = 0;
+    bool owns_file = false, has_record = false, published = false;
+    uint8_t buffer[capture_buffer_bytes] = {};
+
+    void set_running(bool value) {
+        __atomic_store_n(&running, value ? 1 : 0, __ATOMIC_RELAXED);
+    }
+
+    template<typename WriteJson>
+    void append_mark(const char *name, WriteJson json) {
+        TarMember([=](ByteWriter &to) { to.text(name); }, measure(json)).write(out, [&] { json(out); });
+    }
+
+    template<typename Member, typename WriteContent>
+    void append(void *user_context, Member &&member, WriteContent content) {
+        const uint64_t room_to_stop = 4 * tar_block;
+        if (!is_running()) {
+            return;
+        }
+        if (spent_before + size() + member.size_in_tar() + room_to_stop > limit) {
+            return stop_at_limit(user_context);
+        }
+        // The file ends on a whole member between writes, in case the process is killed.
+        if (out.held().size + member.size_in_tar() > sizeof buffer) {
+            out.flush();
+        }
+        member.write(out, content);
+        if (member.size_in_tar() > sizeof buffer) {
+            out.flush();
+        }
+        check(user_context);
+    }
+
+    HLDUMP_NOINLINE void stop_at_limit(void *user_context) {
+        append_mark("@limit.json", [&](ByteWriter &json) {
+            json.text("{\"limit\": ");
+            json.decimal(int64_t(limit));
+            json.text("}");
+        });
+        close(user_context);
+        say(user_context, success("the capture has reached HLDUMP_LIMIT, and nothing more is recorded"));
+    }
+
+    void check(void *user_context) {
+        if (!out.ok()) {
+            stop(user_context,
+                 failure(HLDUMP_IO_ERROR, "capture stopped: cannot write", larger(out.status().error, 0)));
+        }
+    }
+
+    // A pipeline goes on without its capture.
+    void stop(void *user_context, const hldump_status &status) {
+        set_running(false);
+        if (owns_file) {
+            owns_file = false;
+            hldump_platform_discard(&file);
+        }
+        if (failed(status) || status.warning != nullptr) {
+            say(user_context, status);
+        }
+    }
+
+    void say(void *user_context, hldump_status status) const {
+        status.path = path;
+        log_line(user_context, [&](ByteWriter &line) { describe(line, status, max_line_bytes); });
+    }
+};
+
+} // namespace
