@@ -25,6 +25,10 @@ if (ZLIB_FOUND)
     add_subdirectory(compress)
 endif ()
 
+if (TARGET Halide::Halide)
+    add_subdirectory(generators)
+endif ()
+
 if (HLDUMP_EXAMPLES)
     add_subdirectory(generators/examples)
 endif ()

@@ -52,3 +52,5 @@ if (NOT HLDUMP_SANITIZE)
     hldump_add_gtest(footprint_test SOURCES link/footprint_test.cpp LIBRARIES test_support)
     hldump_add_pytest(object link/test_object.py ENVIRONMENT CC=${CMAKE_C_COMPILER} CXX=${CMAKE_CXX_COMPILER})
 endif ()
+
+add_subdirectory(capture)

@@ -1,6 +1,7 @@
 // A 12-bit RGGB Bayer frame to 8-bit RGB. Every stage is integer, so all targets agree exactly.
 
 #include "Halide.h"
+#include "hldump_halide.h"
 
 namespace {
 
@@ -10,6 +11,7 @@ using namespace Halide::ConciseCasts;
 class Camera : public Generator<Camera> {
 public:
     GeneratorParam<bool> dumps{"dumps", true};
+    GeneratorParam<bool> instrumented{"instrumented", false};
 
     Input<Buffer<uint16_t, 2>> raw{"raw"};
     Input<uint16_t> black_level{"black_level", 64};
@@ -45,6 +47,10 @@ public:
 
         curve(x) = u8(min(sqrt(f32(x * 16)), 255.0F));
         rgb(x, y, c) = curve(clamp(i32(corrected(x, y, c)), 0, 4095));
+
+        if (instrumented) {
+            hldump::instrument(get_pipeline());
+        }
     }
 
     void schedule() {

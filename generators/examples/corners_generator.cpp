@@ -1,6 +1,7 @@
 // The Harris corner response, in parallel tiles, with the gradients in a sliding window.
 
 #include "Halide.h"
+#include "hldump_halide.h"
 
 namespace {
 
@@ -9,6 +10,7 @@ using namespace Halide;
 class Corners : public Generator<Corners> {
 public:
     GeneratorParam<bool> dumps{"dumps", true};
+    GeneratorParam<bool> instrumented{"instrumented", false};
     // Forgets that a pixel can be darker than the black level.
     GeneratorParam<bool> planted_bug{"planted_bug", false};
 
@@ -44,6 +46,10 @@ public:
         Expr xy = window_sum(gradient_x, gradient_y);
         Expr yy = window_sum(gradient_y, gradient_y);
         response(x, y) = xx * yy - xy * xy - 0.04F * (xx + yy) * (xx + yy);
+
+        if (instrumented) {
+            hldump::instrument(get_pipeline());
+        }
     }
 
     void schedule() {

@@ -1,6 +1,7 @@
 // A pruned dense layer with ReLU, applied at each position of a batch of feature maps.
 
 #include "Halide.h"
+#include "hldump_halide.h"
 
 namespace {
 
@@ -9,6 +10,7 @@ using namespace Halide;
 class Layer : public Generator<Layer> {
 public:
     GeneratorParam<bool> dumps{"dumps", true};
+    GeneratorParam<bool> instrumented{"instrumented", false};
 
     Input<Buffer<float, 4>> features{"features"}; // channel, x, y, batch
     // Row-major, with one row for each bias.
@@ -25,6 +27,10 @@ public:
         sums(row, x, y, n) = bias(clamp(row, 0, last_row));
         sums(row, x, y, n) += pruned(channel, row) * features(channel, x, y, n);
         activations(row, x, y, n) = max(sums(row, x, y, n), 0.0F);
+
+        if (instrumented) {
+            hldump::instrument(get_pipeline());
+        }
     }
 
     void schedule() {

@@ -1,0 +1,73 @@
+// Gives JIT code the runtime's functions.
+
+#include "../runtime/include/hldump_internal.h"
+#include "halide_version.h"
+#include "include/hldump_halide.h"
+#include "pipeline_of.h"
+
+namespace hldump::internal {
+namespace {
+
+// The runtime prints the cause of a failure. The error handler gets it too, so that it is in the
+// exception that realize() throws.
+int32_t dump_from_jit(void *user_context, const char *path,
+#if HLDUMP_COMPILER_MAJOR < 18
+                      int32_t /*type_code*/,
+#endif
+                      halide_buffer_t *buffer) {
+    auto *context = static_cast<JITUserContext *>(user_context);
+    const JITHandlers handlers = context != nullptr ? context->handlers : JITHandlers();
+    char cause[1024] = "";
+    const int32_t result = hldump_debug_to_file_for_jit(
+        context, path, buffer, reinterpret_cast<hldump_parallel_for>(handlers.custom_do_par_for), cause, sizeof cause);
+    if (result != 0 && handlers.custom_error != nullptr) {
+        handlers.custom_error(context, ("hldump: " + std::string(cause) + "\n").c_str());
+    }
+    return result;
+}
+
+// Func keeps the Pipeline that it realizes to itself. Access rules do not apply to the arguments
+// of an explicit instantiation, which is the one lawful way to reach it.
+using PipelineGetter = Pipeline (Func::*)();
+PipelineGetter pipeline_getter();
+
+template<PipelineGetter Getter>
+struct ExposePipeline {
+    friend PipelineGetter pipeline_getter() {
+        return Getter;
+    }
+};
+template struct ExposePipeline<&Func::pipeline>;
+
+} // namespace
+
+Pipeline pipeline_of(Func &output) {
+    if (!output.defined()) {
+        _halide_user_assert(false) << "hldump: Func " << output.name() << " has no definition yet\n";
+    }
+    return (output.*pipeline_getter())();
+}
+
+} // namespace hldump::internal
+
+void hldump::attach(Halide::Pipeline pipeline) {
+    std::map<std::string, Halide::JITExtern> externs = pipeline.get_jit_externs();
+    const auto provide = [&](const char *name, const auto &function) {
+        externs.insert_or_assign(name, Halide::JITExtern(function));
+    };
+    provide("halide_debug_to_file", &internal::dump_from_jit);
+    provide("hldump_begin_call", &hldump_begin_call);
+    provide("hldump_record_argument", &hldump_record_argument);
+    provide("hldump_wants_stage", &hldump_wants_stage);
+    provide("hldump_record_region", &hldump_record_region);
+    provide("hldump_flush_call", &hldump_flush_call);
+    provide("hldump_note_result", &hldump_note_result);
+    // Halide cannot deduce a signature that returns void.
+    const Halide::ExternSignature destructor(Halide::Type(), true, {Halide::Handle(), Halide::Handle()});
+    provide("hldump_end_call", Halide::ExternCFunction(reinterpret_cast<void *>(hldump_end_call), destructor));
+    pipeline.set_jit_externs(externs);
+}
+
+void hldump::attach(Halide::Func &output) {
+    attach(internal::pipeline_of(output));
+}

@@ -1,0 +1,25 @@
+// hldump's side of the Halide compiler, for Generators and JIT programs.
+#ifndef HLDUMP_HALIDE_H
+#define HLDUMP_HALIDE_H
+
+#include "Halide.h"
+
+namespace hldump {
+
+// Routes a JIT pipeline's debug_to_file calls through hldump. It adds to the pipeline's JIT externs,
+// so call it after any set_jit_externs of your own. AOT pipelines need only link the runtime.
+void attach(Halide::Pipeline pipeline);
+
+// The same, for output.realize() and the like.
+void attach(Halide::Func &output);
+
+// Makes the pipeline record every stored Func when it runs with HLDUMP_CAPTURE set. The schedule
+// stays as it is, and may be written before or after this call. Includes attach.
+void instrument(Halide::Pipeline pipeline);
+
+// The same, for output.realize() and the like.
+void instrument(Halide::Func &output);
+
+} // namespace hldump
+
+#endif

@@ -1,0 +1,235 @@
+#include "inject_records.h"
+
+#include "markers.h"
+#include "needs.h"
+#include "runtime_calls.h"
+
+namespace hldump::internal {
+namespace {
+
+class InjectRecords : public IRMutator {
+public:
+    std::string pipeline_name;
+    bool was_instrumented = false;
+
+    explicit InjectRecords(Plan &pipeline) : plan(pipeline), numbers(number_stages(plan)), needed_by_outputs(plan, {}) {
+    }
+
+private:
+    struct Realization {
+        Box bounds;
+        Need need;
+    };
+
+    Plan &plan;
+    std::map<std::string, int> numbers;
+    Needs needed_by_outputs;
+    // What encloses the node being visited.
+    std::map<std::string, const Allocate *> allocations;
+    std::map<std::string, Realization> realizations;
+    std::map<std::string, Need> productions;
+    std::set<std::string> buffers;
+    std::map<std::string, bool> freed_early;
+
+    using IRMutator::visit;
+
+    bool is_captured(const std::string &name) const {
+        const auto found = plan.stages.find(name);
+        return found != plan.stages.end() && found->second.not_captured.empty();
+    }
+
+    template<typename Map, typename Value>
+    Stmt mutate_with(Map &map, const std::string &name, Value value, const Stmt &body) {
+        map[name] = std::move(value);
+        Stmt result = mutate(body);
+        map.erase(name);
+        return result;
+    }
+
+    static Box bound(Box box, Lets &lets) {
+        for (Interval &interval : box.bounds) {
+            const Expr extent = simplify(interval.max - interval.min + 1);
+            const Expr min = lets.bind(interval.min);
+            interval = {min, min + lets.bind(extent) - 1};
+        }
+        return box;
+    }
+
+    Stmt begin_pipeline(const Marker &marker, const Stmt &body, Lets &lets) {
+        pipeline_name = marker.name;
+        for (const std::string &name : plan.order) {
+            if (is_captured(name)) {
+                needed_by_outputs.of(name, lets);
+            }
+        }
+        return mutate(body);
+    }
+
+    // Storage that outlives a tile holds what later tiles need too, so only the producers that
+    // enclose the whole realization may narrow it.
+    Stmt begin_realization(const Marker &marker, const Stmt &body, Lets &lets) {
+        const Box bounds = bound(marker.region(), lets);
+        const Need need = productions.empty() ? needed_by_outputs.of(marker.name, lets)
+                                              : Needs(plan, productions).of(marker.name, lets);
+        return mutate_with(realizations, marker.name, Realization{bounds, clipped(bounds, need, lets)}, body);
+    }
+
+    Stmt begin_production(const Marker &marker, const Stmt &body, Lets &lets) {
+        const auto realization = realizations.find(marker.name);
+        if (realization == realizations.end()) {
+            return mutate(body);
+        }
+        return mutate_with(productions, marker.name, clipped(marker.region(), realization->second.need, lets), body);
+    }
+
+    Stmt visit(const LetStmt *let) override {
+        const std::optional<Marker> marker = Marker::in(let->value);
+        Lets lets;
+        Stmt body;
+        if (marker && marker->event == halide_trace_begin_pipeline) {
+            body = begin_pipeline(*marker, let->body, lets);
+        } else if (marker && marker->event == halide_trace_begin_realization && is_captured(marker->name)) {
+            body = begin_realization(*marker, let->body, lets);
+        } else if (marker && marker->event == halide_trace_produce && is_captured(marker->name)) {
+            body = begin_production(*marker, let->body, lets);
+        } else {
+            const auto *call = let->value.as<Call>();
+            was_instrumented |= call != nullptr && call->name == "hldump_begin_call";
+            const bool is_new_buffer = ends_with(let->name, ".buffer") && buffers.insert(let->name).second;
+            body = mutate(let->body);
+            if (is_new_buffer) {
+                buffers.erase(let->name);
+            }
+        }
+        return LetStmt::make(let->name, let->value, lets.around(body));
+    }
+
+    Stmt visit(const Allocate *node) override {
+        const Stmt body = mutate_with(allocations, node->name, node, node->body);
+        return Allocate::make(node->name, node->type, node->memory_type, node->extents, node->condition, body,
+                              node->new_expr, node->free_function
+#if HLDUMP_COMPILER_MAJOR >= 16
+                              ,
+                              node->padding
+#endif
+        );
+    }
+
+    // A Tuple element that nothing reads is freed right after its last store, before its record.
+    Stmt visit(const ProducerConsumer *node) override {
+        if (!node->is_producer || !is_captured(node->name)) {
+            return IRMutator::visit(node);
+        }
+        const Function &function = plan.env.at(node->name);
+        for (int element = 0; element < function.outputs(); element++) {
+            freed_early[stage_name(function, element)] = false;
+        }
+        Stmt result = IRMutator::visit(node);
+        for (int element = 0; element < function.outputs(); element++) {
+            const auto entry = freed_early.extract(stage_name(function, element));
+            result = entry.mapped() ? Block::make(result, Free::make(entry.key())) : result;
+        }
+        return result;
+    }
+
+    Stmt visit(const Free *node) override {
+        const auto entry = freed_early.find(node->name);
+        if (entry == freed_early.end()) {
+            return node;
+        }
+        entry->second = true;
+        return Evaluate::make(0);
+    }
+
+    Stmt visit(const For *loop) override {
+        return runs_on_device(loop) ? loop : IRMutator::visit(loop);
+    }
+
+    Stmt visit(const AssertStmt *node) override {
+        return node->message.type() == Int(32) ? AssertStmt::make(node->condition, noting_failure(node->message))
+                                               : node;
+    }
+
+    Stmt visit(const Evaluate *node) override {
+        const std::optional<Marker> marker = Marker::in(node->value);
+        if (!marker || marker->event != halide_trace_end_produce || !is_captured(marker->name)) {
+            return node;
+        }
+        StagePlan &stage = plan.stages.at(marker->name);
+        const auto realization = realizations.find(marker->name);
+        std::vector<Stmt> records;
+        Lets lets;
+        // Inside a sliding window, this marker's region is the part that is new.
+        const Need region =
+            realization != realizations.end() ? clipped(marker->region(), realization->second.need, lets) : Need();
+        for (int element = 0; realization != realizations.end() && element < stage.function.outputs(); element++) {
+            if (const Stmt next = record(stage, element, realization->second.bounds, region.box); next.defined()) {
+                records.push_back(next);
+            }
+        }
+        if (records.empty()) {
+            stage.not_captured = "its storage has a layout that hldump cannot work out";
+            return node;
+        }
+        return Block::make(if_capturing(const_true(), lets.around(IfThenElse::make(region.live, Block::make(records)))),
+                           node);
+    }
+
+    Stmt record(const StagePlan &stage, int element, const Box &realized, const Box &region) const {
+        const Function &function = stage.function;
+        const int number = numbers.at(function.name()) + element;
+        const Type &type = function.output_types()[element];
+        const std::string name =
+            stage.is_output ? function.output_buffers()[element].name() : stage_name(function, element);
+        if (stage.may_be_on_device && (stage.is_output || buffers.count(name + ".buffer") > 0)) {
+            return record_device_region(number, type, name, region);
+        }
+        if (stage.is_output) {
+            const Expr host = Call::make(Handle(), Call::buffer_get_host, {buffer_named(name)}, Call::Extern);
+            return record_region(number, type, host, layout_of_buffer(name, function.dimensions()), region);
+        }
+        const auto allocation = allocations.find(name);
+        const std::optional<Layout> layout =
+            allocation != allocations.end() ? layout_of_allocation(stage, realized, *allocation->second) : std::nullopt;
+        return layout ? record_region(number, type, Variable::make(Handle(), name), *layout, region) : Stmt();
+    }
+};
+
+// An extern stage can leave its values on a device only if the pipeline uses one.
+bool uses_a_device(const Stmt &s) {
+    struct FindDevice : IRVisitor {
+        bool found = false;
+        using IRVisitor::visit;
+        void visit(const For *loop) override {
+            found |= runs_on_device(loop);
+            IRVisitor::visit(loop);
+        }
+        void visit(const Call *call) override {
+            found |= ends_with(call->name, "_device_interface") && starts_with(call->name, "halide_");
+            IRVisitor::visit(call);
+        }
+    } finder;
+    s.accept(&finder);
+    return finder.found;
+}
+
+} // namespace
+
+Stmt inject_records(const Stmt &s, Plan plan, const Target &target) {
+    const bool any_device = uses_a_device(s);
+    std::vector<Function> outputs;
+    for (auto &[name, stage] : plan.stages) {
+        stage.may_be_on_device &= any_device;
+        if (stage.is_output) {
+            outputs.push_back(stage.function);
+        }
+    }
+    InjectRecords injector(plan);
+    const Stmt body = remove_planted_markers(injector.mutate(s), plan, target);
+    if (injector.was_instrumented || injector.pipeline_name.empty()) {
+        return s;
+    }
+    return as_recorded_call(body, injector.pipeline_name, plan, target, infer_arguments(s, outputs));
+}
+
+} // namespace hldump::internal

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "plan.h"
+
+namespace hldump::internal {
+
+// Turns a lowered pipeline with markers into one that records each region as it is produced.
+Stmt inject_records(const Stmt &s, Plan plan, const Target &target);
+
+} // namespace hldump::internal

@@ -1,0 +1,85 @@
+#include "late_expr.h"
+
+namespace hldump::internal {
+namespace {
+
+class UseArguments : public IRMutator {
+public:
+    bool possible = true;
+
+private:
+    Scope<> local;
+
+    using IRMutator::visit;
+
+    Expr visit(const Let *let) override {
+        const ScopedBinding<> binding(local, let->name);
+        return IRMutator::visit(let);
+    }
+
+    Expr visit(const Variable *variable) override {
+        const auto &parameter = variable->param;
+        if (parameter.defined() && parameter.is_buffer()) {
+            for (int d = 0; d < parameter.dimensions(); d++) {
+                for (const auto &[field, getter] :
+                     {std::pair(".min.", Call::buffer_get_min), std::pair(".extent.", Call::buffer_get_extent),
+                      std::pair(".stride.", Call::buffer_get_stride)}) {
+                    if (variable->name == parameter.name() + field + std::to_string(d)) {
+                        return buffer_field(parameter.name(), getter, d);
+                    }
+                }
+            }
+            possible = false;
+        } else if (!parameter.defined() && !local.contains(variable->name)) {
+            possible &= starts_with(variable->name, own_prefix);
+        }
+        return variable;
+    }
+
+    Expr visit(const Call *call) override {
+        const auto is_any = [&](std::initializer_list<Call::IntrinsicOp> ops) {
+            return std::any_of(ops.begin(), ops.end(), [&](Call::IntrinsicOp op) { return call->is_intrinsic(op); });
+        };
+        if (is_any({Call::likely, Call::likely_if_innermost, Call::promise_clamped, Call::unsafe_promise_clamped})) {
+            return mutate(call->args[0]);
+        }
+        possible &=
+            call->call_type == Call::PureExtern ||
+            is_any({Call::abs, Call::absd, Call::bitwise_and, Call::bitwise_or, Call::shift_left, Call::shift_right});
+        return IRMutator::visit(call);
+    }
+};
+
+} // namespace
+
+Expr Lets::bind(const Expr &value) {
+    const auto *variable = value.as<Variable>();
+    if (is_const(value) || (variable != nullptr && starts_with(variable->name, own_prefix))) {
+        return value;
+    }
+    lets.emplace_back(own_prefix + unique_name('t'), value);
+    return Variable::make(value.type(), lets.back().first);
+}
+
+Stmt Lets::around(Stmt body) const {
+    for (auto let = lets.rbegin(); let != lets.rend(); ++let) {
+        body = LetStmt::make(let->first, let->second, body);
+    }
+    return body;
+}
+
+Expr buffer_named(const std::string &name) {
+    return Variable::make(type_of<halide_buffer_t *>(), name + ".buffer");
+}
+
+Expr buffer_field(const std::string &buffer, Call::ConstString field, int dimension) {
+    return Call::make(Int(32), field, {buffer_named(buffer), dimension}, Call::Extern);
+}
+
+Expr in_terms_of_arguments(const Expr &e) {
+    UseArguments rewriter;
+    const Expr result = rewriter.mutate(simplify(common_subexpression_elimination(e)));
+    return rewriter.possible ? result : Expr();
+}
+
+} // namespace hldump::internal

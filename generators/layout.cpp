@@ -1,0 +1,83 @@
+#include "layout.h"
+
+namespace hldump::internal {
+namespace {
+
+struct Flattening {
+    Layout layout;
+    std::vector<Expr> allocated_extents;
+};
+
+std::optional<Flattening> flatten(const Function &function, const Storage &storage, const Box &realized) {
+    const std::vector<std::string> &args = function.args();
+    Flattening result = {Layout(args.size()), std::vector<Expr>(args.size())};
+    bool expressible = true;
+    const auto late = [&](const Expr &e) {
+        const Expr rewritten = in_terms_of_arguments(e);
+        expressible &= rewritten.defined();
+        return rewritten.defined() ? cast<int32_t>(rewritten) : Expr(1);
+    };
+
+    Expr stride = 1;
+    for (const StorageDim &dim : function.schedule().storage_dims()) {
+        const size_t d = std::find(args.begin(), args.end(), dim.var) - args.begin();
+        Expr extent = storage[d].extent.defined() ? late(storage[d].extent) : realized[d].max - realized[d].min + 1;
+        result.layout[d] =
+            storage[d].folded ? DimensionLayout{0, extent, stride} : DimensionLayout{realized[d].min, 0, stride};
+        if (dim.bound.defined()) {
+            extent = late(dim.bound);
+        }
+        if (dim.alignment.defined()) {
+            const Expr alignment = late(dim.alignment);
+            extent = (extent + alignment - 1) / alignment * alignment;
+        }
+        result.allocated_extents[d] = simplify(extent);
+        stride = stride * extent;
+    }
+    return expressible ? std::optional(result) : std::nullopt;
+}
+
+// Only constant extents can be compared, but those are what folding makes. A small allocation's
+// extents have been multiplied into one, and a hoisted one's raised to their bounds.
+bool agrees(const Flattening &flattening, const Function &function, const Allocate &allocation) {
+#if HLDUMP_COMPILER_MAJOR >= 17
+    if (!(function.schedule().hoist_storage_level() == function.schedule().store_level())) {
+        return true;
+    }
+#endif
+    if (allocation.extents.size() != flattening.allocated_extents.size() || function.dimensions() == 1 ||
+        function.schedule().store_level() == function.schedule().compute_level()) {
+        return true;
+    }
+    return std::equal(allocation.extents.begin(), allocation.extents.end(), flattening.allocated_extents.begin(),
+                      [](const Expr &actual, const Expr &planned) {
+                          return (!is_const(actual) && !is_const(planned)) || equal(actual, planned);
+                      });
+}
+
+} // namespace
+
+Layout layout_of_buffer(const std::string &buffer, int dimensions) {
+    Layout layout;
+    for (int d = 0; d < dimensions; d++) {
+        layout.push_back(
+            {buffer_field(buffer, Call::buffer_get_min, d), 0, buffer_field(buffer, Call::buffer_get_stride, d)});
+    }
+    return layout;
+}
+
+std::optional<Layout> layout_of_allocation(const StagePlan &stage, const Box &realized, const Allocate &allocation) {
+    std::vector<Layout> candidates;
+    for (const Storage &storage : stage.storages) {
+        const std::optional<Flattening> flattening = flatten(stage.function, storage, realized);
+        if (!flattening) {
+            return std::nullopt;
+        }
+        if (agrees(*flattening, stage.function, allocation)) {
+            candidates.push_back(flattening->layout);
+        }
+    }
+    return candidates.size() == 1 ? std::optional(candidates[0]) : std::nullopt;
+}
+
+} // namespace hldump::internal

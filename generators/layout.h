@@ -1,0 +1,23 @@
+// Where a stage's elements are in memory, worked out as Halide's storage flattening does.
+#pragma once
+
+#include <optional>
+
+#include "late_expr.h"
+#include "plan.h"
+
+namespace hldump::internal {
+
+// As in hldump_region_dimension.
+struct DimensionLayout {
+    Expr origin, fold, stride;
+};
+using Layout = std::vector<DimensionLayout>;
+
+Layout layout_of_buffer(const std::string &buffer, int dimensions);
+
+// Nothing if the plan and the allocation disagree, or if its size cannot be expressed: no record
+// is better than a wrong one.
+std::optional<Layout> layout_of_allocation(const StagePlan &stage, const Box &realized, const Allocate &allocation);
+
+} // namespace hldump::internal

@@ -1,0 +1,114 @@
+#include "markers.h"
+
+namespace hldump::internal {
+namespace {
+
+// The positions of halide_trace_helper's arguments.
+constexpr int name_argument = 0, coordinates_argument = 2, event_argument = 6, tag_argument = 10;
+
+struct FindAccessTraces : IRGraphVisitor {
+    std::set<std::string> loads, stores;
+    bool untraced_by_schedule = false;
+    const Environment &env;
+
+    explicit FindAccessTraces(const Environment &functions) : env(functions) {
+    }
+
+    using IRGraphVisitor::visit;
+
+    void visit(const Call *call) override {
+        const std::optional<Marker> marker = Marker::in(call);
+        if (marker && (marker->event == halide_trace_load || marker->event == halide_trace_store)) {
+            (marker->event == halide_trace_load ? loads : stores).insert(marker->name);
+            const auto found = env.find(marker->name);
+            untraced_by_schedule |=
+                found != env.end() && !(marker->event == halide_trace_load ? found->second.is_tracing_loads()
+                                                                           : found->second.is_tracing_stores());
+        }
+        IRGraphVisitor::visit(call);
+    }
+};
+
+bool describes_type(const Marker &tag) {
+    const auto *text = tag.call->args[tag_argument].as<StringImm>();
+    return text == nullptr || starts_with(text->value, "func_type_and_dim:");
+}
+
+class RemoveMarkers : public IRMutator {
+public:
+    std::set<std::string> realizations, loads, stores;
+    bool pipeline = false;
+
+private:
+    using IRMutator::visit;
+
+    bool is_wanted(const Marker &marker) const {
+        switch (marker.event) {
+        case halide_trace_load:
+        case halide_trace_store:
+            return true;
+        case halide_trace_begin_pipeline:
+        case halide_trace_end_pipeline:
+            return pipeline || !realizations.empty() || !loads.empty() || !stores.empty();
+        case halide_trace_tag:
+            // Tracing stores brings Halide's own tag, but not the user's.
+            return realizations.count(marker.name) > 0 || loads.count(marker.name) > 0 ||
+                   (stores.count(marker.name) > 0 && describes_type(marker));
+        default:
+            return realizations.count(marker.name) > 0;
+        }
+    }
+
+    // Loads and stores in a realization that is not traced have 0 for their parent.
+    Expr visit(const Call *call) override {
+        const std::optional<Marker> marker = Marker::in(call);
+        return marker && !is_wanted(*marker) ? Expr(0) : IRMutator::visit(call);
+    }
+};
+
+} // namespace
+
+std::optional<Marker> Marker::in(const Expr &e) {
+    const auto *call = e.as<Call>();
+    if (call == nullptr || call->name != Call::trace) {
+        return std::nullopt;
+    }
+    const auto *name = call->args[name_argument].as<StringImm>();
+    const auto *event = call->args[event_argument].as<IntImm>();
+    if (name == nullptr || event == nullptr) {
+        return std::nullopt;
+    }
+    return Marker{name->value, halide_trace_event_code_t(event->value), call};
+}
+
+Box Marker::region() const {
+    Box box;
+    if (const auto *pairs = call->args[coordinates_argument].as<Call>()) {
+        for (size_t i = 0; pairs->is_intrinsic(Call::make_struct) && i + 1 < pairs->args.size(); i += 2) {
+            box.push_back(Interval(pairs->args[i], pairs->args[i] + pairs->args[i + 1] - 1));
+        }
+    }
+    return box;
+}
+
+Stmt remove_planted_markers(const Stmt &s, const Plan &plan, const Target &target) {
+    FindAccessTraces accesses(plan.env);
+    s.accept(&accesses);
+    // Each of the target's tracing features covers every realization.
+    if (accesses.untraced_by_schedule ||
+        target.features_any_of({Target::TraceLoads, Target::TraceStores, Target::TraceRealizations})) {
+        return s;
+    }
+    RemoveMarkers remover;
+    remover.loads = accesses.loads;
+    remover.stores = accesses.stores;
+    remover.pipeline = target.has_feature(Target::TracePipeline);
+    for (const auto &[name, stage] : plan.stages) {
+        if (stage.is_traced_by_user && stage.not_captured != "inlined") {
+            remover.realizations.insert(name);
+        }
+    }
+    return remover.mutate(s);
+}
+
+} // namespace hldump::internal

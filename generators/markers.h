@@ -1,0 +1,23 @@
+// Halide's trace calls, which mark where each Func is realized and produced, and over what region.
+#pragma once
+
+#include <optional>
+
+#include "plan.h"
+
+namespace hldump::internal {
+
+struct Marker {
+    std::string name; // of the Func, or of the pipeline
+    halide_trace_event_code_t event;
+    const Call *call;
+
+    static std::optional<Marker> in(const Expr &e);
+
+    Box region() const;
+};
+
+// Takes out the trace calls that the user did not ask for.
+Stmt remove_planted_markers(const Stmt &s, const Plan &plan, const Target &target);
+
+} // namespace hldump::internal

@@ -1,0 +1,130 @@
+#include "needs.h"
+
+namespace hldump::internal {
+namespace {
+
+// A bound that cannot be evaluated at run time is left open, which only clips less.
+Interval bound_interval(const Interval &interval, Lets &lets) {
+    const auto bind = [&](bool exists, const Expr &bound, const Expr &otherwise) {
+        const Expr usable = exists ? in_terms_of_arguments(cast<int32_t>(bound)) : Expr();
+        return usable.defined() ? lets.bind(usable) : otherwise;
+    };
+    return {bind(interval.has_lower_bound(), interval.min, Interval::neg_inf()),
+            bind(interval.has_upper_bound(), interval.max, Interval::pos_inf())};
+}
+
+void include(Box &box, const Box &more) {
+    if (box.bounds.empty()) {
+        box.bounds = more.bounds;
+        return;
+    }
+    for (size_t d = 0; d < more.size(); d++) {
+        box[d].include(more[d]);
+    }
+}
+
+void add_reads(const Definition &definition, Scope<Interval> &scope, const FuncValueBounds &value_bounds,
+               std::map<std::string, Box> &reads) {
+    const std::vector<ReductionVariable> &rvars = definition.schedule().rvars();
+    for (const ReductionVariable &rvar : rvars) {
+        scope.push(rvar.var, Interval(rvar.min, rvar.min + rvar.extent - 1));
+    }
+    std::vector<Expr> exprs = definition.values();
+    exprs.insert(exprs.end(), definition.args().begin(), definition.args().end());
+    exprs.push_back(definition.predicate());
+    for (const Expr &e : exprs) {
+        for (const auto &[producer, box] : boxes_required(e, scope, value_bounds)) {
+            include(reads[producer], box);
+        }
+    }
+    for (const ReductionVariable &rvar : rvars) {
+        scope.pop(rvar.var);
+    }
+    for (const Specialization &specialization : definition.specializations()) {
+        if (specialization.failure_message.empty()) {
+            add_reads(specialization.definition, scope, value_bounds, reads);
+        }
+    }
+}
+
+Box everything(int dimensions) {
+    return Box(std::vector<Interval>(dimensions, Interval::everything()));
+}
+
+} // namespace
+
+const std::map<std::string, Box> &Needs::reads_of(const std::string &consumer, Lets &lets) {
+    if (const auto found = reads_by_consumer.find(consumer); found != reads_by_consumer.end()) {
+        return found->second;
+    }
+    const Function &function = plan.env.at(consumer);
+    Box box = of(consumer, lets).box;
+    std::map<std::string, Box> reads;
+    if (function.has_extern_definition()) {
+        for (const auto &[name, producer] : find_direct_calls(function)) {
+            reads[name] = everything(producer.dimensions());
+        }
+    } else {
+        // An update may read more of its own Func than is needed of it, so the last goes first.
+        for (int update = int(function.updates().size()) - 1; update >= -1; update--) {
+            Scope<Interval> scope;
+            for (int d = 0; d < function.dimensions(); d++) {
+                scope.push(function.args()[d], box[d]);
+            }
+            add_reads(update >= 0 ? function.update(update) : function.definition(), scope, plan.value_bounds, reads);
+            if (const auto own = reads.find(consumer); own != reads.end()) {
+                include(box, own->second);
+                reads.erase(own);
+            }
+        }
+    }
+    return reads_by_consumer[consumer] = std::move(reads);
+}
+
+const Need &Needs::of(const std::string &stage, Lets &lets) {
+    if (const auto found = known.find(stage); found != known.end()) {
+        return found->second;
+    }
+    const Function &function = plan.env.at(stage);
+    Need need = {{}, const_false()};
+    if (plan.stages.at(stage).is_output) {
+        const std::string buffer = function.output_buffers()[0].name();
+        for (int d = 0; d < function.dimensions(); d++) {
+            const Expr min = lets.bind(buffer_field(buffer, Call::buffer_get_min, d));
+            need.box.push_back(Interval(min, lets.bind(min + buffer_field(buffer, Call::buffer_get_extent, d) - 1)));
+        }
+        need.live = const_true();
+        return known[stage] = need;
+    }
+
+    bool is_read = false;
+    for (const std::string &consumer : plan.stages.at(stage).consumers) {
+        const std::map<std::string, Box> &reads = reads_of(consumer, lets);
+        if (const auto read = reads.find(stage); read != reads.end()) {
+            is_read = true;
+            include(need.box, read->second);
+            need.live = need.live || of(consumer, lets).live;
+        }
+    }
+    if (!is_read) {
+        need = {everything(function.dimensions()), const_true()};
+    }
+    for (Interval &interval : need.box.bounds) {
+        interval = bound_interval(interval, lets);
+    }
+    need.live = lets.bind(simplify(need.live));
+    return known[stage] = need;
+}
+
+Need clipped(const Box &box, const Need &need, Lets &lets) {
+    Need result = {{}, need.live};
+    for (size_t d = 0; d < box.size(); d++) {
+        const Interval both = Interval::make_intersection(box[d], need.box[d]);
+        result.box.push_back(Interval(lets.bind(both.min), lets.bind(both.max)));
+        result.live = result.live && result.box[d].min <= result.box[d].max;
+    }
+    result.live = lets.bind(result.live);
+    return result;
+}
+
+} // namespace hldump::internal

@@ -1,0 +1,39 @@
+// What can be captured of a scheduled pipeline, and how each stage is stored.
+#pragma once
+
+#include "halide_version.h"
+
+namespace hldump::internal {
+
+// What lowering did to one dimension of an allocation.
+struct StoredDimension {
+    bool folded = false;
+    Expr extent; // undefined where it is the realized extent
+};
+using Storage = std::vector<StoredDimension>;
+
+struct StagePlan {
+    Function function;
+    bool is_output = false;
+    bool is_traced_by_user = false;
+    bool may_be_on_device = false;
+    std::string not_captured; // the reason, or empty
+    // More than one where the consumer's specializations store it differently.
+    std::vector<Storage> storages;
+    std::vector<std::string> consumers;
+};
+
+struct Plan {
+    Environment env; // copies, with calls redirected to wrappers
+    std::vector<std::string> order;
+    std::map<std::string, StagePlan> stages;
+    FuncValueBounds value_bounds;
+};
+
+bool runs_on_device(const For *loop);
+
+// A custom pass sees only flattened code, in which nothing says how storage was folded. So this
+// runs the first half of Halide's lowering on a copy of the pipeline, and looks.
+Plan plan_capture(const std::vector<Function> &outputs, Target target);
+
+} // namespace hldump::internal

@@ -1,0 +1,180 @@
+#include "runtime_calls.h"
+
+#include "../runtime/include/hldump_internal.h"
+
+namespace hldump::internal {
+namespace {
+
+const std::string call_name = own_prefix + "call";
+
+Expr call_state() {
+    return Variable::make(Handle(), call_name);
+}
+
+Expr call_runtime(const std::string &function, const std::vector<Expr> &arguments) {
+    return Call::make(Int(32), function, arguments, Call::Extern);
+}
+
+Expr array_of(const std::vector<Expr> &values) {
+    return values.empty() ? make_zero(Handle()) : Call::make(Handle(), Call::make_struct, values, Call::Intrinsic);
+}
+
+std::string type_name(const Type &type) {
+    if (type.is_bool() || type.is_handle()) {
+        return type.is_bool() ? "bool" : "handle";
+    }
+    const char *kind = type.is_bfloat() ? "bfloat" : type.is_float() ? "float" : type.is_int() ? "int" : "uint";
+    return kind + std::to_string(type.bits());
+}
+
+bool uses_undef(const Function &function) {
+    struct FindUndef : IRGraphVisitor {
+        bool found = false;
+        using IRGraphVisitor::visit;
+        void visit(const Call *call) override {
+            found |= call->is_intrinsic(Call::undef);
+            // An inlined Func's undef becomes its caller's.
+            if (call->call_type == Call::Halide && call->func.defined() && seen.insert(call->name).second) {
+                const Function callee(call->func);
+                if (callee.can_be_inlined() && callee.schedule().compute_level().is_inlined()) {
+                    callee.accept(this);
+                }
+            }
+            IRGraphVisitor::visit(call);
+        }
+        std::set<std::string> seen;
+    } finder;
+    function.accept(&finder);
+    return finder.found;
+}
+
+std::vector<Expr> describe_stages(const Plan &plan) {
+    std::vector<Expr> fields;
+    for (const std::string &name : plan.order) {
+        const StagePlan &stage = plan.stages.at(name);
+        const Function &function = stage.function;
+        const std::string notes = std::string(stage.is_output ? R"(, "output": true)" : "") +
+                                  (!stage.not_captured.empty() ? R"(, "not_captured": ")" + stage.not_captured + '"'
+                                   : uses_undef(function)      ? R"(, "undef": true)"
+                                                               : "");
+        for (int element = 0; element < function.outputs(); element++) {
+            fields.emplace_back(stage_name(function, element));
+            fields.emplace_back(R"("type": ")" + type_name(function.output_types()[element]) + R"(", "rank": )" +
+                                std::to_string(function.dimensions()) + notes);
+        }
+    }
+    return fields;
+}
+
+Stmt record_argument(const std::string &name, const char *kind, const Expr &buffer) {
+    return Evaluate::make(call_runtime("hldump_record_argument", {call_state(), Expr(name), Expr(kind), buffer}));
+}
+
+Expr buffer_holding(const Expr &scalar) {
+    BufferBuilder builder;
+    builder.type = scalar.type();
+    builder.host = array_of({scalar.type().is_bool() ? cast<uint8_t>(scalar) : scalar});
+    return builder.build();
+}
+
+} // namespace
+
+std::string stage_name(const Function &function, int element) {
+    return function.outputs() > 1 ? function.name() + "." + std::to_string(element) : function.name();
+}
+
+std::map<std::string, int> number_stages(const Plan &plan) {
+    std::map<std::string, int> numbers;
+    int next = 0;
+    for (const std::string &name : plan.order) {
+        numbers[name] = std::exchange(next, next + plan.env.at(name).outputs());
+    }
+    return numbers;
+}
+
+Stmt if_capturing(const Expr &condition, const Stmt &body) {
+    return IfThenElse::make(reinterpret<uint64_t>(call_state()) != 0,
+                            is_const_one(condition) ? body : IfThenElse::make(condition, body));
+}
+
+Stmt record_region(int stage, const Type &type, const Expr &storage, const Layout &layout, const Box &region) {
+    std::vector<Expr> fields;
+    for (size_t d = 0; d < layout.size(); d++) {
+        fields.insert(fields.end(), {region[d].min, region[d].max, layout[d].origin, layout[d].fold, layout[d].stride});
+    }
+    return Evaluate::make(call_runtime("hldump_record_region", {call_state(), stage, storage, int(type.code()),
+                                                                type.bits(), int(layout.size()), array_of(fields)}));
+}
+
+Stmt record_device_region(int stage, const Type &type, const std::string &buffer, const Box &region) {
+    const std::string copy = own_prefix + unique_name('t');
+    BufferBuilder builder;
+    builder.type = type;
+    builder.host = Variable::make(Handle(), copy);
+    builder.dimensions = int(region.size());
+    Layout layout;
+    Expr stride = 1;
+    for (const Interval &interval : region.bounds) {
+        builder.mins.push_back(interval.min);
+        builder.extents.push_back(interval.max - interval.min + 1);
+        builder.strides.push_back(stride);
+        layout.push_back({interval.min, 0, stride});
+        stride = stride * builder.extents.back();
+    }
+    const Expr to_host = make_zero(type_of<const halide_device_interface_t *>());
+    const Expr error = call_runtime("halide_buffer_copy", {buffer_named(buffer), to_host, builder.build()});
+    const Stmt record = IfThenElse::make(error == 0, record_region(stage, type, builder.host, layout, region));
+    return IfThenElse::make(call_runtime("hldump_wants_stage", {call_state(), stage}) != 0,
+                            Allocate::make(copy, UInt(8 * type.bytes()), MemoryType::Heap, builder.extents,
+                                           const_true(), Block::make(record, Free::make(copy))));
+}
+
+Expr noting_failure(const Expr &message) {
+    const Expr flush = call_runtime("hldump_flush_call", {call_state()});
+    const Expr error = Call::make(Int(32), Call::return_second, {flush, message}, Call::Intrinsic);
+    return call_runtime("hldump_note_result", {call_state(), error});
+}
+
+Stmt as_recorded_call(const Stmt &body, const std::string &pipeline, const Plan &plan, const Target &target,
+                      const std::vector<InferredArgument> &arguments) {
+    std::vector<Expr> buffers;
+    std::vector<Stmt> record_arguments;
+    for (const InferredArgument &argument : arguments) {
+        const auto &parameter = argument.param;
+        if (!parameter.defined() || parameter.type().is_handle()) {
+            continue;
+        }
+        if (parameter.is_buffer()) {
+            buffers.push_back(buffer_named(parameter.name()));
+            record_arguments.push_back(record_argument(parameter.name(), "input", buffers.back()));
+        } else {
+            const Expr value = Variable::make(parameter.type(), parameter.name(), parameter);
+            record_arguments.push_back(record_argument(parameter.name(), "scalar", buffer_holding(value)));
+        }
+    }
+    for (const auto &[name, stage] : plan.stages) {
+        for (int element = 0; stage.is_output && element < stage.function.outputs(); element++) {
+            const std::string &output = stage.function.output_buffers()[element].name();
+            buffers.push_back(buffer_named(output));
+            record_arguments.push_back(record_argument(output, "output", buffers.back()));
+        }
+    }
+
+    const std::vector<Expr> stages = describe_stages(plan);
+    const int stage_count = int(stages.size() / 2);
+    const Expr memory = Call::make(Handle(), Call::alloca,
+                                   {HLDUMP_CALL_BYTES + HLDUMP_CALL_BYTES_PER_STAGE * stage_count}, Call::Intrinsic);
+    const Expr begin =
+        Call::make(Handle(), "hldump_begin_call",
+                   {Call::make(Handle(), Call::get_user_context, {}, Call::PureIntrinsic), memory, Expr(pipeline),
+                    Expr(target.to_string()), array_of(stages), stage_count, array_of(buffers), int(buffers.size())},
+                   Call::Extern);
+    // A destructor runs however the pipeline returns, and not for null.
+    const Expr end =
+        Call::make(Handle(), Call::register_destructor, {Expr("hldump_end_call"), call_state()}, Call::Intrinsic);
+    return LetStmt::make(call_name, begin,
+                         Block::make({Evaluate::make(end), if_capturing(const_true(), Block::make(record_arguments)),
+                                      body, Evaluate::make(call_runtime("hldump_note_result", {call_state(), 0}))}));
+}
+
+} // namespace hldump::internal

@@ -1,0 +1,29 @@
+// Statements that call the runtime, as hldump_internal.h declares it.
+#pragma once
+
+#include "layout.h"
+
+namespace hldump::internal {
+
+// A stage is a Func, or one element of its Tuple.
+std::string stage_name(const Function &function, int element);
+
+// The index of each Func's first stage.
+std::map<std::string, int> number_stages(const Plan &plan);
+
+Stmt if_capturing(const Expr &condition, const Stmt &body);
+
+Stmt record_region(int stage, const Type &type, const Expr &storage, const Layout &layout, const Box &region);
+
+// Goes through a copy, so that the buffer stays where it is and needs no host memory.
+Stmt record_device_region(int stage, const Type &type, const std::string &buffer, const Box &region);
+
+// An assertion's message, which now also flushes the capture first, since the default error
+// handler aborts, and notes the error.
+Expr noting_failure(const Expr &message);
+
+// Begins and ends the call around the whole pipeline.
+Stmt as_recorded_call(const Stmt &body, const std::string &pipeline, const Plan &plan, const Target &target,
+                      const std::vector<InferredArgument> &arguments);
+
+} // namespace hldump::internal

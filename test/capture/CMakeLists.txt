@@ -1,0 +1,17 @@
+add_executable(jit_scenarios jit_behaviour.cpp scenarios.cpp)
+hldump_tune_halide_program(jit_scenarios)
+set_target_properties(jit_scenarios PROPERTIES ENABLE_EXPORTS ON)
+target_include_directories(jit_scenarios PRIVATE ..)
+target_compile_definitions(jit_scenarios PRIVATE LI2018="$<TARGET_FILE:Halide::Li2018>"
+                           MULLAPUDI2016="$<TARGET_FILE:Halide::Mullapudi2016>")
+target_link_libraries(jit_scenarios PRIVATE hldump::halide GTest::gmock_main TIFF::TIFF PkgConfig::matio)
+# Halide and LLVM keep their JIT state until the process ends.
+hldump_add_pytest(jit_captures test_scenarios.py
+                  ENVIRONMENT JIT_SCENARIOS=$<TARGET_FILE:jit_scenarios> ASAN_OPTIONS=detect_leaks=0)
+
+add_executable(capture_driver capture_driver.cpp)
+target_include_directories(capture_driver PRIVATE ..)
+target_compile_options(capture_driver PRIVATE -O0)
+target_link_libraries(capture_driver PRIVATE camera_instrumented corners corners_instrumented layer_instrumented
+                      hldump::runtime)
+hldump_add_pytest(aot_captures test_runtime.py ENVIRONMENT CAPTURE_DRIVER=$<TARGET_FILE:capture_driver>)

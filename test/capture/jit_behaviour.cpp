@@ -1,0 +1,188 @@
+// What attach and instrument change, and what they leave alone.
+
+#include <thread>
+
+#include <gmock/gmock.h>
+
+#include "scenario.h"
+#include "support/other_readers.h"
+#include "support/scratch_directory.h"
+
+namespace test {
+namespace {
+
+using Attach = InScratchDirectory;
+using testing::HasSubstr;
+
+int add_seven(int value) {
+    return value + 7;
+}
+
+TEST_F(Attach, RoutesDumpsThroughHldumpAndKeepsOtherExterns) {
+    Func f, out;
+    f(x, y) = Internal::Call::make(Int(32), "not_exported", {x + 10 * y}, Internal::Call::Extern);
+    out(x, y) = f(x - 1, y);
+    f.compute_root().debug_to_file("f.tiff");
+    Pipeline pipeline(out);
+    pipeline.set_jit_externs({{"not_exported", JITExtern(add_seven)}});
+    hldump::attach(pipeline);
+    pipeline.realize({2, 2});
+    const TiffFile tiff = read_tiff("f.tiff");
+    EXPECT_THAT(tiff.description, HasSubstr("\"halide_min\": [-1, 0]"));
+    EXPECT_THAT(values_of<int32_t>(tiff.elements), testing::ElementsAre(6, 7, 16, 17));
+}
+
+TEST_F(Attach, WorksForAFuncThatHasAlreadyRunAndTellsTheCauseOfAFailure) {
+    Func f, out;
+    f(x) = x;
+    out(x) = f(x);
+    f.compute_root().debug_to_file("f.tiff");
+    out.realize({4});
+    hldump::attach(out);
+    out.realize({4});
+    EXPECT_THAT(read_tiff("f.tiff").description, HasSubstr("halide_min"));
+
+    std::filesystem::remove("f.tiff");
+    std::filesystem::create_directory("f.tiff");
+    try {
+        out.realize({4});
+        ADD_FAILURE() << "the dump did not fail";
+    } catch (const RuntimeError &error) {
+        EXPECT_THAT(error.what(), HasSubstr("f.tiff: cannot open for writing: Is a directory"));
+    }
+}
+
+TEST_F(Attach, InstrumentWritesNothingUnlessAskedAndKeepsPlainDumps) {
+    Func f, out;
+    f(x) = x;
+    out(x) = f(x);
+    f.compute_root().debug_to_file("f.tiff");
+    hldump::instrument(out);
+    out.realize({4});
+    EXPECT_EQ(files_in("."), std::set<std::string>{"f.tiff"});
+    EXPECT_THAT(values_of<int32_t>(read_tiff("f.tiff").elements), testing::ElementsAre(0, 1, 2, 3));
+}
+
+struct TraceLog : JITUserContext {
+    std::vector<std::string> events;
+
+    TraceLog() {
+        handlers.custom_trace = [](JITUserContext *context, const halide_trace_event_t *event) {
+            auto &log = static_cast<TraceLog *>(context)->events;
+            std::ostringstream line;
+            line << std::string(event->func).at(0) << ' ' << event->event << ' ' << event->parent_id;
+            std::copy_n(event->coordinates, event->dimensions, std::ostream_iterator<int>(line, ","));
+            log.push_back(line.str());
+            return int(log.size());
+        };
+    }
+};
+
+TEST_F(Attach, TheUsersOwnTracingIsUnchanged) {
+    const std::vector<std::function<void(Func, Target &)>> ways = {
+        [](const Func &, Target &) {},
+        [](Func f, Target &) { f.trace_stores().add_trace_tag("tag"); },
+        [](Func f, Target &) { f.trace_realizations().trace_loads(); },
+        [](const Func &, Target &target) { target.set_feature(Target::TraceStores); },
+    };
+    for (const auto &way : ways) {
+        TraceLog logs[2];
+        for (TraceLog &log : logs) {
+            Func f("f"), g("g"), out("out");
+            f(x) = x;
+            g(x) = f(x + 1);
+            out(x) = g(x);
+            if (&log == &logs[1]) {
+                hldump::instrument(out);
+            }
+            f.compute_root();
+            g.compute_root();
+            Target target = get_jit_target_from_environment();
+            way(f, target);
+            const Capturing capturing("x.tar");
+            out.realize(&log, {2}, target);
+        }
+        EXPECT_EQ(logs[0].events, logs[1].events);
+        EXPECT_EQ(logs[0].events.empty(), &way == &ways[0]);
+    }
+}
+
+TEST_F(Attach, AStageRealizedByItselfAfterwardsIsNotTraced) {
+    Func f, out;
+    f(x) = x;
+    out(x) = f(x);
+    f.compute_root();
+    hldump::instrument(out);
+    out.realize({2});
+    TraceLog log;
+    f.realize(&log, {2});
+    EXPECT_THAT(log.events, testing::IsEmpty());
+}
+
+// The rest leave captures for test_scenarios.py.
+
+int calls_of_costly = 0;
+extern "C" HALIDE_EXPORT_SYMBOL int costly(int value) {
+    return calls_of_costly++, value;
+}
+HalideExtern_1(int, costly, int);
+
+TEST(Behaviour, ASkippedStageStaysSkipped) {
+    Param<bool> wanted("wanted");
+    Func optional("optional"), out("out");
+    optional(x) = costly(x);
+    out(x) = select(wanted, optional(x), 0);
+    optional.compute_root();
+    hldump::instrument(out);
+    hldump::instrument(out);
+    const Capturing capturing("behaviour/skipped.tar");
+    for (const bool value : {false, true}) {
+        wanted.set(value);
+        out.realize({5});
+        EXPECT_EQ(calls_of_costly, value ? 5 : 0);
+    }
+}
+
+TEST(Behaviour, FailureUndefAndArguments) {
+    ImageParam input(UInt(16), 2, "input");
+    Param<float> gain("gain");
+    Func partial("partial"), early("early"), out("out");
+    const RDom r(0, 2);
+    partial(x) = undef<int>();
+    partial(r) = 5;
+    early(x, y) = input(x, y) * gain;
+    out(x, y) = require(gain > 0, early(x, y) + partial(x % 2), "the gain is", gain);
+    partial.compute_root();
+    early.compute_root();
+    hldump::instrument(out);
+
+    const Capturing capturing("behaviour/failure.tar");
+    hldump_set("HLDUMP_ARGUMENTS", "on");
+    gain.set(2);
+    out.infer_input_bounds({3, 2});
+    Buffer<uint16_t> values(8, 3);
+    values.for_each_element([&](int u, int v) { values(u, v) = 10 * v + u; });
+    values.set_min(-1, 0);
+    values.crop(0, -1, 4);
+    input.set(values);
+    out.realize({3, 2});
+    gain.set(-1);
+    EXPECT_THROW(out.realize({3, 2}), RuntimeError);
+    hldump_set("HLDUMP_ARGUMENTS", nullptr);
+}
+
+TEST(Behaviour, SeveralOutputsAndAwkwardNames) {
+    Func shared("a/b %@\"\xC3\xA9"), first(std::string(150, 'n')), second("second");
+    shared(x) = x;
+    first(x) = shared(x - 2);
+    second(x) = shared(x + 3);
+    shared.compute_root();
+    Pipeline pipeline({first, second});
+    hldump::instrument(pipeline);
+    const Capturing capturing("behaviour/names.tar");
+    Buffer<int> a(2), b(4);
+    pipeline.realize({a, b});
+}
+
+} // namespace
+} // namespace test

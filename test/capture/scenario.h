@@ -1,0 +1,149 @@
+// Runs a scheduled JIT pipeline with and without instrumentation, and leaves in the working
+// directory <name>.tar and <name>/<stage>@<mins>.npy: each Func realized by itself, over the
+// region that Halide computes when every Func is at root. test_scenarios.py compares them.
+#pragma once
+
+#include <filesystem>
+#include <mutex>
+
+#include <gtest/gtest.h>
+
+#include "hldump.h"
+#include "hldump_halide.h"
+
+namespace test {
+
+using namespace Halide;
+
+inline const Var x("x"), y("y"), c("c"), xi("xi"), yi("yi");
+
+struct Graph {
+    std::vector<Func> stages; // the last is the output
+    std::vector<int> size = {37, 26};
+
+    Func add(const std::string &name) {
+        return stages.emplace_back(name);
+    }
+    Func operator[](const std::string &name) const {
+        return *std::find_if(stages.begin(), stages.end(), [&](const Func &f) { return base_name(f.name()) == name; });
+    }
+    static std::string base_name(const std::string &name) {
+        return name.substr(0, name.find('$'));
+    }
+};
+
+using Algorithm = Graph (*)();
+using Schedule = std::function<void(Graph &)>;
+
+// Fills the heap with NaNs, and keeps the sizes asked for.
+struct PoisonedHeap : JITUserContext {
+    std::mutex mutex;
+    std::multiset<size_t> sizes;
+
+    PoisonedHeap() {
+        handlers.custom_malloc = [](JITUserContext *context, size_t size) {
+            auto &self = *static_cast<PoisonedHeap *>(context);
+            const std::lock_guard<std::mutex> lock(self.mutex);
+            self.sizes.insert(size);
+            const size_t padded = (size + 255) / 128 * 128;
+            return std::memset(std::aligned_alloc(128, padded), 0xFF, padded);
+        };
+        handlers.custom_free = [](JITUserContext *, void *memory) { std::free(memory); };
+    }
+};
+
+inline std::string bytes_of(const Realization &result) {
+    std::string bytes;
+    for (size_t i = 0; i < result.size(); i++) {
+        bytes.append(static_cast<const char *>(result[i].data()), result[i].size_in_bytes());
+    }
+    return bytes;
+}
+
+// Returns the output's bytes.
+inline std::string write_references(Algorithm algorithm, const std::string &folder) {
+    static std::map<std::string, std::vector<int>> regions;
+    Graph at_root = algorithm();
+    for (Func &stage : at_root.stages) {
+        stage.compute_root().trace_realizations();
+    }
+    at_root.stages.back().jit_handlers().custom_trace = [](JITUserContext *, const halide_trace_event_t *event) {
+        if (event->event == halide_trace_produce) {
+            regions[Graph::base_name(event->func)].assign(event->coordinates, event->coordinates + event->dimensions);
+        }
+        return 0;
+    };
+    std::string output = bytes_of(at_root.stages.back().realize(at_root.size));
+
+    for (Func &stage : algorithm().stages) {
+        const std::string name = Graph::base_name(stage.name());
+        std::vector<int> mins, extents;
+        std::string suffix = "@";
+        for (int d = 0; d < stage.dimensions(); d++) {
+            mins.push_back(regions[name].at(2 * d));
+            extents.push_back(regions[name].at(2 * d + 1));
+            suffix += (d > 0 ? "," : "") + std::to_string(mins.back());
+        }
+        std::vector<Buffer<>> buffers;
+        for (const Type &type : stage.function().output_types()) {
+            buffers.emplace_back(type, extents).set_min(mins);
+        }
+        Realization values(buffers);
+        stage.realize(values);
+        for (size_t i = 0; i < buffers.size(); i++) {
+            const std::string element = buffers.size() > 1 ? "." + std::to_string(i) : "";
+            const std::filesystem::path path = std::filesystem::path(folder) / (name + element).append(suffix + ".npy");
+            EXPECT_EQ(hldump_write(path.c_str(), buffers[i].raw_buffer(), nullptr).code, HLDUMP_OK);
+        }
+    }
+    return output;
+}
+
+// Sets HLDUMP_CAPTURE while it lives.
+struct Capturing {
+    explicit Capturing(const std::string &path) {
+        hldump_set("HLDUMP_CAPTURE", path.c_str());
+    }
+    ~Capturing() {
+        hldump_set("HLDUMP_CAPTURE", nullptr);
+        hldump_end_capture();
+    }
+};
+
+enum class Outcome { Same, OtherAllocations, WrongInHalide };
+
+inline Outcome try_scenario(const std::string &name, Algorithm algorithm, const Schedule &schedule, int calls = 1) {
+    static std::map<Algorithm, std::pair<std::string, std::string>> folder_and_output;
+    if (folder_and_output.count(algorithm) == 0) {
+        folder_and_output[algorithm] = {name, write_references(algorithm, name)};
+    } else {
+        std::filesystem::create_directory_symlink(folder_and_output[algorithm].first, name);
+    }
+    const std::string &expected = folder_and_output[algorithm].second;
+
+    // The same Funcs run both ways, since even their names can sway the bounds that Halide infers.
+    Graph graph = algorithm();
+    schedule(graph);
+    Func &output = graph.stages.back();
+    PoisonedHeap plain_heap, heap;
+    if (bytes_of(output.realize(&plain_heap, graph.size)) != expected) {
+        return Outcome::WrongInHalide;
+    }
+
+    hldump::instrument(output);
+    const Capturing capturing(name + ".tar");
+    for (int call = 0; call < calls; call++) {
+        EXPECT_TRUE(bytes_of(output.realize(&heap, graph.size)) == expected) << name;
+    }
+    return heap.sizes == plain_heap.sizes ? Outcome::Same : Outcome::OtherAllocations;
+}
+
+inline void run_scenario(const std::string &name, Algorithm algorithm, const Schedule &schedule, int calls = 1) {
+    try {
+        EXPECT_EQ(try_scenario(name, algorithm, schedule, calls), Outcome::Same) << name;
+    } catch (const Halide::Error &error) {
+        ADD_FAILURE() << name << ": " << error.what();
+    }
+}
+
+} // namespace test
