@@ -30,6 +30,7 @@ private:
     std::map<std::string, Need> productions;
     std::set<std::string> buffers;
     std::map<std::string, bool> freed_early;
+    std::set<std::string> recorded; // in the latest produce node of each
 
     using IRMutator::visit;
 
@@ -101,7 +102,7 @@ private:
                 buffers.erase(let->name);
             }
         }
-        return LetStmt::make(let->name, let->value, lets.around(body));
+        return LetStmt::make(let->name, mutate(let->value), lets.around(body));
     }
 
     Stmt visit(const Allocate *node) override {
@@ -124,7 +125,11 @@ private:
         for (int element = 0; element < function.outputs(); element++) {
             freed_early[stage_name(function, element)] = false;
         }
+        recorded.erase(node->name);
         Stmt result = IRMutator::visit(node);
+        if (recorded.count(node->name) == 0) {
+            plan.stages.at(node->name).not_captured = "hldump cannot work out how it is stored";
+        }
         for (int element = 0; element < function.outputs(); element++) {
             const auto entry = freed_early.extract(stage_name(function, element));
             result = entry.mapped() ? Block::make(result, Free::make(entry.key())) : result;
@@ -150,29 +155,38 @@ private:
                                                : node;
     }
 
+    // require() becomes an assertion only in code generation.
+    Expr visit(const Call *call) override {
+        if (!call->is_intrinsic(Call::require) || call->args[2].type() != Int(32)) {
+            return IRMutator::visit(call);
+        }
+        return Call::make(call->type, Call::require,
+                          {mutate(call->args[0]), mutate(call->args[1]), noting_failure(call->args[2])},
+                          call->call_type);
+    }
+
     Stmt visit(const Evaluate *node) override {
         const std::optional<Marker> marker = Marker::in(node->value);
-        if (!marker || marker->event != halide_trace_end_produce || !is_captured(marker->name)) {
-            return node;
+        if (!marker || marker->event != halide_trace_end_produce || realizations.count(marker->name) == 0) {
+            return IRMutator::visit(node);
         }
-        StagePlan &stage = plan.stages.at(marker->name);
-        const auto realization = realizations.find(marker->name);
-        std::vector<Stmt> records;
+        const StagePlan &stage = plan.stages.at(marker->name);
+        const Realization &realization = realizations.at(marker->name);
         Lets lets;
         // Inside a sliding window, this marker's region is the part that is new.
-        const Need region =
-            realization != realizations.end() ? clipped(marker->region(), realization->second.need, lets) : Need();
-        for (int element = 0; realization != realizations.end() && element < stage.function.outputs(); element++) {
-            if (const Stmt next = record(stage, element, realization->second.bounds, region.box); next.defined()) {
+        const Need region = clipped(marker->region(), realization.need, lets);
+        std::vector<Stmt> records;
+        for (int element = 0; element < stage.function.outputs(); element++) {
+            if (const Stmt next = record(stage, element, realization.bounds, region.box); next.defined()) {
                 records.push_back(next);
             }
         }
         if (records.empty()) {
-            stage.not_captured = "its storage has a layout that hldump cannot work out";
             return node;
         }
-        return Block::make(if_capturing(const_true(), lets.around(IfThenElse::make(region.live, Block::make(records)))),
-                           node);
+        recorded.insert(marker->name);
+        const Stmt all = lets.around(IfThenElse::make(region.live, Block::make(records)));
+        return Block::make(if_capturing(all), node);
     }
 
     Stmt record(const StagePlan &stage, int element, const Box &realized, const Box &region) const {

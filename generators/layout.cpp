@@ -45,12 +45,15 @@ bool agrees(const Flattening &flattening, const Function &function, const Alloca
         return true;
     }
 #endif
-    if (allocation.extents.size() != flattening.allocated_extents.size() || function.dimensions() == 1 ||
-        function.schedule().store_level() == function.schedule().compute_level()) {
+    if (function.schedule().store_level() == function.schedule().compute_level() || function.dimensions() == 0) {
         return true;
     }
+    if (allocation.extents.size() == 1) {
+        const Expr size = simplify(fold_left(flattening.allocated_extents, Mul::make));
+        return !is_const(size) || equal(size, allocation.extents[0]);
+    }
     return std::equal(allocation.extents.begin(), allocation.extents.end(), flattening.allocated_extents.begin(),
-                      [](const Expr &actual, const Expr &planned) {
+                      flattening.allocated_extents.end(), [](const Expr &actual, const Expr &planned) {
                           return (!is_const(actual) && !is_const(planned)) || equal(actual, planned);
                       });
 }

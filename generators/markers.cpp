@@ -69,7 +69,11 @@ private:
 } // namespace
 
 std::optional<Marker> Marker::in(const Expr &e) {
-    const auto *call = e.as<Call>();
+    std::vector<const Let *> lets;
+    for (const Let *let = e.as<Let>(); let != nullptr; let = let->body.as<Let>()) {
+        lets.push_back(let);
+    }
+    const auto *call = (lets.empty() ? e : lets.back()->body).as<Call>();
     if (call == nullptr || call->name != Call::trace) {
         return std::nullopt;
     }
@@ -78,14 +82,20 @@ std::optional<Marker> Marker::in(const Expr &e) {
     if (name == nullptr || event == nullptr) {
         return std::nullopt;
     }
-    return Marker{name->value, halide_trace_event_code_t(event->value), call};
+    return Marker{name->value, halide_trace_event_code_t(event->value), call, lets};
 }
 
 Box Marker::region() const {
+    const auto in_lets = [&](Expr e) {
+        for (auto let = lets.rbegin(); let != lets.rend(); ++let) {
+            e = Let::make((*let)->name, (*let)->value, e);
+        }
+        return e;
+    };
     Box box;
     if (const auto *pairs = call->args[coordinates_argument].as<Call>()) {
         for (size_t i = 0; pairs->is_intrinsic(Call::make_struct) && i + 1 < pairs->args.size(); i += 2) {
-            box.push_back(Interval(pairs->args[i], pairs->args[i] + pairs->args[i + 1] - 1));
+            box.push_back(Interval(in_lets(pairs->args[i]), in_lets(pairs->args[i] + pairs->args[i + 1] - 1)));
         }
     }
     return box;

@@ -11,6 +11,7 @@ struct Marker {
     std::string name; // of the Func, or of the pipeline
     halide_trace_event_code_t event;
     const Call *call;
+    std::vector<const Let *> lets; // around the call, innermost last
 
     static std::optional<Marker> in(const Expr &e);
 

@@ -92,9 +92,8 @@ std::map<std::string, int> number_stages(const Plan &plan) {
     return numbers;
 }
 
-Stmt if_capturing(const Expr &condition, const Stmt &body) {
-    return IfThenElse::make(reinterpret<uint64_t>(call_state()) != 0,
-                            is_const_one(condition) ? body : IfThenElse::make(condition, body));
+Stmt if_capturing(const Stmt &body) {
+    return IfThenElse::make(reinterpret<uint64_t>(call_state()) != 0, body);
 }
 
 Stmt record_region(int stage, const Type &type, const Expr &storage, const Layout &layout, const Box &region) {
@@ -173,8 +172,8 @@ Stmt as_recorded_call(const Stmt &body, const std::string &pipeline, const Plan 
     const Expr end =
         Call::make(Handle(), Call::register_destructor, {Expr("hldump_end_call"), call_state()}, Call::Intrinsic);
     return LetStmt::make(call_name, begin,
-                         Block::make({Evaluate::make(end), if_capturing(const_true(), Block::make(record_arguments)),
-                                      body, Evaluate::make(call_runtime("hldump_note_result", {call_state(), 0}))}));
+                         Block::make({Evaluate::make(end), if_capturing(Block::make(record_arguments)), body,
+                                      Evaluate::make(call_runtime("hldump_note_result", {call_state(), 0}))}));
 }
 
 } // namespace hldump::internal

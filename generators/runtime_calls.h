@@ -11,7 +11,7 @@ std::string stage_name(const Function &function, int element);
 // The index of each Func's first stage.
 std::map<std::string, int> number_stages(const Plan &plan);
 
-Stmt if_capturing(const Expr &condition, const Stmt &body);
+Stmt if_capturing(const Stmt &body);
 
 Stmt record_region(int stage, const Type &type, const Expr &storage, const Layout &layout, const Box &region);
 

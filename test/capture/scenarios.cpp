@@ -32,9 +32,10 @@ Graph tuples_and_updates() {
     Func a = g.add("a"), pair = g.add("pair"), sums = g.add("sums"), s = g.add("s"), out = g.add("out");
     const RDom r(-1, 3);
     a(x, y) = cast<int16_t>(pattern(x, y));
-    pair(x, y) = {cast<uint8_t>(a(x, y + 1)), cast<double>(a(x - 1, y)), cast<int64_t>(a(x, y)) << 40};
+    const Expr sum = a(x, y + 1) + a(x - 1, y);
+    pair(x, y) = {cast<uint8_t>(sum), cast<double>(-sum), cast<int64_t>(sum) << 40};
     sums(x, y) = 1.0F;
-    sums(x, y) += cast<float>(pair(x, y + r)[0] + pair(x + r, y)[1]);
+    sums(x, y) += cast<float>(pair(x + r, y + r)[0] + 3 * pair(x + r, y + r)[1]);
     s(x, y) = sums(x, y - 1) + sums(x + 2, y);
     out(x, y) = {s(x, y), cast<int>(s(x - 1, y + 1))};
     return g;
@@ -243,7 +244,7 @@ Graph histogram() {
     counts(clamp(a(r.x, r.y), 0, 31)) += 1;
     running(x) = counts(x);
     running(bin) += running(bin - 1);
-    out(x) = running(clamp(a(x, 0), 0, 31));
+    out(x) = running(clamp(2 * a(x, 0), 0, 31));
     return g;
 }
 
