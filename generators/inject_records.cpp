@@ -39,6 +39,11 @@ private:
         return found != plan.stages.end() && found->second.not_captured.empty();
     }
 
+    // Values that are never consumed are not recorded.
+    halide_trace_event_code_t event_to_record_at(const std::string &name) const {
+        return plan.stages.at(name).runs_during_warm_up ? halide_trace_end_consume : halide_trace_end_produce;
+    }
+
     template<typename Map, typename Value>
     Stmt mutate_with(Map &map, const std::string &name, Value value, const Stmt &body) {
         map[name] = std::move(value);
@@ -116,9 +121,9 @@ private:
         );
     }
 
-    // A Tuple element that nothing reads is freed right after its last store, before its record.
+    // Storage is freed right after its last use, which may come before its record.
     Stmt visit(const ProducerConsumer *node) override {
-        if (!node->is_producer || !is_captured(node->name)) {
+        if (!is_captured(node->name) || node->is_producer == plan.stages.at(node->name).runs_during_warm_up) {
             return IRMutator::visit(node);
         }
         const Function &function = plan.env.at(node->name);
@@ -127,7 +132,7 @@ private:
         }
         recorded.erase(node->name);
         Stmt result = IRMutator::visit(node);
-        if (recorded.count(node->name) == 0) {
+        if (node->is_producer && recorded.count(node->name) == 0) {
             plan.stages.at(node->name).not_captured = "hldump cannot work out how it is stored";
         }
         for (int element = 0; element < function.outputs(); element++) {
@@ -167,7 +172,7 @@ private:
 
     Stmt visit(const Evaluate *node) override {
         const std::optional<Marker> marker = Marker::in(node->value);
-        if (!marker || marker->event != halide_trace_end_produce || realizations.count(marker->name) == 0) {
+        if (!marker || realizations.count(marker->name) == 0 || marker->event != event_to_record_at(marker->name)) {
             return IRMutator::visit(node);
         }
         const StagePlan &stage = plan.stages.at(marker->name);

@@ -45,7 +45,7 @@ bool agrees(const Flattening &flattening, const Function &function, const Alloca
         return true;
     }
 #endif
-    if (function.schedule().store_level() == function.schedule().compute_level() || function.dimensions() == 0) {
+    if (!may_slide(function) || function.dimensions() == 0) {
         return true;
     }
     if (allocation.extents.size() == 1) {

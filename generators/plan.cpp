@@ -53,7 +53,7 @@ std::string obstacle_in(const Function &function) {
     if (function.dimensions() > 16) {
         return "has more than 16 dimensions";
     }
-    if (schedule.memory_type() == MemoryType::Register && !(schedule.store_level() == schedule.compute_level())) {
+    if (schedule.memory_type() == MemoryType::Register && may_slide(function)) {
         return "slides through registers";
     }
     if (schedule.memory_type() == MemoryType::AMXTile) {
@@ -66,6 +66,34 @@ std::string obstacle_in(const Function &function) {
 #endif
     return "";
 }
+
+// Halide starts a sliding loop early, and keeps consumers from running in the extra iterations.
+class FindWarmUps : public IRVisitor {
+public:
+    explicit FindWarmUps(Plan &result) : plan(result) {
+    }
+
+private:
+    Plan &plan;
+    bool saw_original_min = false;
+
+    using IRVisitor::visit;
+
+    void visit(const Variable *variable) override {
+        saw_original_min |= ends_with(variable->name, ".loop_min.orig");
+    }
+
+    void visit(const ProducerConsumer *node) override {
+        const auto *guard = node->body.as<IfThenElse>();
+        StagePlan &stage = plan.stages.at(node->name);
+        if (!node->is_producer && guard != nullptr && !may_slide(stage.function)) {
+            saw_original_min = false;
+            guard->condition.accept(this);
+            stage.runs_during_warm_up |= saw_original_min;
+        }
+        IRVisitor::visit(node);
+    }
+};
 
 bool same_storage(const Storage &a, const Storage &b) {
     return std::equal(a.begin(), a.end(), b.begin(), [](const StoredDimension &x, const StoredDimension &y) {
@@ -109,6 +137,10 @@ bool runs_on_device(const For *loop) {
     return loop->device_api != DeviceAPI::None && loop->device_api != DeviceAPI::Host;
 }
 
+bool may_slide(const Function &function) {
+    return !(function.schedule().store_level() == function.schedule().compute_level());
+}
+
 Plan plan_capture(const std::vector<Function> &original_outputs, Target target) {
     // Under JIT the true target is not known, so any device must be acceptable.
     for (const DeviceAPI api : all_device_apis) {
@@ -138,8 +170,11 @@ Plan plan_capture(const std::vector<Function> &original_outputs, Target target) 
     Stmt s = schedule_functions(outputs, fused_groups, env, target, any_memoized);
 
     for (const auto &[name, function] : env) {
-        plan.stages[name] = {
-            function, false, function.is_tracing_realizations(), function.has_extern_definition(), "inlined", {}, {}};
+        StagePlan &stage = plan.stages[name];
+        stage.function = function;
+        stage.is_traced_by_user = function.is_tracing_realizations();
+        stage.may_be_on_device = function.has_extern_definition();
+        stage.not_captured = "inlined";
     }
     for (const std::string &name : plan.order) {
         for (const auto &[producer, function] : find_direct_calls(env.at(name))) {
@@ -170,6 +205,8 @@ Plan plan_capture(const std::vector<Function> &original_outputs, Target target) 
     s = bounds_inference(s, outputs, plan.order, fused_groups, env, plan.value_bounds, target);
     s = remove_extern_loops(s);
     s = sliding_window(s, env);
+    FindWarmUps find_warm_ups(plan);
+    s.accept(&find_warm_ups);
     s = uniquify_variable_names(s);
     s = simplify(s, false);
     s = simplify_correlated_differences(s);

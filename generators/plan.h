@@ -17,6 +17,8 @@ struct StagePlan {
     bool is_output = false;
     bool is_traced_by_user = false;
     bool may_be_on_device = false;
+    // It is also computed, from values not yet there, while another Func's window warms up.
+    bool runs_during_warm_up = false;
     std::string not_captured; // the reason, or empty
     // More than one where the consumer's specializations store it differently.
     std::vector<Storage> storages;
@@ -29,6 +31,9 @@ struct Plan {
     std::map<std::string, StagePlan> stages;
     FuncValueBounds value_bounds;
 };
+
+// Whether its storage outlasts one production.
+bool may_slide(const Function &function);
 
 bool runs_on_device(const For *loop);
 

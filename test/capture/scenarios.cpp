@@ -123,6 +123,10 @@ TEST(Scenario, TilesAndWindows) {
         g["a"].store_at(g["out"], x).compute_at(g["out"], yi).store_in(MemoryType::Stack);
         g["s"].store_at(g["out"], x).compute_at(g["out"], yi).bound_storage(x, 4);
     });
+    run_scenario("warm_up", stencils, [](Graph &g) {
+        g["s"].compute_at(g["out"], y);
+        g["b"].store_root().compute_at(g["s"], Var::outermost());
+    });
     run_scenario("async", stencils, [](Graph &g) {
         g["a"].compute_root().async();
         g["b"].store_root().compute_at(g["out"], y).fold_storage(y, 8).async();
