@@ -178,7 +178,13 @@ std::vector<FramePair> pair_dumps(Dump &a, Dump &b, const PairSelection &selecti
 
     std::vector<FramePair> frames;
     if (has_frames(a) != has_frames(b) || selection.frame_b) {
-        for (const Dump *dump : {&a, &b}) {
+        for (Dump *dump : {&a, &b}) {
+            // Naming a stage leaves nothing of the frames that lack it.
+            const auto lacks_it = [](const Frame &frame) { return frame.stages.empty(); };
+            if (!dump->named_stage.empty()) {
+                dump->frames.erase(std::remove_if(dump->frames.begin(), dump->frames.end(), lacks_it),
+                                   dump->frames.end());
+            }
             if (dump->frames.size() > 1 && (!selection.frame_b || pipeline_names(*dump).size() > 1)) {
                 fail("{} has {} frames; choose one with --frame{}", dump->path, dump->frames.size(),
                      pipeline_names(*dump).size() > 1 ? " and --pipeline" : "");

@@ -17,6 +17,11 @@ const uint8_t *dense_part(const uint8_t *row, int64_t step, uint64_t offset, siz
                           uint8_t *scratch) {
     const uint8_t *start = row + static_cast<int64_t>(offset) * step;
     if (step == static_cast<int64_t>(element_size)) {
+        // The processor's own prefetching stops at the end of each page.
+        constexpr size_t page_size = 4096, line_size = 64;
+        for (size_t ahead = page_size; ahead < page_size + count * element_size; ahead += line_size) {
+            __builtin_prefetch(start + ahead);
+        }
         return start;
     }
     copy_elements(scratch, static_cast<int64_t>(element_size), start, step, count, element_size);
