@@ -29,6 +29,10 @@ if (TARGET Halide::Halide)
     add_subdirectory(generators)
 endif ()
 
+if (HLDUMP_TOOLS)
+    add_subdirectory(tools)
+endif ()
+
 if (HLDUMP_EXAMPLES)
     add_subdirectory(generators/examples)
 endif ()

@@ -79,7 +79,3 @@ if (HLDUMP_TESTS)
     endif ()
     hldump_part_needs(HLDUMP_TESTS HLDUMP_EXAMPLES GTest::gmock TIFF_FOUND rapidcheck matio_FOUND python_readers_FOUND)
 endif ()
-
-if (HLDUMP_TOOLS)
-    add_subdirectory(tools)
-endif ()

@@ -23,3 +23,7 @@ add_subdirectory(reader)
 add_subdirectory(analysis)
 add_subdirectory(writer)
 add_subdirectory(cli)
+add_subdirectory(gtest)
+add_subdirectory(replay)
+
+include(../cmake/HldumpFunctions.cmake)

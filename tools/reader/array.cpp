@@ -53,9 +53,13 @@ NewArray::NewArray(Type type, Box box) {
 }
 
 void NewArray::paste(const Array &source) const {
-    const Rows rows(source.box, {&source, &array});
+    tool::paste(source, array);
+}
+
+void paste(const Array &source, const Array &destination) {
+    const Rows rows(source.box, {&source, &destination});
     rows.for_each(0, count_of(source.box), [&](const Row &row) {
-        copy_elements(data + (row.start[1] - array.data), rows.step(1), row.start[0], rows.step(0), row.count,
+        copy_elements(const_cast<uint8_t *>(row.start[1]), rows.step(1), row.start[0], rows.step(0), row.count,
                       size_of(source.type));
         return true;
     });

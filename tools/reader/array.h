@@ -39,6 +39,9 @@ struct NewArray {
     uint8_t *data;
 };
 
+// Copies `source` into the same coordinates of an array whose memory is writable.
+void paste(const Array &source, const Array &destination);
+
 NewArray dense_copy(const Array &source);
 
 // An array, some of whose elements may never have been computed.

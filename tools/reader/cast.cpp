@@ -72,6 +72,13 @@ Scalar cast(Scalar value, Type type, CastLosses &losses) {
                           : saturate(value.to_integer(), type, losses);
 }
 
+std::optional<Scalar> cast_if_it_fits(Scalar value, Type type) {
+    CastLosses losses;
+    const Scalar result = cast(value, type, losses);
+    const bool changed = !is_float(type) && result.to_double() != value.to_double();
+    return changed || losses.saturated != 0 || losses.overflowed != 0 ? std::nullopt : std::optional(result);
+}
+
 Array cast(const Array &source, Type type, CastLosses &losses, int exponent) {
     if (source.type == type && exponent == 0) {
         return source;

@@ -25,6 +25,9 @@ struct CastLosses {
 // from zero and saturates. To bool, gives whether the value is not 0.
 Scalar cast(Scalar value, Type type, CastLosses &losses);
 
+// Nothing where an integer type would change the value, or a float type would overflow.
+std::optional<Scalar> cast_if_it_fits(Scalar value, Type type);
+
 // Casts each element, multiplied by 2^exponent. Returns `source` itself where nothing changes.
 Array cast(const Array &source, Type type, CastLosses &losses, int exponent = 0);
 Array cast(const Array &source, Type type);

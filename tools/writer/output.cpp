@@ -34,10 +34,36 @@ void OutputFile::append(std::string_view bytes) {
     }
 }
 
+void OutputFile::publish() {
+    if (const int error = hldump_platform_publish(&file_)) {
+        fail("cannot create the file: {}", std::strerror(error));
+    }
+}
+
 void OutputFile::commit() {
     open_ = false;
     if (const int error = hldump_platform_close(&file_)) {
         fail("cannot finish the file: {}", std::strerror(error));
+    }
+}
+
+CallbackSink::CallbackSink(std::function<void(std::string_view)> write) : write_(std::move(write)) {
+    sink_.context = this;
+    sink_.write = [](void *context, const void *data, size_t size) -> int64_t {
+        auto &self = *static_cast<CallbackSink *>(context);
+        try {
+            self.write_({static_cast<const char *>(data), size});
+            return static_cast<int64_t>(size);
+        } catch (const std::exception &) {
+            self.failure_ = std::current_exception();
+            return -EIO;
+        }
+    };
+}
+
+void CallbackSink::rethrow() const {
+    if (failure_) {
+        std::rethrow_exception(failure_);
     }
 }
 

@@ -1,6 +1,8 @@
 // Output that nobody sees half written.
 #pragma once
 
+#include <exception>
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -18,6 +20,8 @@ public:
     ~OutputFile();
 
     void append(std::string_view bytes);
+    // Puts what there is so far at the path, and keeps it there whatever follows.
+    void publish();
     void commit();
 
     uint64_t size() const {
@@ -29,6 +33,25 @@ private:
     uint64_t size_ = 0;
     hldump_file file_{};
     bool open_ = false;
+};
+
+// Lets the runtime, which no exception may pass through, write to a function that may refuse.
+class CallbackSink {
+public:
+    explicit CallbackSink(std::function<void(std::string_view)> write);
+    CallbackSink(const CallbackSink &) = delete;
+    CallbackSink &operator=(const CallbackSink &) = delete;
+
+    const hldump_sink *get() const {
+        return &sink_;
+    }
+    // Throws the function's refusal, if it made one.
+    void rethrow() const;
+
+private:
+    std::function<void(std::string_view)> write_;
+    std::exception_ptr failure_;
+    hldump_sink sink_{};
 };
 
 // A hidden file beside `path`, for libraries that open files themselves. It is removed unless it

@@ -1,7 +1,6 @@
 #include "writer/write.h"
 
 #include <algorithm>
-#include <exception>
 
 #include "reader/error.h"
 #include "reader/halide_buffer.h"
@@ -71,28 +70,11 @@ std::string output_format_list() {
 }
 
 void append_tensor(OutputFile &file, const Tensor &tensor, const char *format) {
-    struct Destination {
-        OutputFile &file;
-        std::exception_ptr failure;
-    } destination{file, nullptr};
-    const auto write = [](void *context, const void *data, size_t size) -> int64_t {
-        auto &to = *static_cast<Destination *>(context);
-        // An exception must not pass through the runtime.
-        try {
-            to.file.append({static_cast<const char *>(data), size});
-            return static_cast<int64_t>(size);
-        } catch (const Error &) {
-            to.failure = std::current_exception();
-            return 0;
-        }
-    };
-    const hldump_sink sink = {&destination, write, nullptr, nullptr};
+    CallbackSink sink([&](std::string_view bytes) { file.append(bytes); });
     hldump_options settings = runtime_options(format, tensor, 0);
     settings.npy = HLDUMP_NPY_NUMPY;
-    const hldump_status status = hldump_write_to_sink(&sink, "tensor", HalideView(tensor.load()).get(), &settings);
-    if (destination.failure) {
-        std::rethrow_exception(destination.failure);
-    }
+    const hldump_status status = hldump_write_to_sink(sink.get(), "tensor", HalideView(tensor.load()).get(), &settings);
+    sink.rethrow();
     require_success(status);
 }
 

@@ -57,6 +57,7 @@ public:
         }
         std::vector<std::string> unfinished;
         for (FrameIndex &index : frames_) {
+            index.frame.number = replayed_frame_.value_or(index.frame.number);
             // Without the JSON members, only the tar's own end tells that nothing is missing.
             index.frame.finished = index.frame.finished || (!announced_ && !index.begun && end.closed);
             if (!index.frame.finished) {
@@ -64,10 +65,7 @@ public:
             }
             dump_.frames.push_back(finish_frame(index));
         }
-        if (replayed_frame_ && dump_.frames.size() == 1) {
-            dump_.frames[0].number = *replayed_frame_;
-            dump_.replayed = true;
-        }
+        dump_.replayed = replayed_frame_ && !dump_.frames.empty();
         if (!end.damage.empty()) {
             dump_.cut = true;
             dump_.warnings.push_back(
@@ -165,8 +163,10 @@ private:
             argument->region = moved_to(box_with_extents(integers_field(fields, "extent").value_or(Coord())),
                                         integers_field(fields, "min").value_or(Coord()));
             argument->strides = integers_field(fields, "stride").value_or(Coord());
-            if (argument->strides.size() != argument->region.size()) {
-                fail("there are {} strides for an array of rank {}", argument->strides.size(), argument->region.size());
+            const auto too_long = [](int64_t stride) { return stride < INT32_MIN || stride > INT32_MAX; };
+            if (argument->strides.size() != argument->region.size() ||
+                std::any_of(argument->strides.begin(), argument->strides.end(), too_long)) {
+                fail("an argument needs one 32-bit stride for each dimension");
             }
         }
     }

@@ -106,15 +106,13 @@ Type type_for(const std::vector<Scalar> &values) {
 Array json_array(const std::vector<Scalar> &values, Type type, const Box &box) {
     const NewArray result(type, box);
     for (size_t i = 0; i < values.size(); i++) {
-        CastLosses losses;
-        const Scalar element = cast(values[i], type, losses);
-        const bool changed = !is_float(type) && element.to_double() != values[i].to_double();
-        if (changed || losses.saturated != 0 || losses.overflowed != 0) {
+        const std::optional<Scalar> element = cast_if_it_fits(values[i], type);
+        if (!element) {
             Coord path = coord_at(box, i);
             std::reverse(path.begin(), path.end());
             fail("{} is {}, which {} cannot hold", json_place(path), values[i].text(), name_of(type));
         }
-        std::memcpy(result.data + i * size_of(type), &element.bits, size_of(type));
+        std::memcpy(result.data + i * size_of(type), &element->bits, size_of(type));
     }
     return result.array;
 }

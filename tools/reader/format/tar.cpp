@@ -53,12 +53,33 @@ bool parse_pax(std::string_view records, TarOverrides &overrides) {
     return true;
 }
 
-} // namespace
-
 uint64_t tar_checksum(const uint8_t *header) {
     const uint8_t *field = header + tar_checksum_offset;
     return std::accumulate(header, header + tar_block_size, 0U) -
            std::accumulate(field, field + tar_checksum_width, 0U) + tar_checksum_width * ' ';
+}
+
+} // namespace
+
+void seal_tar_header(uint8_t *header) {
+    std::memcpy(header + tar_checksum_offset, fmt::format("{:07o}", tar_checksum(header)).c_str(), tar_checksum_width);
+}
+
+std::string tar_member(std::string_view name, std::string_view content) {
+    std::string member(name);
+    const auto put = [&](size_t offset, std::string_view field) {
+        member.resize(offset);
+        member += field;
+    };
+    put(100, "0000644");
+    put(124, fmt::format("{:011o}", content.size()));
+    put(156, "0");
+    put(257, "ustar");
+    put(263, "00");
+    put(tar_block_size, content);
+    member.resize((member.size() + tar_block_size - 1) / tar_block_size * tar_block_size);
+    seal_tar_header(reinterpret_cast<uint8_t *>(member.data()));
+    return member;
 }
 
 bool is_tar(const Bytes &bytes) {

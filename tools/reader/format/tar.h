@@ -20,7 +20,9 @@ struct TarEnd {
 using TarVisitor = std::function<void(std::string_view name, uint64_t offset, uint64_t size)>;
 TarEnd walk_tar(const Bytes &bytes, const TarVisitor &visit);
 
-// The sum that a header must carry in its checksum field.
-uint64_t tar_checksum(const uint8_t *header);
+// Fills in the checksum of a header block.
+void seal_tar_header(uint8_t *header);
+// A whole member, for a name of up to 100 bytes.
+std::string tar_member(std::string_view name, std::string_view content);
 
 } // namespace hldump::tool

@@ -1,0 +1,26 @@
+// Compares a buffer with a golden dump, for any test framework. Link hldump::gtest.
+#ifndef HLDUMP_GOLDEN_H
+#define HLDUMP_GOLDEN_H
+
+#include <cstdint>
+#include <string>
+
+struct halide_buffer_t;
+
+namespace hldump {
+
+// As in `hldump diff`. The default is exact.
+struct Tolerance {
+    double atol = 0;
+    double rtol = 0;
+    uint64_t ulp = 0;
+};
+
+// Returns "" for a match, and otherwise what `hldump diff GOLDEN BUFFER` would print. Where
+// HLDUMP_UPDATE_GOLDEN is 1, it replaces a golden that is missing or does not match, and returns "".
+// Throws std::runtime_error if it cannot compare.
+std::string diff_with_golden(const halide_buffer_t &buffer, const std::string &golden, const Tolerance &tolerance = {});
+
+} // namespace hldump
+
+#endif

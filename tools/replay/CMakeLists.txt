@@ -1,0 +1,7 @@
+# The body of the programs that hldump_add_replay makes.
+add_library(hldump_replay STATIC arguments.cpp replay.cpp)
+add_library(hldump::replay ALIAS hldump_replay)
+hldump_tool_target(hldump_replay)
+target_include_directories(hldump_replay PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+                           $<INSTALL_INTERFACE:include>)
+target_link_libraries(hldump_replay PUBLIC Halide::Runtime PRIVATE hldump_writer)
