@@ -23,3 +23,9 @@ target_link_libraries(run_camera PRIVATE camera sample_image hldump::runtime)
 
 add_executable(run_corners run_corners.cpp)
 target_link_libraries(run_corners PRIVATE corners_instrumented corners_with_bug sample_image hldump::runtime)
+
+if (HLDUMP_TOOLS)
+    add_executable(run_layer run_layer.cpp)
+    target_link_libraries(run_layer PRIVATE layer hldump::reader hldump::runtime)
+    hldump_add_replay(replay_camera camera_instrumented)
+endif ()
