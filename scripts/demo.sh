@@ -7,7 +7,7 @@ if (($# > 0)); then
     [[ $1 == /* ]] && image=("$1") || image=("$CALLER_DIR/$1")
 fi
 
-cmake --build --preset default --target run_camera
+cmake --build --preset default --target run_camera run_corners hldump_cli
 root=$PWD
 bin=$root/build/bin
 mkdir -p build/demo
@@ -26,3 +26,24 @@ The camera pipeline's debug_to_file calls wrote these files in $PWD:
 
 $root/.venv/bin/python has NumPy, SciPy and tifffile.
 END
+
+# show <expected exit status> <arguments of hldump>
+show() {
+    local expected=$1 status=0
+    shift
+    printf '\n$ hldump %s\n' "$*"
+    "$bin/hldump" "$@" || status=$?
+    ((status == expected))
+}
+
+HLDUMP_CAPTURE=good.tar "$bin/run_corners" "${image[@]}"
+HLDUMP_CAPTURE=bad.tar "$bin/run_corners" --bug "${image[@]}"
+cat <<END
+
+The corner detector ran twice, captured in good.tar and bad.tar. The second build has a planted
+bug: it takes the square root of a pixel that is darker than the black level.
+END
+show 0 check good.tar
+show 1 check bad.tar
+show 1 diff good.tar bad.tar
+printf '\nThe tool is %s; try its info, stats and print on these files.\n' "$bin/hldump"
