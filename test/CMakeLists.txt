@@ -54,3 +54,11 @@ if (NOT HLDUMP_SANITIZE)
 endif ()
 
 add_subdirectory(capture)
+
+if (HLDUMP_TOOLS)
+    add_subdirectory(tool)
+    # The fuzzer brings its own sanitizers.
+    if (NOT HLDUMP_SANITIZE)
+        add_subdirectory(fuzz)
+    endif ()
+endif ()

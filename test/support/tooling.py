@@ -10,8 +10,8 @@ import numpy as np
 from dumping import assert_same
 
 
-def run(*arguments, status=0, **options):
-    command = [os.environ["HLDUMP"], *map(str, arguments)]
+def run(*arguments, program="HLDUMP", status=0, **options):
+    command = [os.environ[program], *map(str, arguments)]
     result = subprocess.run(command, capture_output=True, timeout=120, **options)
     result.stdout, result.stderr = result.stdout.decode(), result.stderr.decode()
     assert result.returncode == status, result.stdout + result.stderr
@@ -119,3 +119,8 @@ def changed(array, index, value):
     result = array.copy()
     result[index] = value
     return result
+
+
+def replay(*arguments, program="REPLAY", status=0, **settings):
+    """Returns what a program from hldump_add_replay wrote to standard error."""
+    return run(*arguments, program=program, status=status, env={**os.environ, **settings}).stderr

@@ -1,0 +1,32 @@
+# libFuzzer comes with Clang, whichever compiler builds the rest, so this is one command of its own.
+find_program(HLDUMP_FUZZ_COMPILER NAMES clang++ clang++-14)
+
+get_target_property(reader_sources hldump_reader SOURCES)
+list(TRANSFORM reader_sources PREPEND "${PROJECT_SOURCE_DIR}/tools/reader/")
+list(TRANSFORM reader_sources REPLACE "(.+)" "#include \"\\1\"\n" OUTPUT_VARIABLE includes)
+list(JOIN includes "" includes)
+file(CONFIGURE OUTPUT fuzz_unit.cpp CONTENT "${includes}#include \"${CMAKE_CURRENT_SOURCE_DIR}/fuzz_reader.cpp\"\n")
+
+set(fuzzer "${CMAKE_CURRENT_BINARY_DIR}/fuzz_reader")
+set(folders "$<FILTER:$<TARGET_PROPERTY:hldump_reader,INCLUDE_DIRECTORIES>,EXCLUDE,^(/usr/include)?$>")
+if (HLDUMP_FUZZ_COMPILER)
+    add_custom_command(OUTPUT "${fuzzer}"
+                       COMMAND "${HLDUMP_FUZZ_COMPILER}" -std=c++17 -gline-tables-only -DFMT_HEADER_ONLY
+                               -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
+                               "-I$<JOIN:${folders},;-I>" fuzz_unit.cpp -MD -MF "${fuzzer}.d" -o "${fuzzer}"
+                               ${JPEG_LIBRARIES} ${PNG_LIBRARIES} ${hldump_hdf5_LINK_LIBRARIES}
+                               ${hldump_libzip_LINK_LIBRARIES} ${hldump_matio_LINK_LIBRARIES}
+                       DEPENDS "${CMAKE_CURRENT_BINARY_DIR}/fuzz_unit.cpp" DEPFILE "${fuzzer}.d"
+                       COMMAND_EXPAND_LISTS VERBATIM)
+    add_custom_target(fuzzer DEPENDS "${fuzzer}")
+endif ()
+
+# Only the tests build it, so that a plain build needs no Clang. Without Clang they fail.
+add_test(NAME build_fuzzer COMMAND "${CMAKE_COMMAND}" --build "${PROJECT_BINARY_DIR}" --target fuzzer)
+set_tests_properties(build_fuzzer PROPERTIES FIXTURES_SETUP fuzzer)
+hldump_add_pytest(fuzz test_fuzz.py ENVIRONMENT FUZZER=${fuzzer} ${writers})
+set_tests_properties(fuzz PROPERTIES FIXTURES_REQUIRED fuzzer)
+
+# Never built: it tells the linter how the target's source compiles.
+add_library(fuzz_reader_lint OBJECT EXCLUDE_FROM_ALL fuzz_reader.cpp)
+target_include_directories(fuzz_reader_lint PRIVATE "${PROJECT_SOURCE_DIR}/tools")

@@ -1,0 +1,81 @@
+// A libFuzzer target for the parser that FUZZ_PARSER names. Any outcome but a refusal or values that
+// can all be read is a bug.
+
+#include <cstdlib>
+#include <map>
+
+#include "reader/error.h"
+#include "reader/format/formats.h"
+#include "reader/format/tar.h"
+#include "reader/select.h"
+#include "reader/text.h"
+
+namespace {
+
+using namespace hldump::tool;
+
+using Parser = std::function<std::vector<Frame>(const File &)>;
+
+Parser parser_for(void (*read)(const File &, Found &)) {
+    return [read](const File &file) {
+        Found found;
+        read(file, found);
+        return frames_of(found.stages);
+    };
+}
+
+// No mutation would get past the checksums.
+std::vector<Frame> parse_capture(const File &file) {
+    const auto copy = std::make_shared<std::vector<uint8_t>>(file.bytes.data, file.bytes.data + file.bytes.size);
+    for (size_t offset = 0; offset + tar_block_size <= copy->size(); offset += tar_block_size) {
+        if (file.bytes.text().substr(offset + 257, 5) == "ustar") {
+            seal_tar_header(copy->data() + offset);
+        }
+    }
+    return read_capture({copy->data(), copy->size(), copy}).frames;
+}
+
+// The input is a type, a shape and a name, on a line each.
+std::vector<Frame> parse_raw(const File &file) {
+    std::vector<std::string_view> lines = split(file.bytes.text(), '\n');
+    lines.resize(3);
+    Found found;
+    found.stem = unescape_name(lines[2]);
+    if (!found.stem.empty() && unescape_name(escape_name(found.stem)) != found.stem) {
+        std::abort();
+    }
+    read_raw(file, {std::string(lines[0]), parse_integers(lines[1])}, found);
+    return frames_of(found.stages);
+}
+
+void read_everything(const Stage &stage) {
+    printable(base_name(stage.name));
+    if (stage.has_values()) {
+        const Array array = load(stage).array;
+        if (array.box != stage.region || array.type != stage.type) {
+            std::abort();
+        }
+        dense_copy(array);
+    }
+}
+
+} // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    static const std::map<std::string, Parser> parsers = {
+        {"npy", parser_for(read_npy)},   {"tmp", parser_for(read_tmp)},
+        {"tiff", parser_for(read_tiff)}, {"mat", parser_for(read_mat)},
+        {"json", parser_for(read_json)}, {"safetensors", parser_for(read_safetensors)},
+        {"tar", parse_capture},          {"raw", parse_raw}};
+    static const Parser &parse = parsers.at(std::getenv("FUZZ_PARSER"));
+    try {
+        for (const Frame &frame : parse({{data, size, nullptr}, "", true, false})) {
+            for (const Stage &stage : frame.stages) {
+                read_everything(stage);
+            }
+        }
+    } catch (const Error &error) {
+        printable(error.what());
+    }
+    return 0;
+}

@@ -1,0 +1,131 @@
+// hldump::reader and hldump::gtest, through their public headers.
+
+#include <cmath>
+#include <cstdlib>
+#include <filesystem>
+
+#include <gtest/gtest-spi.h>
+
+#include "hldump.h"
+#include "hldump_gtest.h"
+#include "hldump_reader.h"
+#include "support/scratch_directory.h"
+
+namespace {
+
+using Halide::Runtime::Buffer;
+using hldump::MatchesGolden;
+using testing::ElementsAre;
+using testing::Field;
+using testing::HasSubstr;
+using testing::Not;
+using testing::ThrowsMessage;
+
+Buffer<float> gradient(int min_x, int min_y) {
+    Buffer<float> buffer(5, 3);
+    buffer.set_min(min_x, min_y);
+    buffer.for_each_element([&](int x, int y) { buffer(x, y) = static_cast<float>(10 * y + x); });
+    return buffer;
+}
+
+class Library : public test::InScratchDirectory {
+protected:
+    static std::string written(const std::string &path, Buffer<> buffer) {
+        EXPECT_EQ(hldump_write(path.c_str(), buffer, nullptr).code, HLDUMP_OK);
+        return path;
+    }
+
+    void TearDown() override {
+        unsetenv("HLDUMP_UPDATE_GOLDEN");
+        InScratchDirectory::TearDown();
+    }
+};
+
+TEST_F(Library, ReadGivesTheTrueTypeAndMins) {
+    Buffer<> halves(halide_type_t(halide_type_bfloat, 16), 2);
+    const uint16_t bits[] = {0x3f80, 0xc049};
+    std::memcpy(halves.data(), bits, sizeof bits);
+    halves.set_min(-7);
+    const hldump::ReadResult result = hldump::read(written("halves.tiff", halves));
+    EXPECT_EQ(result.values.type(), halves.type());
+    ASSERT_EQ(result.values.dimensions(), 1);
+    EXPECT_EQ(result.values.dim(0).min(), -7);
+    EXPECT_EQ(std::memcmp(result.values.data(), bits, sizeof bits), 0);
+    EXPECT_EQ(result.computed.data(), nullptr);
+}
+
+TEST_F(Library, ReadStitchesACaptureAndMasksItsHoles) {
+    const std::string path = "run.tar";
+    ASSERT_EQ(hldump_set("HLDUMP_CAPTURE", path.c_str()).code, HLDUMP_OK);
+    hldump_debug_to_file(nullptr, "f.npy", gradient(0, 0));
+    hldump_debug_to_file(nullptr, "f.npy", gradient(-2, 3));
+    hldump_next_frame();
+    hldump_debug_to_file(nullptr, "g.npy", gradient(0, 0));
+    hldump_end_capture();
+    hldump_set("HLDUMP_CAPTURE", nullptr);
+
+    const std::vector<hldump::ReadOptions> arrays = hldump::list(path);
+    ASSERT_THAT(arrays, ElementsAre(Field(&hldump::ReadOptions::stage, "f"), Field(&hldump::ReadOptions::frame, 1)));
+    const hldump::ReadResult result = hldump::read(path, arrays[0]);
+    const Buffer<float> values = result.values;
+    EXPECT_EQ(values.number_of_elements(), 7U * 6);
+    values.for_each_element([&](int x, int y) {
+        const bool computed = y < 3 ? x >= 0 : x < 3;
+        EXPECT_EQ(result.computed(x, y), computed);
+        EXPECT_EQ(values(x, y), computed ? 10 * y + x : 0);
+    });
+    EXPECT_THAT(gradient(0, 0), MatchesGolden(path + ":g"));
+    EXPECT_THAT([&] { hldump::read(path); }, ThrowsMessage<std::runtime_error>(HasSubstr("several arrays")));
+
+    std::filesystem::resize_file(path, std::filesystem::file_size(path) - 1024);
+    EXPECT_THAT(hldump::read(path + ":g").warnings, ElementsAre(HasSubstr("cut short")));
+}
+
+TEST_F(Library, MatcherExplainsAMismatchAsDiffDoes) {
+    Buffer<float> buffer = gradient(-1, 4);
+    const std::string golden = written("golden.tiff", buffer);
+    EXPECT_THAT(buffer, MatchesGolden(golden));
+    EXPECT_THAT(*buffer.raw_buffer(), MatchesGolden(golden));
+    Buffer<float> by_columns = Buffer<float>(3, 5).transposed(0, 1).translated({-1, 4});
+    by_columns.copy_from(buffer);
+    EXPECT_THAT(by_columns, MatchesGolden(golden));
+    EXPECT_THAT(buffer.cropped(0, 0, 2), Not(MatchesGolden(golden)));
+
+    buffer(2, 5) += 0.25F;
+    EXPECT_NONFATAL_FAILURE(EXPECT_THAT(buffer, MatchesGolden(golden)),
+                            "First difference: golden at (2, 5): A has 52, B has 52.25");
+    EXPECT_THAT(buffer, MatchesGolden(golden, {0.25}));
+    EXPECT_THAT(buffer, MatchesGolden(golden, {0, 0.01}));
+    EXPECT_THAT(buffer, MatchesGolden(golden, {0, 0, 65536}));
+    EXPECT_THAT(buffer, Not(MatchesGolden(golden, {0, 0, 65535})));
+    buffer(2, 5) = NAN;
+    EXPECT_THAT(buffer, Not(MatchesGolden(golden, {1e30})));
+}
+
+TEST_F(Library, TroubleFailsTheTestEvenUnderNot) {
+    Buffer<float> buffer = gradient(0, 0);
+    EXPECT_NONFATAL_FAILURE(EXPECT_THAT(buffer, Not(MatchesGolden("absent.npy"))), "HLDUMP_UPDATE_GOLDEN=1");
+    const std::string golden = written("golden.npy", buffer);
+    buffer.set_device_dirty();
+    EXPECT_NONFATAL_FAILURE(EXPECT_THAT(buffer, Not(MatchesGolden(golden))), "copy_to_host");
+    buffer.set_device_dirty(false);
+}
+
+TEST_F(Library, GoldensAreRewrittenOnlyOnRequestAndOnlyIfTheyDiffer) {
+    const std::string golden = "new/golden.mat";
+    Buffer<float> buffer = gradient(1, 1);
+    const auto stored = [&] { return hldump::read(golden).values.as<float>()(1, 1); };
+    setenv("HLDUMP_UPDATE_GOLDEN", "1", 1);
+    EXPECT_THAT(buffer, MatchesGolden(golden));
+    buffer(1, 1) = 12;
+    EXPECT_THAT(buffer, MatchesGolden(golden, {1}));
+    EXPECT_EQ(stored(), 11);
+    EXPECT_THAT(buffer, MatchesGolden(golden));
+    EXPECT_EQ(stored(), 12);
+
+    setenv("HLDUMP_UPDATE_GOLDEN", "0", 1);
+    EXPECT_THAT(gradient(1, 1), Not(MatchesGolden(golden)));
+    EXPECT_EQ(stored(), 12);
+}
+
+} // namespace

@@ -1,0 +1,52 @@
+"""hldump_add_golden_test, in a project of its own."""
+
+import os
+import subprocess
+from pathlib import Path
+
+FUNCTIONS = Path(__file__).parents[2] / "cmake/HldumpFunctions.cmake"
+PROJECT = """
+cmake_minimum_required(VERSION 3.22)
+project(user NONE)
+enable_testing()
+foreach (name hldump::cli camera)
+    add_executable(${name} IMPORTED)
+endforeach ()
+set_target_properties(hldump::cli PROPERTIES IMPORTED_LOCATION "$ENV{HLDUMP}")
+set_target_properties(camera PROPERTIES IMPORTED_LOCATION "$ENV{CAMERA_FRAMES}")
+include("${FUNCTIONS}")
+set(golden GOLDEN "golden runs/camera.tar")
+hldump_add_golden_test(same ${golden} COMMAND camera 60)
+hldump_add_golden_test(darker ${golden} COMMAND camera 61)
+hldump_add_golden_test(tolerant ${golden} ATOL 1 STAGES denoised curve COMMAND camera 61)
+hldump_add_golden_test(silent ${golden} COMMAND true)
+hldump_add_golden_test(crashing ${golden} COMMAND sh -c "$ENV{CAMERA_FRAMES} 99 && false")
+"""
+
+
+def ctest(name, passes, update=""):
+    command = [os.environ["CTEST"], "--test-dir", "build", "-V", "--no-tests=error", "-R", name]
+    result = subprocess.run(command, env=os.environ | {"HLDUMP_UPDATE_GOLDEN": update}, capture_output=True, text=True)
+    assert (result.returncode == 0) == passes, result.stdout
+    return result.stdout
+
+
+def test_golden_tests():
+    Path("CMakeLists.txt").write_text(PROJECT)
+    subprocess.run([os.environ["CMAKE"], "-G", "Ninja", "-B", "build", f"-DFUNCTIONS={FUNCTIONS}"], check=True)
+    golden = Path("golden runs/camera.tar")
+
+    assert "HLDUMP_UPDATE_GOLDEN=1" in ctest("same", passes=False) and not golden.exists()
+    ctest("same", passes=True, update="1")
+    assert "Equal" in ctest("same", passes=True)
+    assert "First difference: denoised at" in ctest("darker", passes=False)
+
+    first = golden.read_bytes()
+    ctest("tolerant", passes=True, update="1")
+    assert "captured nothing" in ctest("silent", passes=False, update="1")
+    assert "command failed" in ctest("crashing", passes=False, update="1")
+    assert golden.read_bytes() == first
+
+    ctest("darker", passes=True, update="1")
+    ctest("darker", passes=True)
+    ctest("same", passes=False)
