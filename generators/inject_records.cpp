@@ -7,6 +7,29 @@
 namespace hldump::internal {
 namespace {
 
+Stmt with_body(const Allocate &node, const Stmt &body) {
+#if HLDUMP_COMPILER_MAJOR >= 16
+    return Allocate::make(node.name, node.type, node.memory_type, node.extents, node.condition, body, node.new_expr,
+                          node.free_function, node.padding);
+#else
+    return Allocate::make(node.name, node.type, node.memory_type, node.extents, node.condition, body, node.new_expr,
+                          node.free_function);
+#endif
+}
+
+struct RemoveFree : IRMutator {
+    const std::string &name;
+
+    explicit RemoveFree(const std::string &allocation) : name(allocation) {
+    }
+
+    using IRMutator::visit;
+
+    Stmt visit(const Free *node) override {
+        return node->name == name ? Evaluate::make(0) : node;
+    }
+};
+
 class InjectRecords : public IRMutator {
 public:
     std::string pipeline_name;
@@ -16,6 +39,10 @@ public:
     }
 
 private:
+    struct Allocation {
+        const Allocate *node;
+        bool freed, recorded_after_free;
+    };
     struct Realization {
         Box bounds;
         Need need;
@@ -25,11 +52,10 @@ private:
     std::map<std::string, int> numbers;
     Needs needed_by_outputs;
     // What encloses the node being visited.
-    std::map<std::string, const Allocate *> allocations;
+    std::map<std::string, Allocation *> allocations;
     std::map<std::string, Realization> realizations;
     std::map<std::string, Need> productions;
     std::set<std::string> buffers;
-    std::map<std::string, bool> freed_early;
     std::set<std::string> recorded; // in the latest produce node of each
 
     using IRMutator::visit;
@@ -110,45 +136,33 @@ private:
         return LetStmt::make(let->name, mutate(let->value), lets.around(body));
     }
 
-    Stmt visit(const Allocate *node) override {
-        const Stmt body = mutate_with(allocations, node->name, node, node->body);
-        return Allocate::make(node->name, node->type, node->memory_type, node->extents, node->condition, body,
-                              node->new_expr, node->free_function
-#if HLDUMP_COMPILER_MAJOR >= 16
-                              ,
-                              node->padding
-#endif
-        );
-    }
-
     // Storage is freed right after its last use, which may come before its record.
-    Stmt visit(const ProducerConsumer *node) override {
-        if (!is_captured(node->name) || node->is_producer == plan.stages.at(node->name).runs_during_warm_up) {
-            return IRMutator::visit(node);
+    Stmt visit(const Allocate *node) override {
+        Allocation allocation = {node, false, false};
+        Stmt body = mutate_with(allocations, node->name, &allocation, node->body);
+        if (allocation.recorded_after_free) {
+            body = Block::make(RemoveFree(node->name).mutate(body), Free::make(node->name));
         }
-        const Function &function = plan.env.at(node->name);
-        for (int element = 0; element < function.outputs(); element++) {
-            freed_early[stage_name(function, element)] = false;
-        }
-        recorded.erase(node->name);
-        Stmt result = IRMutator::visit(node);
-        if (node->is_producer && recorded.count(node->name) == 0) {
-            plan.stages.at(node->name).not_captured = "hldump cannot work out how it is stored";
-        }
-        for (int element = 0; element < function.outputs(); element++) {
-            const auto entry = freed_early.extract(stage_name(function, element));
-            result = entry.mapped() ? Block::make(result, Free::make(entry.key())) : result;
-        }
-        return result;
+        return with_body(*node, body);
     }
 
     Stmt visit(const Free *node) override {
-        const auto entry = freed_early.find(node->name);
-        if (entry == freed_early.end()) {
-            return node;
+        if (const auto found = allocations.find(node->name); found != allocations.end()) {
+            found->second->freed = true;
         }
-        entry->second = true;
-        return Evaluate::make(0);
+        return node;
+    }
+
+    Stmt visit(const ProducerConsumer *node) override {
+        if (!node->is_producer || !is_captured(node->name) || plan.stages.at(node->name).runs_during_warm_up) {
+            return IRMutator::visit(node);
+        }
+        recorded.erase(node->name);
+        Stmt result = IRMutator::visit(node);
+        if (recorded.count(node->name) == 0) {
+            plan.stages.at(node->name).not_captured = "hldump cannot work out how it is stored";
+        }
+        return result;
     }
 
     Stmt visit(const For *loop) override {
@@ -207,9 +221,13 @@ private:
             const Expr host = Call::make(Handle(), Call::buffer_get_host, {buffer_named(name)}, Call::Extern);
             return record_region(number, type, host, layout_of_buffer(name, function.dimensions()), region);
         }
-        const auto allocation = allocations.find(name);
-        const std::optional<Layout> layout =
-            allocation != allocations.end() ? layout_of_allocation(stage, realized, *allocation->second) : std::nullopt;
+        const auto found = allocations.find(name);
+        if (found == allocations.end()) {
+            return {};
+        }
+        Allocation &allocation = *found->second;
+        allocation.recorded_after_free |= allocation.freed;
+        const std::optional<Layout> layout = layout_of_allocation(stage, realized, *allocation.node);
         return layout ? record_region(number, type, Variable::make(Handle(), name), *layout, region) : Stmt();
     }
 };

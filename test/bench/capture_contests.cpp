@@ -1,0 +1,111 @@
+// The example pipelines at 12 megapixels: plain, instrumented but off, capturing, and tracing stores.
+
+#include <fstream>
+
+#include "camera_instrumented.h"
+#include "camera_plain.h"
+#include "camera_traced.h"
+#include "corners_instrumented.h"
+#include "corners_plain.h"
+#include "corners_traced.h"
+#include "layer_instrumented.h"
+#include "layer_plain.h"
+#include "layer_traced.h"
+#include "peers.h"
+
+namespace bench {
+namespace {
+
+enum class Build { Plain, Instrumented, Traced };
+using Pipeline = std::function<void(Build)>;
+
+template<typename T>
+Halide::Runtime::Buffer<T> filled(const std::vector<int> &extents) {
+    Halide::Runtime::Buffer<T> buffer(extents);
+    std::copy_n(arena(), buffer.number_of_elements(), buffer.data());
+    return buffer;
+}
+
+template<typename Function, typename... Arguments>
+Pipeline pipeline_of(Function *plain, Function *instrumented, Function *traced, Arguments... arguments) {
+    return [=](Build build) mutable {
+        check((build == Build::Plain    ? plain
+               : build == Build::Traced ? traced
+                                        : instrumented)(arguments...) == 0,
+              "the pipeline");
+    };
+}
+
+Pipeline example(const std::string &name) {
+    if (name == "camera") {
+        return pipeline_of(camera_plain, camera_instrumented, camera_traced, filled<uint16_t>({4000, 3000}), 64, 512,
+                           384, filled<uint8_t>({4000, 3000, 3}));
+    }
+    if (name == "corners") {
+        return pipeline_of(corners_plain, corners_instrumented, corners_traced, filled<uint8_t>({4000, 3000}), 16.0F,
+                           filled<float>({4000, 3000}));
+    }
+    // 12 million activations.
+    return pipeline_of(layer_plain, layer_instrumented, layer_traced, filled<float>({64, 250, 250, 3}),
+                       filled<float>({64, 64}), filled<float>({64, 64}), filled<float>({64}),
+                       filled<float>({64, 250, 250, 3}));
+}
+
+// The size of the records, less their npy headers.
+size_t bytes_of_values(const std::string &capture) {
+    std::ifstream tar(capture, std::ios::binary);
+    size_t total = 0;
+    for (char header[512]; tar.read(header, sizeof header) && header[0] != 0;) {
+        const size_t size = std::stoull(header + 124, nullptr, 8);
+        total += std::string(header).find(".npy") != std::string::npos ? size - 128 : 0;
+        tar.seekg(std::streamoff((size + 511) / 512 * 512), std::ios::cur);
+    }
+    return total;
+}
+
+void add_capture(const std::string &name, const std::string &what, const std::string &filter) {
+    add_contest("capture/" + name + "/" + what, 2 * settings.rounds + 1, [=](Medians &) {
+        const Pipeline pipeline = example(name);
+        const std::string folder = settings.folders.at("disk"), path = folder + "/run";
+        const auto capture = [=] {
+            hldump_set("HLDUMP_CAPTURE", path.c_str());
+            hldump_set("HLDUMP_FILTER", filter.c_str());
+            const double seconds = timed([&] { pipeline(Build::Instrumented), hldump_end_capture(); });
+            hldump_set("HLDUMP_CAPTURE", nullptr);
+            hldump_set("HLDUMP_FILTER", nullptr);
+            return seconds;
+        };
+        const auto trace = [=] {
+            setenv("HL_TRACE_FILE", path.c_str(), 1);
+            return timed([&] { pipeline(Build::Traced), halide_shutdown_trace(); });
+        };
+        capture();
+        const size_t size = bytes_of_values(path);
+        std::filesystem::remove(path);
+
+        std::vector<Entrant> entrants = {{"on", [=] { return timed_write(path, capture); }},
+                                         {"plain", [=] { return timed([&] { pipeline(Build::Plain); }); }},
+                                         {"limit", [=] { return time_limit(folder, arena(), size); }}};
+        if (filter.empty() && settings.peers) {
+            entrants.push_back({"trace_stores", [=] { return timed_write(path, trace); }, 1});
+        }
+        return entrants;
+    });
+}
+
+} // namespace
+
+void add_capture_contests() {
+    for (const std::string name : {"camera", "corners", "layer"}) {
+        add_contest("off/" + name, 10 * settings.rounds + 1, [=](Medians &) {
+            const Pipeline pipeline = example(name);
+            return std::vector<Entrant>{{"off", [=] { return timed([&] { pipeline(Build::Instrumented); }); }},
+                                        {"plain", [=] { return timed([&] { pipeline(Build::Plain); }); }}};
+        });
+        add_capture(name, "all", "");
+    }
+    add_capture("corners", "large_records", "grey,response");
+    add_capture("corners", "window_rows", "gradient*");
+}
+
+} // namespace bench
