@@ -67,7 +67,8 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         {"tiff", parser_for(read_tiff)}, {"mat", parser_for(read_mat)},
         {"json", parser_for(read_json)}, {"safetensors", parser_for(read_safetensors)},
         {"tar", parse_capture},          {"raw", parse_raw}};
-    static const Parser &parse = parsers.at(std::getenv("FUZZ_PARSER"));
+    static const char *const name = std::getenv("FUZZ_PARSER");
+    static const Parser &parse = parsers.at(name == nullptr ? "" : name);
     try {
         for (const Frame &frame : parse({{data, size, nullptr}, "", true, false})) {
             for (const Stage &stage : frame.stages) {

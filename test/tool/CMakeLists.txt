@@ -1,4 +1,5 @@
-hldump_add_gtest(library_test SOURCES library_test.cpp LIBRARIES hldump::gtest hldump::reader hldump::runtime)
+hldump_add_gtest(library_test SOURCES library_test.cpp
+                 LIBRARIES hldump::gtest hldump::reader hldump::runtime PkgConfig::matio)
 
 add_executable(camera_frames camera_frames.cpp)
 target_link_libraries(camera_frames PRIVATE camera_instrumented hldump::runtime)

@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include <gtest/gtest-spi.h>
+#include <matio.h>
 
 #include "hldump.h"
 #include "hldump_gtest.h"
@@ -79,6 +80,28 @@ TEST_F(Library, ReadStitchesACaptureAndMasksItsHoles) {
 
     std::filesystem::resize_file(path, std::filesystem::file_size(path) - 1024);
     EXPECT_THAT(hldump::read(path + ":g").warnings, ElementsAre(HasSubstr("cut short")));
+}
+
+TEST_F(Library, ReadsMat73FromMatio) {
+    size_t shape[] = {3, 2};
+    double real[] = {0, 1, 2, 10, 11, 12}, imaginary[] = {5, 5, 5, 5, 5, -7};
+    uint8_t flags[] = {0, 0, 0, 1, 0, 0};
+    mat_complex_split_t parts = {real, imaginary};
+    mat_t *file = Mat_CreateVer("f.mat", nullptr, MAT_FT_MAT73);
+    ASSERT_NE(file, nullptr);
+    for (matvar_t *variable : {Mat_VarCreate("plain", MAT_C_DOUBLE, MAT_T_DOUBLE, 2, shape, real, 0),
+                               Mat_VarCreate("wave", MAT_C_DOUBLE, MAT_T_DOUBLE, 2, shape, &parts, MAT_F_COMPLEX),
+                               Mat_VarCreate("mask", MAT_C_UINT8, MAT_T_UINT8, 2, shape, flags, MAT_F_LOGICAL),
+                               Mat_VarCreate("text", MAT_C_CHAR, MAT_T_UINT8, 2, shape, flags, 0)}) {
+        EXPECT_EQ(Mat_VarWrite(file, variable, variable->isComplex != 0 ? MAT_COMPRESSION_ZLIB : MAT_COMPRESSION_NONE),
+                  0);
+        Mat_VarFree(variable);
+    }
+    Mat_Close(file);
+    EXPECT_EQ(hldump::list("f.mat").size(), 3U);
+    EXPECT_THAT(Buffer<double>(real, 3, 2), MatchesGolden("f.mat:plain"));
+    EXPECT_EQ(hldump::read("f.mat:wave").values.as<double>()(1, 2, 1), -7);
+    EXPECT_TRUE(hldump::read("f.mat:mask").values.as<bool>()(0, 1));
 }
 
 TEST_F(Library, MatcherExplainsAMismatchAsDiffDoes) {

@@ -140,7 +140,7 @@ def test_users_hdf5():
     for name in ("/plain", "/group/big_endian", "group/deep/packed"):
         assert_reads(f"f.h5:{name}", values)
     assert_reads("f.h5:unwritten", np.full((3, 2), 7, np.float32))
-    assert list(stages("f.h5:/group")) == ["group/big_endian", "group/deep/packed"]
+    assert list(stages("f.h5:/group")) == list(stages("f.h5:group")) == ["group/big_endian", "group/deep/packed"]
     assert "filter 32000 (lzf)" in refusal("stats", "f.h5:lzf")
     assert "not an array of one of Halide's types" in refusal("stats", "f.h5:label")
 
@@ -168,6 +168,8 @@ def test_compress(extension):
     load = {"tiff": lambda path: {"f": tifffile.imread(path)}, "h5": datasets, "npz": members}
     assert_same(load[extension](path)["f"] if extension in load else scipy.io.loadmat(path)["f"].T, values)
     assert os.path.getsize(path) < values.nbytes / 10
+    run("convert", "in.npy", "g.tiff", env=os.environ | {"HLDUMP_COMPRESS": "1"})
+    assert os.path.getsize("g.tiff") < values.nbytes / 10
     assert "npy has no compression" in refusal("convert", "in.npy", "f.npy", "--compress", 6)
 
 

@@ -141,6 +141,7 @@ def test_gaps_need_partial(frames, gap):
         result = ask("diff", *order, status=1)
         assert result["first"] is None and gap in result["gaps"][0]
     run("diff", *paths, "--partial")
+    run("diff", *paths, "--frame", 0)
 
 
 def test_single_files_of_different_regions():

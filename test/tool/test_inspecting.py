@@ -76,6 +76,12 @@ def test_the_true_type_and_unknown_members():
     assert_reads("run.tar", IMAGE)
 
 
+def test_unlike_records_under_one_name_stay_apart():
+    capture("run.tar", frame({"f": [((0, 0), IMAGE), ((0,), np.uint8([1])), ((1,), np.uint8([2]))]}))
+    assert_reads("run.tar:f", IMAGE)
+    assert_reads("run.tar:f (uint8, rank 1)", np.uint8([1, 2]))
+
+
 def test_a_tar_of_records_alone():
     write_tar("run.tar", [(f"p/0/f/{n}@{4 * n},0.npy", npy_bytes(IMAGE[:, 4 * n : 4 * n + 4])) for n in range(2)])
     assert_reads("run.tar", IMAGE)

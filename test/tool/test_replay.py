@@ -107,6 +107,8 @@ def test_a_capture_that_does_not_suit_the_pipeline(original):
     ]
     message = replay(write_tar("retyped.tar", retyped), "--frame", 0, status=2)
     assert "argument red_gain: the pipeline takes the scalar as uint16" in message and "int32" in message
+    renamed = write_tar("renamed.tar", [(name.replace("red_gain", "gain"), data) for name, data in content.items()])
+    assert "does not take the captured argument gain" in replay(renamed, "--frame", 0, "--set", "red_gain=1")
     assert "HLDUMP_ARGUMENTS=on" in replay(capture_camera("bare.tar", HLDUMP_ARGUMENTS="off"), status=2)
 
 

@@ -57,6 +57,7 @@ CheckResult check(const Dump &dump, const Tolerances &tolerances) {
     CheckResult result;
     bool blames_allocation = false;
     for (const Frame &frame : dump.frames) {
+        report_progress("frames", &frame - dump.frames.data(), dump.frames.size());
         if (frame.result != 0) {
             result.notes.push_back(fmt::format("{} returned the error {}", frame_text(frame), frame.result));
         }

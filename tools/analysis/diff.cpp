@@ -7,6 +7,7 @@
 #include "analysis/check.h"
 #include "analysis/stats.h"
 #include "reader/error.h"
+#include "reader/progress.h"
 #include "reader/text.h"
 
 namespace hldump::tool {
@@ -169,6 +170,7 @@ DiffResult diff(const Dump &a, const Dump &b, const std::vector<FramePair> &fram
     options.tolerances.validate();
     Differ differ(a, b, options);
     for (const FramePair &frame : frames) {
+        report_progress("frames", &frame - frames.data(), frames.size());
         differ.add_frame(frame);
     }
     return differ.finish();

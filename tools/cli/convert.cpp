@@ -194,7 +194,7 @@ Command convert_command() {
           [arguments](const std::string &text) { arguments->to_type = parse_encoding(text); }},
          {"--compress", "LEVEL", "Deflate level, 1 to 9, for tiff, mat, h5, npz and raw.gz",
           [arguments](const std::string &text) {
-              arguments->write.compress = static_cast<int>(integer_argument(text, 0, 9));
+              arguments->write.compress = static_cast<int>(integer_argument(text, 1, 9));
           }},
          flag_option("--complex", "Write dimension 0, of extent 2, as real and imaginary parts", arguments->complex)},
         [arguments](Terminal &terminal) {

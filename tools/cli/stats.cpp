@@ -5,6 +5,7 @@
 
 #include "cli/json_output.h"
 #include "cli/options.h"
+#include "reader/progress.h"
 #include "reader/text.h"
 
 namespace hldump::tool {
@@ -67,6 +68,7 @@ ExitStatus run_stats(const StatsArguments &arguments, Terminal &terminal) {
     table.add({"stage", "type", "count", "min", "max", "mean", "deviation", "zeros", "NaN", "Inf", "histogram"},
               Tone::heading);
     for (const Frame &frame : dump.frames) {
+        report_progress("frames", &frame - dump.frames.data(), dump.frames.size());
         if (dump.frames.size() > 1) {
             table.add({frame_text(frame)}, Tone::heading);
         }

@@ -29,6 +29,10 @@ bool is_tuple_element_of(std::string_view name, const std::string &func) {
     return starts_with(name, func + ".") && parse_integer(name.substr(func.size() + 1));
 }
 
+bool is_in_group(std::string_view name, const std::string &group) {
+    return starts_with(name, group.substr(starts_with(group, "/") ? 1 : 0) + "/");
+}
+
 template<typename T, typename Predicate>
 void keep_if(std::vector<T> &items, const Predicate &keep) {
     items.erase(std::remove_if(items.begin(), items.end(), std::not_fn(keep)), items.end());
@@ -76,6 +80,8 @@ void select_frame(Dump &dump, int64_t number) {
                  : fmt::format("{} frames, from {} to {}", numbers.size(), *numbers.begin(), *numbers.rbegin()));
     }
     keep_if(dump.frames, [&](const Frame &frame) { return frame.number == number; });
+    // Whether later frames are missing no longer matters.
+    dump.cut = false;
 }
 
 void add_once(std::vector<std::string> &names, std::set<std::string> &seen, const std::string &name) {
@@ -119,7 +125,7 @@ std::vector<bool> match_names(const std::vector<std::string> &patterns, const st
         };
         // HDF5 users write "/group/name".
         if (!mark([&](const std::string &name) { return name == pattern || "/" + name == pattern; }) &&
-            !mark([&](const std::string &name) { return fits(name) || starts_with("/" + name, pattern + "/"); })) {
+            !mark([&](const std::string &name) { return fits(name) || is_in_group(name, pattern); })) {
             mark([&](const std::string &name) { return fits(base_name(name)); });
         }
     }

@@ -29,8 +29,7 @@ constexpr OutputFormat output_formats[] = {
 hldump_options runtime_options(const char *format, const Tensor &tensor, int level) {
     hldump_options options = HLDUMP_OPTIONS_INIT;
     options.format = format;
-    // The name of a .raw.gz file asks for compression by itself.
-    options.compress = level != 0 || std::string_view(format) == "raw.gz" ? level : HLDUMP_COMPRESS_OFF;
+    options.compress = level;
     options.as_complex = tensor.complex && find_output_format(format)->has_complex;
     return options;
 }
@@ -71,7 +70,7 @@ std::string output_format_list() {
 
 void append_tensor(OutputFile &file, const Tensor &tensor, const char *format) {
     CallbackSink sink([&](std::string_view bytes) { file.append(bytes); });
-    hldump_options settings = runtime_options(format, tensor, 0);
+    hldump_options settings = runtime_options(format, tensor, HLDUMP_COMPRESS_OFF);
     settings.npy = HLDUMP_NPY_NUMPY;
     const hldump_status status = hldump_write_to_sink(sink.get(), "tensor", HalideView(tensor.load()).get(), &settings);
     sink.rethrow();

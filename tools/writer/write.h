@@ -12,7 +12,7 @@ namespace hldump::tool {
 
 struct WriteOptions {
     std::string format; // an extension in lower case
-    int compress = 0;   // a Deflate level, or 0
+    int compress = 0;   // a Deflate level; 0 leaves the runtime's writers to HLDUMP_COMPRESS
 };
 
 // An array to be written, which is loaded only when its turn comes.

@@ -185,7 +185,14 @@ private:
         if (count_of(box) == 0) {
             return;
         }
-        const size_t position = stage_index(index, escaped_stage);
+        size_t position = stage_index(index, escaped_stage);
+        // Two Funcs may dump to one path.
+        if (const Stage &named = index.frame.stages[position];
+            named.has_values() &&
+            (header.type != index.tables[position].stored_type || box.size() != named.region.size())) {
+            position = stage_index(
+                index, escape_name(fmt::format("{} ({}, rank {})", named.name, name_of(header.type), box.size())));
+        }
         Stage &stage = index.frame.stages[position];
         RecordTable &table = index.tables[position];
         if (!stage.has_values()) {
