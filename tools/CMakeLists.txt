@@ -1,6 +1,10 @@
 # reader -> analysis, writer -> cli, gtest, replay
 
-set(hldump_optimised $<AND:$<NOT:$<BOOL:${HLDUMP_SANITIZE}>>,$<NOT:$<CONFIG:Debug>>>)
+if (HLDUMP_SANITIZE)
+    set(hldump_optimised 0)
+else ()
+    set(hldump_optimised $<NOT:$<CONFIG:Debug>>)
+endif ()
 
 # Compiles the target quickly: as one unit, since its libraries' headers cost more than its own
 # code, and at -O1.
