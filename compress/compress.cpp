@@ -1,5 +1,6 @@
 // hldump::compress: a few compressors in static memory. Level 1 is ISA-L's where that was found.
 
+#include "../runtime/base/linkage.h"
 #include "deflater.h"
 
 namespace {
@@ -27,7 +28,7 @@ void release(hldump_deflater *base) {
 } // namespace
 
 // Waiting is safe, since a dump that holds a compressor waits for no other thread.
-extern "C" hldump_deflater *hldump_acquire_deflater() {
+extern "C" HLDUMP_STRONG hldump_deflater *hldump_acquire_deflater() {
     const auto users = [](uint32_t index) { return __atomic_load_n(&deflater_users[index], __ATOMIC_RELAXED); };
     uint32_t quietest = 0;
     for (uint32_t index = 1; index < deflater_count; index++) {

@@ -22,8 +22,7 @@ HLDUMP_PUBLIC int32_t hldump_debug_to_file(void *user_context, const char *path,
     if (path != nullptr && path[0] == 0 && user_context == path) {
         return probe_answer;
     }
-    // Up to Halide 17 a small type code comes where the buffer does now.
-    if (uintptr_t(buffer) < 256) {
+    if (is_type_code(buffer)) {
         return refuse_other_signature(user_context, path,
                                       "no buffer was passed. If the pipeline is from Halide 17 or older, its "
                                       "halide_debug_to_file has another signature: rebuild hldump for that Halide");
@@ -31,7 +30,13 @@ HLDUMP_PUBLIC int32_t hldump_debug_to_file(void *user_context, const char *path,
     return halide_code_of(plain_dump(user_context, path, buffer));
 }
 
-#if HLDUMP_HALIDE_MAJOR >= 18
+#if HLDUMP_HALIDE_MAJOR == 0
+
+HLDUMP_PUBLIC int32_t halide_debug_to_file(void *user_context, const char *filename, void *third, void *fourth) {
+    return hldump_debug_to_file(user_context, filename, buffer_argument(third, fourth));
+}
+
+#elif HLDUMP_HALIDE_MAJOR >= 18
 
 HLDUMP_PUBLIC int32_t halide_debug_to_file(void *user_context, const char *filename, halide_buffer_t *buf) {
     return hldump_debug_to_file(user_context, filename, buf);
@@ -58,7 +63,9 @@ HLDUMP_PUBLIC int hldump_is_active() {
     HalideBuffer layout = {0, nullptr, &value, 0, uint8_t(Kind::UInt), 8, 1, 1, &dimension, nullptr};
     auto *buffer = reinterpret_cast<halide_buffer_t *>(&layout);
     void *marker = const_cast<char *>(probe_path);
-#if HLDUMP_HALIDE_MAJOR >= 18
+#if HLDUMP_HALIDE_MAJOR == 0
+    return halide_debug_to_file(marker, probe_path, buffer, buffer) == probe_answer;
+#elif HLDUMP_HALIDE_MAJOR >= 18
     return halide_debug_to_file(marker, probe_path, buffer) == probe_answer;
 #else
     return halide_debug_to_file(marker, probe_path, 2, buffer) == probe_answer;

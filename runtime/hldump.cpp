@@ -4,14 +4,25 @@
 #define _FILE_OFFSET_BITS 64
 #endif
 
+#if defined(_WIN32) && !defined(_CRT_SECURE_NO_WARNINGS)
+#define _CRT_SECURE_NO_WARNINGS
+#endif
+
+#include "base/linkage.h"
 #include "halide_signature.h"
 
 #if defined(HLDUMP_PLATFORM_NONE)
 #include "platform/none.cpp"
-#elif defined(HLDUMP_PLATFORM_STDIO)
+#elif defined(HLDUMP_PLATFORM_STDIO) || defined(_WIN32)
 #include "platform/stdio.cpp"
 #else
 #include "platform/posix.cpp"
+#endif
+
+// Clang's -Os still inlines enough to add a quarter to the size.
+#if defined(__clang__) && defined(__OPTIMIZE_SIZE__) && defined(HLDUMP_PLATFORM_NONE)
+#define HLDUMP_SMALLEST
+#pragma clang attribute push(__attribute__((minsize)), apply_to = function)
 #endif
 
 #include "dump.cpp"
@@ -25,3 +36,7 @@
 #include "plain_dump.cpp"
 
 #include "halide_entry.cpp"
+
+#ifdef HLDUMP_SMALLEST
+#pragma clang attribute pop
+#endif

@@ -62,7 +62,7 @@ inline hldump_status copy_from_device(void *user_context, halide_buffer_t *halid
     // Through the interface, since halide_copy_to_host is not linked under JIT.
     const int error = buffer.device_interface != nullptr
                           ? buffer.device_interface->copy_to_host(user_context, halide_buffer)
-                          : halide_no_device_interface;
+                          : int(halide_no_device_interface);
     return error == 0 ? success() : failure(HLDUMP_DEVICE_ERROR, "cannot copy the buffer from its device", error);
 }
 

@@ -152,7 +152,7 @@ private:
     void check(void *user_context) {
         if (!out.ok()) {
             stop(user_context,
-                 failure(HLDUMP_IO_ERROR, "capture stopped: cannot write", larger(out.status().error, 0)));
+                 failure(HLDUMP_IO_ERROR, "capture stopped: cannot write", larger<int32_t>(out.status().error, 0)));
         }
     }
 

@@ -1,5 +1,5 @@
 // The hooks in ISO C alone. That cannot tell a device from a file or follow a link, so files are
-// written in place.
+// written in place, by one thread at a time.
 
 #include <errno.h>
 #include <stdio.h>
@@ -7,12 +7,9 @@
 #include <string.h>
 
 #include "spin_lock.cpp"
+#include "stdio_system.h"
 
 namespace {
-
-FILE *stream_of(const hldump_file *file) {
-    return static_cast<FILE *>(file->sink.context);
-}
 
 // ISO C does not promise that a failure sets errno.
 int last_error() {
@@ -25,30 +22,70 @@ int64_t write_to_stream(void *stream, const void *data, size_t size) {
     return written > 0 ? int64_t(written) : -last_error();
 }
 
+struct __attribute__((may_alias)) StdioFile {
+    FILE *stream;
+    const char *unfinished; // the path, if it was made here and is not yet published
+    uint32_t *turn;         // the lock that keeps other threads off the path until then
+
+    static StdioFile &of(hldump_file *file) {
+        return *reinterpret_cast<StdioFile *>(file->state);
+    }
+
+    int open(const char *path) {
+        static uint32_t turns[61];
+        turn = &turns[uint32_t(file_name_of(path).hash()) % 61];
+        hldump_platform_lock(turn);
+        stream = create_new_file(path);
+        unfinished = stream != nullptr ? path : nullptr;
+        errno = 0;
+        stream = stream != nullptr ? stream : fopen(path, "wb");
+        if (stream == nullptr) {
+            const int error = last_error();
+            settle(false);
+            return error;
+        }
+        setvbuf(stream, nullptr, _IONBF, 0); // the runtime has its own buffer
+        return 0;
+    }
+
+    void settle(bool keep) {
+        if (!keep && unfinished != nullptr) {
+            remove(unfinished);
+        }
+        if (turn != nullptr) {
+            hldump_platform_unlock(turn);
+        }
+        unfinished = nullptr;
+        turn = nullptr;
+    }
+
+    int close(bool keep) {
+        errno = 0;
+        const int error = fclose(stream) == 0 ? 0 : last_error();
+        settle(keep && error == 0);
+        return error;
+    }
+};
+
 } // namespace
 
 HLDUMP_PUBLIC int hldump_platform_open(hldump_file *file, const char *path, uint64_t /*size*/) {
-    errno = 0;
-    FILE *stream = fopen(path, "wb");
-    if (stream == nullptr) {
-        return last_error();
-    }
-    setvbuf(stream, nullptr, _IONBF, 0); // the runtime has its own buffer
-    file->sink = {stream, write_to_stream, nullptr, nullptr};
-    return 0;
+    const int error = StdioFile::of(file).open(path);
+    file->sink = {StdioFile::of(file).stream, write_to_stream, nullptr, nullptr};
+    return error;
 }
 
-HLDUMP_PUBLIC int hldump_platform_publish(hldump_file * /*file*/) {
+HLDUMP_PUBLIC int hldump_platform_publish(hldump_file *file) {
+    StdioFile::of(file).settle(true);
     return 0;
 }
 
 HLDUMP_PUBLIC int hldump_platform_close(hldump_file *file) {
-    errno = 0;
-    return fclose(stream_of(file)) == 0 ? 0 : last_error();
+    return StdioFile::of(file).close(true);
 }
 
 HLDUMP_PUBLIC void hldump_platform_discard(hldump_file *file) {
-    fclose(stream_of(file));
+    StdioFile::of(file).close(false);
 }
 
 HLDUMP_PUBLIC const char *hldump_platform_getenv(const char *name) {
@@ -56,7 +93,7 @@ HLDUMP_PUBLIC const char *hldump_platform_getenv(const char *name) {
 }
 
 HLDUMP_PUBLIC uint32_t hldump_platform_process_id() {
-    return 0;
+    return process_id();
 }
 
 HLDUMP_PUBLIC const char *hldump_platform_error_text(int error) {
