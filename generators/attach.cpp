@@ -1,7 +1,7 @@
 // Gives JIT code the runtime's functions.
 
 #include "../runtime/include/hldump_internal.h"
-#include "halide_version.h"
+#include "direct_dumps.h"
 #include "include/hldump_halide.h"
 #include "pipeline_of.h"
 
@@ -10,11 +10,7 @@ namespace {
 
 // The runtime prints the cause of a failure. The error handler gets it too, so that it is in the
 // exception that realize() throws.
-int32_t dump_from_jit(void *user_context, const char *path,
-#if HLDUMP_COMPILER_MAJOR < 18
-                      int32_t /*type_code*/,
-#endif
-                      halide_buffer_t *buffer) {
+int32_t dump_from_jit(void *user_context, const char *path, halide_buffer_t *buffer) {
     auto *context = static_cast<JITUserContext *>(user_context);
     const JITHandlers handlers = context != nullptr ? context->handlers : JITHandlers();
     char cause[1024] = "";
@@ -55,7 +51,7 @@ void hldump::attach(Halide::Pipeline pipeline) {
     const auto provide = [&](const char *name, const auto &function) {
         externs.insert_or_assign(name, Halide::JITExtern(function));
     };
-    provide("halide_debug_to_file", &internal::dump_from_jit);
+    provide("hldump_debug_to_file", &internal::dump_from_jit);
     provide("hldump_begin_call", &hldump_begin_call);
     provide("hldump_record_argument", &hldump_record_argument);
     provide("hldump_wants_stage", &hldump_wants_stage);
@@ -66,6 +62,7 @@ void hldump::attach(Halide::Pipeline pipeline) {
     const Halide::ExternSignature destructor(Halide::Type(), true, {Halide::Handle(), Halide::Handle()});
     provide("hldump_end_call", Halide::ExternCFunction(reinterpret_cast<void *>(hldump_end_call), destructor));
     pipeline.set_jit_externs(externs);
+    internal::call_hldump_directly(pipeline);
 }
 
 void hldump::attach(Halide::Func &output) {

@@ -7,7 +7,8 @@
 namespace hldump {
 
 // Routes a JIT pipeline's debug_to_file calls through hldump. It adds to the pipeline's JIT externs,
-// so call it after any set_jit_externs of your own. AOT pipelines need only link the runtime.
+// so call it after any set_jit_externs of your own. AOT pipelines need only link the runtime,
+// except those from the C back end of Halide 21.
 void attach(Halide::Pipeline pipeline);
 
 // The same, for output.realize() and the like.
