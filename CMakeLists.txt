@@ -11,12 +11,14 @@ endif ()
 set(HLDUMP_TOOLS ${default} CACHE STRING "Build the hldump tool and its libraries: ON, OFF or AUTO")
 set(HLDUMP_EXAMPLES ${default} CACHE STRING "Build the example pipelines: ON, OFF or AUTO")
 set(HLDUMP_TESTS ${default} CACHE STRING "Build the tests: ON, OFF or AUTO")
+option(HLDUMP_INSTALL "Add the install rules, and build the preload library" ${PROJECT_IS_TOP_LEVEL})
 option(HLDUMP_WERROR "Treat compiler warnings as errors" OFF)
 set(HLDUMP_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
-list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
-include(BuildSettings)
-include(Dependencies)
+# By path, since a project that fetches this one may have modules of the same names.
+include(cmake/BuildSettings.cmake)
+include(cmake/Dependencies.cmake)
+include(cmake/AddRuntime.cmake)
 
 add_subdirectory(runtime)
 
@@ -35,6 +37,11 @@ endif ()
 
 if (HLDUMP_EXAMPLES)
     add_subdirectory(generators/examples)
+    add_subdirectory(examples/firmware)
+endif ()
+
+if (HLDUMP_INSTALL)
+    add_subdirectory(package)
 endif ()
 
 if (HLDUMP_TESTS)

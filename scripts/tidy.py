@@ -13,6 +13,9 @@ ROOT = Path(__file__).resolve().parents[1]
 
 # Sources that the host's build does not compile, with the flags to check them under.
 OUTSIDE_THE_BUILD = {
+    "examples/firmware/board.cpp": ["--target=thumbv7em-none-eabi", "-ffreestanding"],
+    "examples/firmware/firmware.cpp": ["-Ibuild/examples/firmware"],
+    "examples/firmware/memory.cpp": ["-ffreestanding"],
     "runtime/platform/none.cpp": ["-DHLDUMP_PLATFORM_NONE"],
     "runtime/platform/stdio.cpp": ["-DHLDUMP_PLATFORM_STDIO"],
 }
