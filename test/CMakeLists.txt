@@ -12,10 +12,12 @@ function(hldump_add_gtest name)
     set_tests_properties(${name} PROPERTIES LABELS "${ARG_LABELS}" TIMEOUT 600)
 endfunction()
 
-# hldump_add_pytest(<name> <file or folder> [ENVIRONMENT <NAME=value>...] [LABELS <label>...])
+# hldump_add_pytest(<name> <file or folder> [ENVIRONMENT <NAME=value>...] [LABELS <label>...]
+#                   [CONFIGURATIONS <ctest -C name>...])
 function(hldump_add_pytest name path)
-    cmake_parse_arguments(ARG "" "" "ENVIRONMENT;LABELS" ${ARGN})
-    add_test(NAME ${name} COMMAND "${Python3_EXECUTABLE}" -B -m pytest "${CMAKE_CURRENT_SOURCE_DIR}/${path}")
+    cmake_parse_arguments(ARG "" "" "ENVIRONMENT;LABELS;CONFIGURATIONS" ${ARGN})
+    add_test(NAME ${name} COMMAND "${Python3_EXECUTABLE}" -B -m pytest "${CMAKE_CURRENT_SOURCE_DIR}/${path}"
+             CONFIGURATIONS ${ARG_CONFIGURATIONS})
     set_tests_properties(${name} PROPERTIES LABELS "${ARG_LABELS}" TIMEOUT 600
                          ENVIRONMENT "PYTHONPATH=${PROJECT_SOURCE_DIR}/test/support;${ARG_ENVIRONMENT}")
 endfunction()
@@ -46,6 +48,8 @@ hldump_add_gtest(examples_test SOURCES pipeline/examples_test.cpp
                  LIBRARIES camera corners layer test_support TIFF::TIFF PkgConfig::matio)
 hldump_add_pytest(formats interop/test_formats.py ENVIRONMENT ${writers})
 hldump_add_pytest(paths fault/test_paths.py ENVIRONMENT ${writers})
+
+include(Ports.cmake)
 
 # Sanitizers bring their own allocator, stack use and symbols.
 if (NOT HLDUMP_SANITIZE)

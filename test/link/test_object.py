@@ -6,15 +6,12 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from symbols import MEMORY, SYSTEM, plain_name
 
 ROOT = Path(__file__).parents[2]
 
-MEMORY = "memcmp memcpy memmove memset"
 # The last are what hardened compilers add.
 LINKER = "_GLOBAL_OFFSET_TABLE_ __stack_chk_fail __stack_chk_guard"
-SYSTEM = """__errno_location close faccessat fallocate fchmod fchown fcntl fsetxattr fstat fstatat fstatfs getenv getpid
-    getrlimit getxattr linkat mkdirat openat poll pread pthread_sigmask pwrite readlinkat renameat sigaddset sigemptyset
-    sigismember sigpending sigtimedwait strerror strerrordesc_np syscall unlinkat write writev"""
 
 CALLER = """
 #include <stdint.h>
@@ -50,8 +47,7 @@ def symbols(path, kinds):
 
 
 def test_needs_only_a_short_list_of_symbols(runtime):
-    needed = {re.sub(r"^__(\w+)_chk$", r"\1", name) for name in symbols(runtime, "U")}
-    needed = {re.sub(r"^__(openat)64_2$|64$", r"\1", name) for name in needed if not name.startswith("__aarch64_")}
+    needed = {plain_name(name) for name in symbols(runtime, "U") if not name.startswith("__aarch64_")}
     assert "write" in needed
     assert needed <= set(f"{MEMORY} {LINKER} {SYSTEM}".split())
     assert symbols(runtime, "w") == {"halide_print", "halide_do_par_for"}

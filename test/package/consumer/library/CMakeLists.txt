@@ -1,0 +1,12 @@
+if (REPOSITORY)
+    include(FetchContent)
+    FetchContent_Declare(hldump GIT_REPOSITORY "${REPOSITORY}" GIT_TAG main)
+    FetchContent_MakeAvailable(hldump)
+else ()
+    find_package(hldump 0.1 REQUIRED ${COMPONENTS})
+endif ()
+
+find_package(Threads REQUIRED)
+add_library(imaging STATIC "${PIPELINE}")
+set_target_properties(imaging PROPERTIES LINKER_LANGUAGE C)
+target_link_libraries(imaging PRIVATE hldump::runtime ${ALSO_LINK} Threads::Threads ${CMAKE_DL_LIBS})
