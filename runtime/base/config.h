@@ -26,7 +26,7 @@
 #endif
 
 #ifndef HLDUMP_POOL_SLOT_BYTES
-#define HLDUMP_POOL_SLOT_BYTES (2 << 20)
+#define HLDUMP_POOL_SLOT_BYTES (4 << 20)
 #endif
 
 namespace {

@@ -103,7 +103,8 @@ struct __attribute__((may_alias)) PosixFile {
         return result;
     }
 
-    int open_hidden(mode_t mode) {
+    // A named file that will get another's owner is private until then.
+    int open_hidden(mode_t mode, bool replaces) {
         state = State::Unnamed;
 #ifdef O_TMPFILE
         // Giving such a file a name needs /proc, and Android forbids it to apps.
@@ -118,15 +119,19 @@ struct __attribute__((may_alias)) PosixFile {
 #endif
 #endif
         return with_temporary_name(
-            [&] { return open_at(location.directory, temporary, O_RDWR | O_CREAT | O_EXCL, mode); });
+            [&] { return open_at(location.directory, temporary, O_RDWR | O_CREAT | O_EXCL, replaces ? 0600 : mode); });
     }
 
     HLDUMP_NOINLINE void copy_permissions([[maybe_unused]] const char *path, const struct stat &old) const {
-        // Only root may give a file away, but anyone may keep a group that they are in.
-        if (fchown(descriptor, old.st_uid, old.st_gid) != 0) {
-            [[maybe_unused]] const int ignored = fchown(descriptor, uid_t(-1), old.st_gid);
+        struct stat now;
+        if (fstat(descriptor, &now) != 0 || now.st_uid != old.st_uid || now.st_gid != old.st_gid ||
+            now.st_mode != old.st_mode) {
+            // Only root may give a file away, but anyone may keep a group that they are in.
+            if (fchown(descriptor, old.st_uid, old.st_gid) != 0) {
+                [[maybe_unused]] const int ignored = fchown(descriptor, uid_t(-1), old.st_gid);
+            }
+            fchmod(descriptor, old.st_mode & 07777);
         }
-        fchmod(descriptor, old.st_mode & 07777);
 #ifdef __linux__
         const char *const list_name = "system.posix_acl_access";
         char list[1024];
@@ -172,7 +177,7 @@ struct __attribute__((may_alias)) PosixFile {
         may_signal = getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur != RLIM_INFINITY;
         file.sink = sink(true);
         file.replaces = found.exists;
-        descriptor = open_hidden(found.exists ? 0600 : 0666);
+        descriptor = open_hidden(found.exists ? found.info.st_mode & 0777 : 0666, found.exists);
         if (found.exists && (descriptor == -EACCES || descriptor == -EPERM || descriptor == -EROFS)) {
             state = State::AtPath;
             file.warning = in_place_warning;
@@ -191,6 +196,13 @@ struct __attribute__((may_alias)) PosixFile {
     }
 
     int link_as(const char *name) const {
+#ifdef AT_EMPTY_PATH
+        // Quicker than /proc, but before Linux 6.10 only for root.
+        const int result = retrying([&] { return linkat(descriptor, "", location.directory, name, AT_EMPTY_PATH); });
+        if (result != -ENOENT) {
+            return result;
+        }
+#endif
         char link[32];
         ByteWriter text(link, sizeof link);
         text.text("/proc/self/fd/");

@@ -105,7 +105,22 @@ void copy_elements(Copy &copy) {
     const Loop *loop = copy.loops.loop;
     const bool second_is_better = copy.loops.count > 1 && loop[0].extent < 8 && loop[1].extent > loop[0].extent;
     const Loop inner = copy.loops.take(second_is_better ? 1 : 0);
-    copy.repeat([&](const uint8_t *from, uint8_t *to) { copy_strided<T>(from, to, inner); });
+    // Where another loop stays on the cache lines that the inner one jumps between, it goes inside.
+    int nearest = -1;
+    for (int i = 0; i < copy.loops.count && magnitude(inner.from) > 32; i++) {
+        nearest = magnitude(loop[i].from) < magnitude(nearest < 0 ? inner.from : loop[nearest].from) ? i : nearest;
+    }
+    const Loop middle = nearest >= 0 ? copy.loops.take(nearest) : Loop{1, 0, 0};
+    const ptrdiff_t stretch = nearest >= 0 ? 32 : inner.extent;
+    copy.repeat([&](const uint8_t *from, uint8_t *to) {
+        for (ptrdiff_t start = 0; start < inner.extent; start += stretch) {
+            const Loop part = {smaller(stretch, inner.extent - start), inner.from, inner.to};
+            for (ptrdiff_t i = 0; i < middle.extent; i++) {
+                copy_strided<T>(from + start * inner.from + i * middle.from, to + start * inner.to + i * middle.to,
+                                part);
+            }
+        }
+    });
 }
 
 // The first loop's elements are adjacent in the destination.

@@ -65,12 +65,26 @@ template<typename T>
 void transpose(const uint8_t *from, uint8_t *to, const Loops &along, const Loops &across) {
     constexpr ptrdiff_t size = sizeof(T);
     constexpr int n = lanes<T>;
+    constexpr int height = smaller<int>(64, 2 * cache_line / size);
+    // The processor foresees neither side's accesses, unless the source's rows lie close together.
+    const bool rows_are_far_apart = magnitude(across.loop[0].from) > 4 * cache_line;
     for (Stretch<256, n> columns(along, &Odometer::to); columns.advance();) {
-        for (Stretch<cache_line / size, n> rows(across, &Odometer::from); rows.advance();) {
-            const uint8_t *source = from + columns.start * size;
+        const uint8_t *source = from + columns.start * size;
+        Stretch<height, n> rows(across, &Odometer::from), next_rows(across, &Odometer::from);
+        for (next_rows.advance(); rows.advance();) {
+            const bool fetch_next_rows = rows_are_far_apart && next_rows.advance();
             uint8_t *destination = to + rows.start * size;
             for (int column = 0; column < columns.size; column += n) {
                 const int c = smaller(column, columns.size - n);
+                // A cache line is four squares wide, so each asks for a quarter of the rows.
+                for (int row = column / n % 4; fetch_next_rows && row < next_rows.size; row += 4) {
+                    __builtin_prefetch(source + next_rows.offset[row] + c * size);
+                }
+                for (int i = 0; i < n; i++) {
+                    for (int ahead = cache_line - 1; ahead < height * size; ahead += cache_line) {
+                        __builtin_prefetch(destination + columns.offset[c + i] + height * size + ahead, 1);
+                    }
+                }
                 for (int row = 0; row < rows.size; row += n) {
                     const int r = smaller(row, rows.size - n);
                     transpose_square<T>(source + c * size, rows.offset + r, destination + r * size, columns.offset + c);

@@ -76,8 +76,11 @@ void add_capture(const std::string &name, const std::string &what, const std::st
             return seconds;
         };
         const auto trace = [=] {
-            setenv("HL_TRACE_FILE", path.c_str(), 1);
-            return timed([&] { pipeline(Build::Traced), halide_shutdown_trace(); });
+            // What HL_TRACE_FILE does, but that is read only once.
+            const int file = open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND, 0666);
+            check(file > 0, "opening " + path);
+            halide_set_trace_file(file);
+            return timed([&] { pipeline(Build::Traced), close(file); });
         };
         capture();
         const size_t size = bytes_of_values(path);
