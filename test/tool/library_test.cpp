@@ -129,6 +129,7 @@ TEST_F(Library, TroubleFailsTheTestEvenUnderNot) {
     Buffer<float> buffer = gradient(0, 0);
     EXPECT_NONFATAL_FAILURE(EXPECT_THAT(buffer, Not(MatchesGolden("absent.npy"))), "HLDUMP_UPDATE_GOLDEN=1");
     const std::string golden = written("golden.npy", buffer);
+    buffer.set_host_dirty(false);
     buffer.set_device_dirty();
     EXPECT_NONFATAL_FAILURE(EXPECT_THAT(buffer, Not(MatchesGolden(golden))), "copy_to_host");
     buffer.set_device_dirty(false);

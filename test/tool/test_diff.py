@@ -195,6 +195,7 @@ def test_halides_numbering_does_not_defeat_matching():
     names = "blur$9 blur$10 f8 f9 f10.0 blur$9_in_f8$1 conv1 conv2 out$1".split()
     result = ask("diff", "a.tar", build("b.tar", "another_name", names))
     assert [stage["stage_b"] for stage in result["stages"]] == names
+    assert [stage["stage_b"] for stage in ask("diff", "a.tar:blur$1", "b.tar")["stages"]] == ["blur$10"]
     first = ask("diff", "a.tar", build("c.tar", "f3", names, "f9"), "--stage", "f", status=1)["first"]
     assert (first["stage"], first["stage_b"]) == ("f8", "f9")
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "reader/error.h"
 #include "reader/text.h"
@@ -92,12 +93,14 @@ bool is_one_array(const Dump &dump) {
     return dump.is_lone_array() || !dump.named_stage.empty();
 }
 
+bool matches_any(const std::string &pattern, const Names &names) {
+    const std::vector<bool> matches = match_names({pattern}, names);
+    return std::count(matches.begin(), matches.end(), true) != 0;
+}
+
 void select_frames(Dump &dump, const Dump &other, std::optional<int64_t> frame, const std::string &pipeline) {
     // A lone pipeline may have any name, and a plain file stands for any frame.
-    const bool any_pipeline = pipeline_names(dump).size() == 1 && has_frames(other) &&
-                              std::any_of(other.frames.begin(), other.frames.end(), [&](const Frame &theirs) {
-                                  return match_names({pipeline}, {theirs.pipeline})[0];
-                              });
+    const bool any_pipeline = pipeline_names(dump).size() == 1 && matches_any(pipeline, pipeline_names(other));
     if (!frame && other.replayed && !dump.replayed && has_frames(dump)) {
         frame = other.frames[0].number;
     }
@@ -115,7 +118,6 @@ void select_counterpart(Dump &many, const Dump &one, const PairSelection &select
     }
     const Names names = stage_names(many);
     const std::string &name = one.frames[0].stages[0].name;
-    const std::vector<bool> matches = match_names({name, base_name(name)}, names);
     std::set<std::string> outputs;
     for (const Frame &frame : many.frames) {
         for (const Stage &stage : frame.stages) {
@@ -126,9 +128,10 @@ void select_counterpart(Dump &many, const Dump &one, const PairSelection &select
     }
     if (one.is_lone_array() && selection.stages.size() == 1) {
         many.named_stage = selection.stages[0];
-    } else if (std::count(matches.begin(), matches.end(), true) != 0) {
-        const std::vector<bool> exact = match_names({name}, names);
-        many.named_stage = std::count(exact.begin(), exact.end(), true) != 0 ? name : base_name(name);
+    } else if (matches_any(name, names)) {
+        many.named_stage = name;
+    } else if (matches_any(base_name(name), names)) {
+        many.named_stage = base_name(name);
     } else if (outputs.size() == 1 && one.is_lone_array()) {
         many.named_stage = *outputs.begin();
     } else if (!names.empty()) {
@@ -169,6 +172,11 @@ void keep_matching_stages(std::vector<FramePair> &frames, const Names &patterns,
 } // namespace
 
 std::vector<FramePair> pair_dumps(Dump &a, Dump &b, const PairSelection &selection) {
+    // A stage's counterpart can only be found while its namesakes are still there.
+    Names patterns = selection.stages;
+    if (has_frames(a) && has_frames(b) && a.named_stage.empty() != b.named_stage.empty() && patterns.empty()) {
+        patterns = {std::exchange(a.named_stage, "") + std::exchange(b.named_stage, "")};
+    }
     select_frames(a, b, selection.frame, has_frames(a) || !has_frames(b) ? selection.pipeline : "");
     select_frames(b, a, selection.frame_b ? selection.frame_b : selection.frame,
                   has_frames(b) ? selection.pipeline : "");
@@ -213,8 +221,8 @@ std::vector<FramePair> pair_dumps(Dump &a, Dump &b, const PairSelection &selecti
             frame.stages = pair_stages(*frame.a, *frame.b, two_arrays);
         }
     }
-    if (!selection.stages.empty()) {
-        keep_matching_stages(frames, selection.stages, a, b);
+    if (!patterns.empty()) {
+        keep_matching_stages(frames, patterns, a, b);
     }
     return frames;
 }
