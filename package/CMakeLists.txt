@@ -115,5 +115,8 @@ if (PROJECT_IS_TOP_LEVEL)
     set(CPACK_STRIP_FILES ON)
     set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
     set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+    # Only a project that links more than the runtime needs these.
+    set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libfmt-dev, libhdf5-dev, libisal-dev, libjpeg-dev, libmatio-dev, libpng-dev, \
+libzip-dev, pkg-config, zlib1g-dev")
     include(CPack)
 endif ()

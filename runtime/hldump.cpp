@@ -8,7 +8,6 @@
 #define _CRT_SECURE_NO_WARNINGS
 #endif
 
-#include "base/linkage.h"
 #include "halide_signature.h"
 
 #if defined(HLDUMP_PLATFORM_NONE)

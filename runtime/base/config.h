@@ -4,14 +4,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "linkage.h"
+
 #if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
 #error "hldump writes memory as it is, so like Halide it needs a little-endian target"
 #endif
-
-#ifndef HLDUMP_WEAK
-#define HLDUMP_WEAK __attribute__((weak))
-#endif
-#define HLDUMP_PUBLIC extern "C" HLDUMP_WEAK
 
 // Keeps a large frame off the stack of callers that do not need it.
 #define HLDUMP_NOINLINE __attribute__((noinline))

@@ -8,6 +8,7 @@
 #define HLDUMP_STRONG inline __attribute__((used, noinline))
 #else
 #define HLDUMP_STRONG inline __attribute__((used, noipa))
+#pragma GCC diagnostic ignored "-Wsubobject-linkage" // there is only one translation unit
 #endif
 #ifndef HLDUMP_WEAK
 #define HLDUMP_WEAK HLDUMP_STRONG

@@ -42,6 +42,17 @@ inline FileSystem file_system_of([[maybe_unused]] int descriptor) {
     return FileSystem::Other;
 }
 
+// Outside Linux, /dev/fd holds no links but seems to hold the open files themselves.
+inline bool holds_descriptors([[maybe_unused]] int directory) {
+#ifdef __linux__
+    return false;
+#else
+    struct stat own, known;
+    return fstat(directory, &own) == 0 && fstatat(AT_FDCWD, "/dev/fd", &known, 0) == 0 && own.st_dev == known.st_dev &&
+           own.st_ino == known.st_ino;
+#endif
+}
+
 // `path` is changed and put back.
 inline int open_directory(int parent, char *path) {
 #ifdef O_PATH
@@ -110,6 +121,7 @@ HLDUMP_NOINLINE int locate(Text path, Location &location, Found &found) {
             return result == -ENOENT ? 0 : -result;
         };
         if (const int error = look(AT_SYMLINK_NOFOLLOW); !found.exists || !S_ISLNK(found.info.st_mode)) {
+            found.is_descriptor = found.exists && holds_descriptors(directory);
             return error;
         }
         // The system gets to refuse the link first, as it does a stranger's in /tmp.

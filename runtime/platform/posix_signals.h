@@ -23,7 +23,7 @@ int64_t without_fatal_signals(Write write) {
         if (sigismember(&pending, signal) == 1 && sigismember(&before, signal) == 0) {
             sigemptyset(&fatal);
             sigaddset(&fatal, signal);
-#ifdef __APPLE__
+#if defined(__APPLE__) || (defined(__ANDROID__) && __ANDROID_API__ < 23)
             sigwait(&fatal, &signal);
 #else
             const timespec no_wait = {};

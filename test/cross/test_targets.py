@@ -21,7 +21,7 @@ TARGETS = {
     "arm-64-osx": ("mach-o arm64", "bzero"),
     "x86-64-osx": ("mach-o 64-bit x86-64", "__bzero"),
     "x86-64-windows": ("coff-x86-64", ""),
-    "riscv-64-linux": ("elf64-littleriscv", ""),
+    "riscv-64-linux": ("elf64-littleriscv", SYSTEM),
     "riscv-32-noos": ("elf32-littleriscv", ""),
     "hexagon-32-qurt": ("elf32-hexagon", ""),
     "wasm-32-wasmrt": ("wasm", ""),
@@ -30,7 +30,7 @@ TARGETS = {
 
 # What every compiler's own library or linker supplies. Atomics are not among them.
 COMPILERS = re.compile(
-    r"__aeabi_(mem\w+|u?[il]div(mod)?|fadd|unwind_cpp_pr\d)|__(hexagon_)?u?(div|mod)[sd]i3|__hexagon_memcpy\w+|__multi3"
+    r"__aeabi_(mem\w+|u?[il]div(mod)?|l(lsl|lsr|asr)|fadd|unwind_cpp_pr\d)|__(hexagon_)?u?(div|mod)[sd]i3|__hexagon_memcpy\w+|__multi3"
     r"|_+chkstk(_ms)?|_fltused|__stack_pointer|__indirect_function_table|_GLOBAL_OFFSET_TABLE_|__aarch64_(swp|cas|ldadd)4_\w+"
 )
 

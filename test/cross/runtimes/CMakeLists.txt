@@ -8,10 +8,11 @@ set(strict -Wall -Wextra -Werror)
 hldump_add_runtime(x86-64-linux TARGET x86-64-linux-avx2 OPTIONS ${strict})
 hldump_add_runtime(arm-64-linux TARGET arm-64-linux OPTIONS ${strict})
 hldump_add_runtime(arm-32-linux TARGET arm-32-linux OPTIONS ${strict})
+hldump_add_runtime(riscv-64-linux TARGET riscv-64-linux OPTIONS ${strict} --sysroot=/usr/riscv64-linux-gnu)
 hldump_add_runtime(x86-64-mingw TRIPLE x86_64-w64-mingw32 PLATFORM stdio OPTIONS ${strict})
 
 # There is no SDK for these.
-foreach (target arm-64-android arm-32-android arm-64-osx x86-64-osx x86-64-windows riscv-64-linux)
+foreach (target arm-64-android arm-32-android arm-64-osx x86-64-osx x86-64-windows)
     hldump_add_runtime(${target} TARGET ${target} PLATFORM none OPTIONS ${strict})
 endforeach ()
 
