@@ -25,52 +25,65 @@ struct Series {
 
 constexpr size_t largest_merged_record = 16 << 10;
 
-// Records of one shape, each just past the last along one dimension.
+// Records of one shape, each just past the last along one dimension, and then perhaps more such
+// lines, each just past the last across another.
 struct alignas(64) Batch {
     uint32_t lock;
     Series series;
     Array first;
     size_t record_size;
     int32_t records;
-    int along;
+    int32_t line; // records in one, or 0 during the first
+    int along, across;
     alignas(64) uint8_t values[128 << 10];
 
     bool can_take(const Series &from, const Array &next) {
         if (records == 0 || !(series == from) || (records + 1) * record_size > sizeof values) {
             return false;
         }
-        int moved = -1;
+        int moved = 0;
         for (int d = 0; d < first.rank; d++) {
-            if (next.extent[d] != first.extent[d] || (next.min[d] != first.min[d] && moved >= 0)) {
-                return false;
-            }
             moved = next.min[d] != first.min[d] ? d : moved;
         }
-        if (moved < 0 || (records > 1 && moved != along) ||
-            next.min[moved] != first.min[moved] + int64_t(records) * first.extent[moved]) {
-            return false;
+        along = records == 1 ? moved : along;
+        const bool starts_second_line = line == 0 && moved != along;
+        across = starts_second_line ? moved : across;
+        const int32_t length = starts_second_line ? records : line;
+        for (int d = 0; d < first.rank; d++) {
+            const int64_t steps = d == along                  ? (length > 0 ? records % length : records)
+                                  : d == across && length > 0 ? records / length
+                                                              : 0;
+            if (next.extent[d] != first.extent[d] || next.min[d] != first.min[d] + steps * first.extent[d]) {
+                return false;
+            }
         }
-        along = moved;
-        return true;
+        line = length;
+        return first.rank > 0;
     }
 
     void flush() {
-        if (records == 0) {
+        const int32_t lines = line > 0 ? records / line : 0;
+        append(0, lines, line);
+        append(lines, 1, records - lines * line);
+        records = line = 0;
+    }
+
+    void append(int32_t first_line, int32_t lines, int32_t length) const {
+        if (lines == 0 || length == 0) {
             return;
         }
-        const ElementType &stored = npy_stored_type(first);
-        View view(values, stored.size);
-        int64_t stride = stored.size;
+        Array merged = first;
+        int64_t stride = npy_stored_type(first).size;
+        View view(values + first_line * line * record_size, int(stride));
         for (int d = 0; d < first.rank; d++) {
             view.add_axis(first.extent[d], stride);
             stride *= first.extent[d];
-            if (d == along) {
-                view.add_axis(records, int64_t(record_size));
-                first.extent[d] *= records;
-            }
+            const int32_t count = d == along ? length : d == across ? lines : 1;
+            view.add_axis(count, int64_t(record_size) * (d == along ? 1 : line));
+            merged.extent[d] *= count;
+            merged.min[d] += d == across ? first_line * first.extent[d] : 0;
         }
-        series.frame->append_record(series.stage, *series.count, first, view);
-        records = 0;
+        series.frame->append_record(series.stage, *series.count, merged, view);
     }
 };
 
@@ -89,7 +102,7 @@ public:
                 batch.series = series;
                 batch.first = array;
                 batch.record_size = size_t(size);
-                batch.along = 0;
+                batch.along = batch.across = -1;
                 __atomic_store_n(&keys[index], series.key(), __ATOMIC_RELAXED);
             }
             gather_all(elements, batch.values + batch.records++ * batch.record_size);
