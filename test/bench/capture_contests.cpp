@@ -45,9 +45,9 @@ Pipeline example(const std::string &name) {
         return pipeline_of(corners_plain, corners_instrumented, corners_traced, filled<uint8_t>({4000, 3000}), 16.0F,
                            filled<float>({4000, 3000}));
     }
-    // 12 million activations.
-    return pipeline_of(layer_plain, layer_instrumented, layer_traced, filled<float>({64, 250, 250, 3}),
-                       filled<float>({64, 64}), filled<float>({64, 64}), filled<float>({64}),
+    // 12 million activations. The trace grows with the input channels, by 250 MB for each.
+    return pipeline_of(layer_plain, layer_instrumented, layer_traced, filled<float>({8, 250, 250, 3}),
+                       filled<float>({8, 64}), filled<float>({8, 64}), filled<float>({64}),
                        filled<float>({64, 250, 250, 3}));
 }
 
@@ -76,11 +76,12 @@ void add_capture(const std::string &name, const std::string &what, const std::st
             return seconds;
         };
         const auto trace = [=] {
-            // What HL_TRACE_FILE does, but that is read only once.
-            const int file = open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND, 0666);
-            check(file > 0, "opening " + path);
-            halide_set_trace_file(file);
-            return timed([&] { pipeline(Build::Traced), close(file); });
+            // Halide opens it once and for all, so it is emptied and not removed.
+            const std::string file = folder + "/trace";
+            setenv("HL_TRACE_FILE", file.c_str(), 1);
+            const double seconds = timed([&] { pipeline(Build::Traced); });
+            std::filesystem::resize_file(file, 0);
+            return seconds;
         };
         capture();
         const size_t size = bytes_of_values(path);
@@ -90,7 +91,7 @@ void add_capture(const std::string &name, const std::string &what, const std::st
                                          {"plain", [=] { return timed([&] { pipeline(Build::Plain); }); }},
                                          {"limit", [=] { return time_limit(folder, arena(), size); }}};
         if (filter.empty() && settings.peers) {
-            entrants.push_back({"trace_stores", [=] { return timed_write(path, trace); }, 1});
+            entrants.push_back({"trace_stores", trace, 1});
         }
         return entrants;
     });

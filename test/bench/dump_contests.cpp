@@ -57,39 +57,40 @@ void add(const Case &c) {
     const bool is_small = c.size == "16KiB", is_large = c.size == "480MB";
     const std::string name = "dump/" + c.place + "/" + c.size + "/" + c.layout + "/" + c.type + "/" + c.extents + "/" +
                              c.format + "/" + c.state;
-    add_contest(
-        name,
-        is_small   ? 1001
-        : is_large ? 5
-                   : settings.rounds,
-        [=](Medians &) {
-            const std::string folder = settings.folders.at(c.place), path = folder + "/x." + c.format;
-            const Buffer buffer = buffer_for(c);
-            const size_t size = buffer.number_of_elements() * (c.type == "f16" ? 4 : buffer.type().bytes());
-            const auto dump = [=](int threads, bool over_existing) {
-                return [=] {
-                    hldump_options options = HLDUMP_OPTIONS_INIT;
-                    options.threads = threads;
-                    Buffer source = buffer;
-                    const auto write = [&] { check(hldump_write(path.c_str(), source, &options)); };
-                    return timed_write(
-                        path, [&] { return timed(write); }, over_existing);
-                };
-            };
-            const bool existing = c.state == "existing";
-            std::vector<Entrant> entrants = {{"hldump", dump(1, existing)},
-                                             {"limit", [=] { return time_limit(folder, arena(), size); }}};
-            if (existing) {
-                entrants.push_back({"hldump_new", dump(1, false)});
-            } else if (buffer.dim(0).stride() != 1 && !is_small) {
-                entrants.push_back({"hldump_2", dump(2, false)});
-            }
-            if (settings.peers) {
-                const auto peers = peers_for(buffer, folder, c.format, existing, is_small ? 1001 : is_large ? 1 : 3);
-                entrants.insert(entrants.end(), peers.begin(), peers.end());
-            }
-            return entrants;
-        });
+    add_contest(name,
+                is_small   ? 1001
+                : is_large ? 5
+                           : settings.rounds,
+                [=](Medians &) {
+                    const std::string folder = settings.folders.at(c.place), path = folder + "/x." + c.format;
+                    const Buffer buffer = buffer_for(c);
+                    const size_t size = buffer.number_of_elements() * (c.type == "f16" ? 4 : buffer.type().bytes());
+                    const auto dump = [=](int threads, bool over_existing) {
+                        return [=] {
+                            hldump_options options = HLDUMP_OPTIONS_INIT;
+                            options.threads = threads;
+                            Buffer source = buffer;
+                            const auto write = [&] { check(hldump_write(path.c_str(), source, &options)); };
+                            return timed_write(
+                                path, [&] { return timed(write); }, over_existing);
+                        };
+                    };
+                    const bool existing = c.state == "existing";
+                    std::vector<Entrant> entrants = {{"hldump", dump(1, existing)},
+                                                     {"limit", [=] { return time_limit(folder, arena(), size); }}};
+                    if (existing) {
+                        entrants.push_back({"hldump_new", dump(1, false)});
+                    } else if (buffer.dim(0).stride() != 1 && !is_small) {
+                        entrants.push_back({"hldump_2", dump(2, false)});
+                    }
+                    if (settings.peers) {
+                        // Peers that have to reorder take long, and are too far behind for noise to matter.
+                        const int rounds = is_small ? 1001 : is_large || buffer.dim(0).stride() != 1 ? 1 : 3;
+                        const auto peers = peers_for(buffer, folder, c.format, existing, rounds);
+                        entrants.insert(entrants.end(), peers.begin(), peers.end());
+                    }
+                    return entrants;
+                });
 }
 
 } // namespace

@@ -1,0 +1,11 @@
+#!/usr/bin/env bash
+# The benchmarks. Run through ./run bench, which configures build/ first. With options, only the
+# runtime's benchmark runs, and gets them.
+set -euo pipefail
+
+cmake --build --preset default --target hldump_bench hldump_cli
+build/bin/hldump_bench --disk=build --benchmark_out=build/bench.json "$@"
+if (($# == 0)); then
+    python test/bench/chart.py build/bench.json build/performance.svg
+    echo "The chart is build/performance.svg."
+fi
