@@ -38,6 +38,12 @@ constexpr size_t max_line_bytes = 1024;
 constexpr size_t stack_scratch_bytes = 4096;
 #endif
 
+#ifdef __OPTIMIZE_SIZE__
+constexpr bool favours_size = true;
+#else
+constexpr bool favours_size = false;
+#endif
+
 constexpr int max_rank = 16;
 
 } // namespace

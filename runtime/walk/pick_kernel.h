@@ -107,7 +107,7 @@ void copy_elements(Copy &copy) {
     const Loop inner = copy.loops.take(second_is_better ? 1 : 0);
     // Where another loop stays on the cache lines that the inner one jumps between, it goes inside.
     int nearest = -1;
-    for (int i = 0; i < copy.loops.count && magnitude(inner.from) > 32; i++) {
+    for (int i = 0; !favours_size && i < copy.loops.count && magnitude(inner.from) > 32; i++) {
         nearest = magnitude(loop[i].from) < magnitude(nearest < 0 ? inner.from : loop[nearest].from) ? i : nearest;
     }
     const Loop middle = nearest >= 0 ? copy.loops.take(nearest) : Loop{1, 0, 0};
