@@ -43,9 +43,25 @@ foreach (call close fallocate64 linkat openat64 pwrite64 renameat write writev)
     target_link_options(runtime_test PRIVATE LINKER:--wrap=${call})
 endforeach ()
 
+# The walker again, as it is on a machine without vectors.
+hldump_add_gtest(general_kernel_test SOURCES unit/walker_test.cpp ../runtime/hldump.cpp ../compress/compress.cpp
+                 LIBRARIES Halide::Runtime rapidcheck ZLIB::ZLIB)
+target_include_directories(general_kernel_test PRIVATE ../runtime/include)
+target_compile_definitions(general_kernel_test PRIVATE HLDUMP_VECTOR_KERNELS=0)
+set_target_properties(general_kernel_test PROPERTIES UNITY_BUILD OFF)
+set_tests_properties(general_kernel_test PROPERTIES ENVIRONMENT "RC_PARAMS=seed=2 max_success=300")
+
 hldump_add_gtest(thread_test SOURCES unit/thread_test.cpp LIBRARIES test_support LABELS threads)
 hldump_add_gtest(examples_test SOURCES pipeline/examples_test.cpp
                  LIBRARIES camera corners layer test_support TIFF::TIFF PkgConfig::matio)
+add_library(camera_driver OBJECT pipeline/camera_driver.cpp)
+target_link_libraries(camera_driver PUBLIC camera)
+add_executable(camera_with_hldump)
+target_link_libraries(camera_with_hldump PRIVATE camera_driver hldump::runtime)
+add_executable(camera_with_halide)
+target_link_libraries(camera_with_halide PRIVATE camera_driver)
+hldump_add_pytest(camera_dumps pipeline/test_camera.py
+                  ENVIRONMENT CAMERA=$<TARGET_FILE:camera_with_hldump> CAMERA_HALIDE=$<TARGET_FILE:camera_with_halide>)
 hldump_add_pytest(formats interop/test_formats.py ENVIRONMENT ${writers})
 hldump_add_pytest(paths fault/test_paths.py ENVIRONMENT ${writers})
 

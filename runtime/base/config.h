@@ -35,7 +35,7 @@ constexpr size_t stack_scratch_bytes = 256;
 #else
 constexpr size_t max_path_bytes = 4096;
 constexpr size_t max_line_bytes = 1024;
-constexpr size_t stack_scratch_bytes = 4096;
+constexpr size_t stack_scratch_bytes = 2048;
 #endif
 
 #ifdef __OPTIMIZE_SIZE__

@@ -18,7 +18,8 @@ struct Runs {
 class Blocks {
 public:
     Blocks(const View &elements, size_t scratch_size, bool may_scatter) : view(elements) {
-        const int64_t capacity = int64_t(scratch_size / view.written_element_size());
+        const int64_t capacity =
+            int64_t(smaller<size_t>(scratch_size, largest_block_size) / view.written_element_size());
         int contiguous = 0;
         for (int a = 1; a < view.rank; a++) {
             if (magnitude(view.axes[a].stride) == view.element_size) {
@@ -95,6 +96,8 @@ public:
 private:
     // A block that is read in order needs only be large enough to write cheaply.
     static constexpr int64_t cached_block_size = 1 << 20;
+    // Offsets within a block fit in 32 bits.
+    static constexpr size_t largest_block_size = 1 << 30;
     static constexpr size_t shortest_run = 256;
 
     const View &view;

@@ -47,7 +47,7 @@ bool try_interleave(Copy &copy) {
 }
 
 template<typename T>
-bool try_transpose(const Copy &original) {
+HLDUMP_NOINLINE bool try_transpose(const Copy &original) {
     constexpr ptrdiff_t size = sizeof(T);
     Copy copy = original;
     Loops along, across;
@@ -88,9 +88,11 @@ bool try_vector_kernels(Copy &copy) {
             return true;
         }
     }
+    // A block that small may be on the stack, which has no room for the transpose's tables as well.
+    const bool is_large = copy.loops.iterations() * sizeof(T) > stack_scratch_bytes;
     return try_reverse<T>(copy) || try_deinterleave<T, 2>(copy) || try_deinterleave<T, 3>(copy) ||
            try_deinterleave<T, 4>(copy) || try_interleave<T, 2>(copy) || try_interleave<T, 3>(copy) ||
-           try_interleave<T, 4>(copy) || try_transpose<T>(copy);
+           try_interleave<T, 4>(copy) || (is_large && try_transpose<T>(copy));
 }
 
 #endif

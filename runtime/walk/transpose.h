@@ -14,7 +14,7 @@ constexpr int cache_line = 64;
 // Transposes one square of vectors.
 template<typename T>
 HLDUMP_ALWAYS_INLINE void transpose_square(const uint8_t *from, const ptrdiff_t *from_offset, uint8_t *to,
-                                           const ptrdiff_t *to_offset) {
+                                           const int32_t *to_offset) {
     Vector<T> v[lanes<T>];
     HLDUMP_UNROLL
     for (int i = 0; i < lanes<T>; i++) {
@@ -29,14 +29,14 @@ HLDUMP_ALWAYS_INLINE void transpose_square(const uint8_t *from, const ptrdiff_t 
 
 // The offsets of the lines in one stretch of a matrix's side. The last stretch reaches back over
 // the one before where it would be shorter than a vector, so no element needs scalar code.
-template<int Capacity, int Lanes>
+template<typename Offset, int Capacity, int Lanes>
 struct Stretch {
     Odometer next;
     ptrdiff_t Odometer::*side;
     ptrdiff_t total;
     ptrdiff_t start = 0;
     int size = 0;
-    ptrdiff_t offset[Capacity];
+    Offset offset[Capacity];
 
     Stretch(const Loops &loops, ptrdiff_t Odometer::*which) : next{loops}, side(which), total(loops.iterations()) {
     }
@@ -53,7 +53,7 @@ struct Stretch {
         start += size - kept;
         size = kept + fresh;
         for (int i = kept; i < size; i++) {
-            offset[i] = next.*side;
+            offset[i] = Offset(next.*side);
             next.advance();
         }
         return true;
@@ -68,9 +68,9 @@ void transpose(const uint8_t *from, uint8_t *to, const Loops &along, const Loops
     constexpr int height = smaller<int>(64, 2 * cache_line / size);
     // The processor foresees neither side's accesses, unless the source's rows lie close together.
     const bool rows_are_far_apart = magnitude(across.loop[0].from) > 4 * cache_line;
-    for (Stretch<256, n> columns(along, &Odometer::to); columns.advance();) {
+    for (Stretch<int32_t, 256, n> columns(along, &Odometer::to); columns.advance();) {
         const uint8_t *source = from + columns.start * size;
-        Stretch<height, n> rows(across, &Odometer::from), next_rows(across, &Odometer::from);
+        Stretch<ptrdiff_t, height, n> rows(across, &Odometer::from), next_rows(across, &Odometer::from);
         for (next_rows.advance(); rows.advance();) {
             const bool fetch_next_rows = rows_are_far_apart && next_rows.advance();
             uint8_t *destination = to + rows.start * size;

@@ -4,6 +4,7 @@
 
 #include <atomic>
 
+#include "hldump_internal.h"
 #include "support/debug_to_file.h"
 #include "support/memory_sink.h"
 #include "support/scratch_directory.h"
@@ -78,16 +79,37 @@ void with_empty_pool(std::function<void()> work, int depth = 8) {
     hldump_write_to_sink(&memory.sink, "x.raw", buffer, nullptr);
 }
 
-void expect_small_footprint(const std::string &path, halide_buffer_t *buffer, int expected = 0) {
+void expect_small_footprint(const std::string &what, const std::function<int()> &call, int expected = 0) {
     int result = 1, allocated = -1;
     const size_t stack = stack_used([&] {
         const int before = allocations;
-        result = debug_to_file(path.c_str(), buffer);
+        result = call();
         allocated = allocations - before;
     });
-    EXPECT_EQ(result, expected) << path;
-    EXPECT_EQ(allocated, 0) << path;
-    EXPECT_LE(stack, 16U << 10) << path;
+    EXPECT_EQ(result, expected) << what;
+    EXPECT_EQ(allocated, 0) << what;
+    EXPECT_LE(stack, 16U << 10) << what;
+}
+
+void expect_small_footprint(const std::string &path, TestBuffer &buffer, int expected = 0) {
+    expect_small_footprint(
+        path, [&] { return debug_to_file(path.c_str(), buffer); }, expected);
+}
+
+// As an instrumented pipeline would: rows that are merged, then a large transposed region.
+int capture_a_call(const uint8_t *values) {
+    static uint8_t memory[HLDUMP_CALL_BYTES + HLDUMP_CALL_BYTES_PER_STAGE];
+    const hldump_stage stage = {"f", R"("type": "uint8", "rank": 2)"};
+    void *call = hldump_begin_call(nullptr, memory, "pipeline", "host", &stage, 1, nullptr, 0);
+    if (call == nullptr) {
+        return 1;
+    }
+    for (int y = 0; y <= 700; y++) {
+        const hldump_region_dimension region[] = {{0, 599, 0, 0, 700}, {y % 700, std::min(y, 699), 0, 0, 1}};
+        hldump_record_region(call, 0, values, halide_type_uint, 8, 2, region);
+    }
+    hldump_end_call(nullptr, call);
+    return 0;
 }
 
 void dump_in_every_way() {
@@ -101,6 +123,17 @@ void dump_in_every_way() {
     }
     hldump_set("HLDUMP_COMPRESS", nullptr);
     expect_small_footprint("/dev/full", interleaved, -13);
+
+    TestBuffer large(u8, {{0, 600, 700}, {0, 700, 1}});
+    for (const char *setting : {"HLDUMP_DIR", "HLDUMP_CAPTURE"}) {
+        hldump_set(setting, setting);
+        expect_small_footprint("x.tiff", large);
+        expect_small_footprint("x.h5", transposed);
+    }
+    expect_small_footprint("a captured call", [&] { return capture_a_call(large.raw.host); });
+    hldump_end_capture();
+    hldump_set("HLDUMP_DIR", nullptr);
+    hldump_set("HLDUMP_CAPTURE", nullptr);
 }
 
 TEST_F(Footprint, TheCounterSeesTheCLibrarysOwnAllocations) {

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <thread>
 
+#include "hldump_internal.h"
 #include "support/memory_sink.h"
 #include "support/scratch_directory.h"
 #include "support/test_buffer.h"
@@ -80,6 +81,33 @@ TEST_F(Threads, OneDumpOnSeveralThreadsHasTheSameBytes) {
 
     options.parallel_for = [](void *, hldump_task, int, int, uint8_t *) { return -1; };
     EXPECT_TRUE(dump_of("x.mat", buffer, &options) == expected);
+}
+
+// The calls that instrumented pipelines make, since Halide's own threads cannot run under TSan.
+TEST_F(Threads, CallsAndTheirTilesShareOneCapture) {
+    MemorySink memory(false);
+    ASSERT_EQ(hldump_capture_to_sink(&memory.sink).code, HLDUMP_OK);
+    on_threads(3, [](int pipeline) {
+        uint8_t state[HLDUMP_CALL_BYTES + HLDUMP_CALL_BYTES_PER_STAGE];
+        const hldump_stage stage = {"f", R"("type": "uint8", "rank": 2)"};
+        void *call = hldump_begin_call(nullptr, state, "p", "host", &stage, 1, nullptr, 0);
+        // Each row has its own storage, so the merger runs out of batches.
+        const std::vector<uint8_t> values(4 * 50 * 16, 0xF0 + pipeline);
+        on_threads(4, [&](int tile) {
+            for (int y = 50 * tile; y < 50 * tile + 50; y++) {
+                const hldump_region_dimension row[] = {{0, 15, 0, 0, 1}, {y, y, y, 0, 16}};
+                hldump_record_region(call, 0, &values[16 * y], halide_type_uint, 8, 2, row);
+            }
+            TestBuffer plain(u8, dense({2}));
+            plain.fill(0xFF);
+            EXPECT_EQ(hldump_debug_to_file(nullptr, "x.npy", plain), 0);
+        });
+        hldump_end_call(nullptr, call);
+    });
+    hldump_end_capture();
+    for (const auto &[value, count] : {std::pair(0xF0, 3200), {0xF1, 3200}, {0xF2, 3200}, {0xFF, 24}}) {
+        EXPECT_EQ(std::count(memory.bytes.begin(), memory.bytes.end(), char(value)), count);
+    }
 }
 
 TEST_F(Threads, SettingsChangeWhileOthersDump) {

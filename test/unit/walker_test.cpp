@@ -103,9 +103,9 @@ TEST(Walker, EveryKernelAtEverySizeAroundItsVectorWidth) {
         for (const int n : {15, 16, 17, 31, 32, 33, 64, 65, 130}) {
             expect_naive_elements(type, {{0, n, -1}});
             expect_naive_elements(type, {{0, n, 1}, {0, 3, n + 1}});
-            expect_naive_elements(type, {{0, n, 35}, {0, 35, 1}});
-            expect_naive_elements(type, {{0, 18, n}, {0, n, -1}});
-            expect_naive_elements(type, {{0, n, 21}, {0, 7, 3}, {0, 3, 1}});
+            expect_naive_elements(type, {{0, n, 259}, {0, 259, 1}});
+            expect_naive_elements(type, {{0, 150, n}, {0, n, -1}});
+            expect_naive_elements(type, {{0, n, 150}, {0, 50, 3}, {0, 3, 1}});
             for (const int channels : {2, 3, 4, 8}) {
                 expect_naive_elements(type, {{0, n, channels}, {0, channels, 1}});
                 expect_naive_elements(type, {{0, n, channels}, {0, channels - 1, -1}});
