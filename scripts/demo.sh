@@ -46,4 +46,6 @@ END
 show 0 check good.tar
 show 1 check bad.tar
 show 1 diff good.tar bad.tar
+show 0 view good.tar bad.tar -o report.html
+printf '\nOpen %s in a browser to see every stage of both runs.\n' "$PWD/report.html"
 printf '\nThe tool is %s; try its info, stats and print on these files.\n' "$bin/hldump"

@@ -13,6 +13,14 @@ ruff check --quiet
 ruff format --check --quiet
 tracked '*.py' ':!:*/test_*.py' ':!:*/conftest.py' ':!:test/support' | xargs -r mypy
 
+echo "lint: eslint, css-tree, tidy"
+# Where Debian keeps Node's modules, which only its own Node searches unasked.
+export NODE_PATH=/usr/share/nodejs${NODE_PATH:+:$NODE_PATH}
+eslint --format unix tools/report/page
+eslint --format unix --config tools/report/page/.eslintrc.json --env node scripts/lint_css.js
+tracked '*.css' | xargs node scripts/lint_css.js
+tracked '*.html' | xargs tidy -quiet -errors
+
 echo "lint: clang-tidy"
 # Sources include headers that the generators write.
 cmake --build --preset default --target generated_headers >/dev/null

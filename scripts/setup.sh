@@ -42,6 +42,17 @@ install_python_tools() {
     cp scripts/requirements.txt .venv/requirements.txt
 }
 
+# For the report's tests. Ubuntu's Chromium is a snap, which cannot open their files.
+install_browser() {
+    if grep -sqx 'ID=debian' /etc/os-release; then
+        install_packages chromium
+    elif [[ -z ${CHROMIUM:-} ]]; then
+        say "fetching Playwright's Chromium unless it is here; set CHROMIUM to use your own"
+        .venv/bin/playwright install --only-shell chromium
+        ! is_debian || .venv/bin/playwright install-deps chromium >/dev/null
+    fi
+}
+
 debian_halide_dir() {
     install_packages libhalide14-0-dev >&2 || return 1
     dirname "$(dpkg -L libhalide14-0-dev | grep '/HalideConfig.cmake$')"
@@ -77,6 +88,7 @@ set_up() {
     shift
     install_groups "$@"
     install_python_tools
+    [[ " $* " != *" test "* ]] || install_browser
     halide=$(find_halide)
     cache=build-$preset/CMakeCache.txt
     [[ $preset == default ]] && cache=build/CMakeCache.txt

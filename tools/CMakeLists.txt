@@ -1,4 +1,4 @@
-# reader -> analysis, writer -> cli, gtest, replay
+# reader -> analysis, writer -> report -> cli, gtest, replay
 
 if (HLDUMP_SANITIZE)
     set(hldump_optimised 0)
@@ -26,6 +26,7 @@ endfunction()
 add_subdirectory(reader)
 add_subdirectory(analysis)
 add_subdirectory(writer)
+add_subdirectory(report)
 add_subdirectory(cli)
 add_subdirectory(gtest)
 add_subdirectory(replay)

@@ -121,10 +121,20 @@ HLDUMP_KERNEL void judge(Pairs &pairs, size_t count, double atol, double rtol, d
     }
 }
 
+void judge_block(Type type_a, Type type_b, const Block &block, const Tolerances &tolerances, Pairs &pairs,
+                 Comparison &result) {
+    const bool uses_ulps = tolerances.ulp != 0 && is_float(type_a) && is_float(type_b);
+    widen(type_a, block.a, block.count, pairs.a);
+    widen(type_b, block.b, block.count, pairs.b);
+    subtract(type_a, type_b, block, pairs);
+    count_ulps(type_a, type_b, block, pairs);
+    judge(pairs, block.count, tolerances.atol, tolerances.rtol, uses_ulps ? static_cast<double>(tolerances.ulp) : -1,
+          result);
+}
+
 Comparison compare_piece(const Box &box, const Values &a, const Values &b, const Tolerances &tolerances, uint64_t begin,
                          uint64_t end) {
     const Type type_a = a.array.type, type_b = b.array.type;
-    const bool uses_ulps = tolerances.ulp != 0 && is_float(type_a) && is_float(type_b);
     Comparison result;
     for_each_block(box, a, &b, begin, end, [&](const Block &block) {
         result.compared += block.count;
@@ -132,12 +142,7 @@ Comparison compare_piece(const Box &box, const Values &a, const Values &b, const
             return true;
         }
         Pairs pairs;
-        widen(type_a, block.a, block.count, pairs.a);
-        widen(type_b, block.b, block.count, pairs.b);
-        subtract(type_a, type_b, block, pairs);
-        count_ulps(type_a, type_b, block, pairs);
-        judge(pairs, block.count, tolerances.atol, tolerances.rtol,
-              uses_ulps ? static_cast<double>(tolerances.ulp) : -1, result);
+        judge_block(type_a, type_b, block, tolerances, pairs, result);
         if (result.differing != 0 && !result.first) {
             const Coord coord = coord_at(
                 box, block.index + (std::find(pairs.differs, pairs.differs + block.count, -1) - pairs.differs));
@@ -172,6 +177,17 @@ Comparison compare(const Values &a, const Values &b, const Tolerances &tolerance
         all.squared_error += piece.squared_error;
     }
     return all;
+}
+
+void compare_each(Type type_a, Type type_b, const Block &block, const Tolerances &tolerances, double *errors,
+                  bool *differs) {
+    Pairs pairs;
+    Comparison unused;
+    judge_block(type_a, type_b, block, tolerances, pairs, unused);
+    for (size_t i = 0; i < block.count; i++) {
+        errors[i] = std::abs(pairs.delta[i]);
+        differs[i] = pairs.differs[i] != 0;
+    }
 }
 
 } // namespace hldump::tool

@@ -1,7 +1,7 @@
 // Compares two arrays by coordinate, where both were computed.
 #pragma once
 
-#include "reader/array.h"
+#include "reader/blocks.h"
 
 namespace hldump::tool {
 
@@ -32,5 +32,9 @@ struct Comparison {
 
 // The arrays have one rank, and any types.
 Comparison compare(const Values &a, const Values &b, const Tolerances &tolerances);
+
+// The same verdict on each pair of a block, with |a - b|.
+void compare_each(Type type_a, Type type_b, const Block &block, const Tolerances &tolerances, double *errors,
+                  bool *differs);
 
 } // namespace hldump::tool

@@ -10,11 +10,12 @@ namespace hldump::tool {
 enum ExitStatus { exit_clean = 0, exit_finding = 1, exit_trouble = 2 };
 
 struct Option {
-    std::string names; // "--stage,-s"; one without dashes is a required positional argument
+    std::string names; // "--stage,-s"; one without dashes is a positional argument
     std::string value; // what the help calls its value; empty for a flag
     std::string help;
     std::function<void(const std::string &)> take; // may refuse
     bool repeats = false;
+    bool optional = false; // of a positional argument
 };
 
 class Terminal;
@@ -33,5 +34,6 @@ Command print_command();
 Command check_command();
 Command diff_command();
 Command convert_command();
+Command view_command();
 
 } // namespace hldump::tool

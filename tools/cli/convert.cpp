@@ -6,6 +6,7 @@
 #include "cli/options.h"
 #include "reader/cast.h"
 #include "reader/text.h"
+#include "report/picture.h"
 #include "writer/write.h"
 
 namespace hldump::tool {
@@ -19,7 +20,14 @@ struct ConvertArguments {
     WriteOptions write;
     std::optional<Encoding> to_type;
     bool complex = false;
+    PictureOptions picture;
 };
+
+constexpr OutputFormat png_format = {"png", false, false, false, false};
+
+const OutputFormat *find_format(const std::string &extension) {
+    return extension == png_format.extension ? &png_format : find_output_format(extension);
+}
 
 class Converter {
 public:
@@ -35,19 +43,27 @@ public:
         const bool named_directory = ends_with(output, "/") || fs::is_directory(output, unused);
         const bool has_several = count_stages_with_values(dump_) > 1 || (!dump_.is_lone_array() && extension.empty());
         const bool to_directory =
-            named_directory || (has_several && !options_.format.empty() && find_output_format(extension) == nullptr);
+            named_directory || (has_several && !options_.format.empty() && find_format(extension) == nullptr);
         if (options_.format.empty()) {
             options_.format = named_directory ? "" : extension;
         }
-        format_ = find_output_format(options_.format);
+        format_ = find_format(options_.format);
         if (format_ == nullptr) {
-            fail("{}; end the name in one of {}, or give --format",
+            fail("{}; end the name in one of {}, png, or give --format",
                  options_.format.empty() ? fmt::format("{} does not say what to write", output)
                                          : fmt::format("hldump does not write {}", options_.format),
                  output_format_list());
         }
+        if (format_ != &png_format && (arguments_.picture.range || !arguments_.picture.slice.empty())) {
+            fail("--range and --slice are for png");
+        }
+        if (format_ == &png_format && (arguments_.to_type || arguments_.complex || options_.compress != 0)) {
+            fail("--to-type, --complex and --compress are not for png, which is an 8-bit picture");
+        }
         if (to_directory) {
             write_directory();
+        } else if (format_ == &png_format) {
+            draw(frame_of(dump_, only_stage(dump_)), only_stage(dump_), output);
         } else {
             write_file();
         }
@@ -110,8 +126,28 @@ private:
             if (!paths.insert(path).second) {
                 fail("{} holds two arrays called {}", dump_.path, stage.name);
             }
-            write(path.string(), {prepare(frame, stage, stem_of(path.string()), path.string())});
+            if (format_ == &png_format) {
+                draw(frame, stage, path.string());
+            } else {
+                write(path.string(), {prepare(frame, stage, stem_of(path.string()), path.string())});
+            }
         });
+    }
+
+    void draw(const Frame &frame, const Stage &stage, const std::string &path) {
+        const Values values = load(stage);
+        const Picture picture = with_context(path, [&] { return write_picture(path, values, arguments_.picture); });
+        if (!picture.note.empty()) {
+            terminal_.warn(fmt::format("{}: {}", stage.name, picture.note));
+        }
+        listing_.add({path, box_text(picture.region),
+                      fmt::format("{} from {} to {}", picture.map, rounded(picture.range.low, 6),
+                                  rounded(picture.range.high, 6))});
+        written_.push_back(json_stage(frame, stage.name));
+        written_.back().update({{"path", path},
+                                {"region", json_region(picture.region)},
+                                {"map", picture.map},
+                                {"range", Json::array({picture.range.low, picture.range.high})}});
     }
 
     void write(const std::string &path, const std::vector<Tensor> &tensors) {
@@ -182,11 +218,12 @@ Command convert_command() {
         "  hldump convert run.tar stages --format npy     a file for each stage\n"
         "  hldump convert run.tar run.h5 --compress 1     one file of them all\n"
         "  hldump convert w.npy w.raw.gz --to-type fixed16:2\n"
+        "  hldump convert run.tar:blur blur.png           a picture; NaN is magenta\n"
         "\n"
         "A cast to a float rounds to nearest, halves to even, and overflows to Inf. A cast to an\n"
         "integer or fixed16 rounds halves away from zero, saturates, and turns NaN into 0.",
         {text_option("OUT", "OUT", "A file, whose extension picks the format, or a directory", arguments->output),
-         {"--format", "EXT", "One of " + output_format_list(),
+         {"--format", "EXT", "One of " + output_format_list() + ", png",
           [arguments](const std::string &text) {
               arguments->write.format = extension_of("x." + text.substr(starts_with(text, ".") ? 1 : 0));
           }},
@@ -196,6 +233,10 @@ Command convert_command() {
           [arguments](const std::string &text) {
               arguments->write.compress = static_cast<int>(integer_argument(text, 1, 9));
           }},
+         {"--range", "LOW,HIGH", "For png: the values at the ends of the colour map",
+          [arguments](const std::string &text) { arguments->picture.range = parse_range(text); }},
+         {"--slice", "I,J,...", "For png: the coordinates in the dimensions that are not drawn; ':' keeps colour",
+          [arguments](const std::string &text) { arguments->picture.slice = parse_slice(text); }},
          flag_option("--complex", "Write dimension 0, of extent 2, as real and imaginary parts", arguments->complex)},
         [arguments](Terminal &terminal) {
             skip_hdf5_exit_handler();

@@ -13,6 +13,7 @@ constexpr const char *general_help = R"(Examples:
   hldump check run.tar                  where did the NaN start?
   hldump diff old.tar new.tar           where does the new schedule first depart?
   hldump print run.tar:blur --at 40,7   the values around there
+  hldump view old.tar new.tar           see both, and their difference, in a browser
 
 An input is a capture, a directory of dumps, or an npy, npz, TIFF, MAT, tmp, HDF5,
 safetensors, raw, JSON, PNG or JPEG file. FILE:NAME picks a stage or array within it.
@@ -33,13 +34,13 @@ void declare(CLI::App &app, const Option &option) {
     app.add_option(option.names, option.help)
         ->each(take)
         ->type_name(positional ? "" : option.value)
-        ->required(positional)
+        ->required(positional && !option.optional)
         ->multi_option_policy(option.repeats ? CLI::MultiOptionPolicy::TakeAll : CLI::MultiOptionPolicy::Throw);
 }
 
 int run(int argc, char **argv) {
-    const std::vector<Command> commands = {info_command(),  stats_command(), print_command(),
-                                           check_command(), diff_command(),  convert_command()};
+    const std::vector<Command> commands = {info_command(), stats_command(),   print_command(), check_command(),
+                                           diff_command(), convert_command(), view_command()};
     CLI::App app("Reads, checks and compares dumps of Halide pipelines.", "hldump");
     app.set_version_flag("--version", "hldump " HLDUMP_VERSION);
     app.require_subcommand(0, 1);

@@ -1,0 +1,104 @@
+// hldump view: a one-file report of a run, or of two.
+#include <cmath>
+#include <filesystem>
+
+#include "cli/json_output.h"
+#include "cli/options.h"
+#include "reader/text.h"
+#include "report/report.h"
+
+namespace hldump::tool {
+namespace {
+
+struct ViewArguments {
+    std::string run, other, output = "report.html";
+    uint64_t max_size = 50'000'000;
+    InputOptions input;
+    DiffOptions options;
+};
+
+uint64_t megabytes_argument(const std::string &text) {
+    char *end = nullptr;
+    const double megabytes = std::strtod(text.c_str(), &end);
+    // Browsers refuse a string of 512 MiB.
+    if (*end != 0 || !(megabytes >= 0.1 && megabytes <= 500)) {
+        fail("'{}' is not a number from 0.1 to 500", text);
+    }
+    return std::llround(megabytes * 1e6);
+}
+
+Dump open_for_view(const ViewArguments &arguments, const std::string &path, Terminal &terminal) {
+    Dump dump = arguments.input.open(path, terminal);
+    std::error_code unused;
+    if (std::filesystem::equivalent(dump.path, arguments.output, unused)) {
+        fail("the report would replace its own input, {}; give another name to -o", dump.path);
+    }
+    return dump;
+}
+
+ExitStatus publish_report(const ViewArguments &arguments, const Contents &contents, Terminal &terminal) {
+    const WrittenReport report = write_report(arguments.output, contents, arguments.max_size);
+    terminal.text.line(contents.headline, contents.clean ? Tone::good : Tone::bad);
+    terminal.text.line(
+        fmt::format("Wrote {} ({} MB).", arguments.output, rounded(static_cast<double>(report.size) / 1e6, 3)));
+    Json reduced = Json::array();
+    for (const Reduction &reduction : report.reductions) {
+        reduced.push_back({{"stage", reduction.stage}, {"in", reduction.frame}, {"kept", reduction.what}});
+    }
+    if (!reduced.empty() || report.frames_left_out != 0) {
+        terminal.text.line(fmt::format("To stay under {} MB, it reduces {}{}; see --max-mb, --stage and --frame.",
+                                       static_cast<double>(arguments.max_size) / 1e6, counted(reduced.size(), "stage"),
+                                       report.frames_left_out == 0
+                                           ? ""
+                                           : " and leaves out " + counted(report.frames_left_out, "frame")),
+                           Tone::warning);
+    }
+    print_result(terminal, {{"path", arguments.output},
+                            {"bytes", report.size},
+                            {"clean", contents.clean},
+                            {"headline", contents.headline},
+                            {"reduced", reduced},
+                            {"frames_left_out", report.frames_left_out}});
+    return exit_clean;
+}
+
+ExitStatus run_view(const ViewArguments &arguments, Terminal &terminal) {
+    const PairSelection &selection = arguments.input.selection;
+    const DiffOptions &options = arguments.options;
+    if (arguments.other.empty() && (options.partial || !options.axis_order.empty() || selection.frame_b)) {
+        fail("--partial, --permute and --frame N,M are for two runs");
+    }
+    Dump a = open_for_view(arguments, arguments.run, terminal);
+    if (arguments.other.empty()) {
+        select(a, selection);
+        return publish_report(arguments, contents_of_check(a, check(a, options.tolerances)), terminal);
+    }
+    Dump b = open_for_view(arguments, arguments.other, terminal);
+    const std::vector<FramePair> frames = pair_dumps(a, b, selection);
+    const DiffResult result = diff(a, b, frames, options);
+    return publish_report(arguments, contents_of_diff(a, b, frames, result, options, selection), terminal);
+}
+
+} // namespace
+
+Command view_command() {
+    const auto arguments = std::make_shared<ViewArguments>();
+    Option other = text_option("OTHER", "OTHER", "A second run, to compare with the first", arguments->other);
+    other.optional = true;
+    Command command{"view",
+                    "Write a page that shows every stage, and opens on what check or diff finds",
+                    "  hldump view run.tar -o report.html\n"
+                    "  hldump view old.tar new.tar -o report.html --ulp 4\n"
+                    "  hldump view run.tar --stage 'blur*' --frame 3 --max-mb 10",
+                    {text_option("RUN", "RUN", "A file, FILE:NAME or a directory", arguments->run),
+                     other,
+                     text_option("-o,--output", "FILE", "The page (default report.html)", arguments->output),
+                     {"--max-mb", "N", "Reduce stages to keep the page under this many megabytes (default 50)",
+                      [arguments](const std::string &text) { arguments->max_size = megabytes_argument(text); }}},
+                    [arguments](Terminal &terminal) { return run_view(*arguments, terminal); }};
+    declare_diff_options(command, arguments->options);
+    arguments->input.declare(command, 2);
+    return command;
+}
+
+} // namespace hldump::tool

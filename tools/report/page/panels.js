@@ -1,0 +1,169 @@
+// Builds the page's text. Whatever came from a file goes in as a text node, never as markup.
+/* global report, reportFrames, ERROR_LAYER, DIFFERS, sheetsOf, toHalide, cssColour, legendOf */
+/* exported byId, coordText, showHeader, stageItem, showStageDetails, showLegend, showSliceControls, showReadout */
+"use strict";
+
+const LAYER_NAMES = ["A", "B", "B−A"];
+
+function byId(id) {
+  return document.getElementById(id);
+}
+
+function element(tag, properties, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+
+function grouped(count) {
+  return count.toLocaleString("en-US");
+}
+
+function counted(count, noun) {
+  return `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+function coordText(stage, at) {
+  return `(${toHalide(stage, at).map((value) => (value === null ? ":" : value)).join(", ")})`;
+}
+
+function showHeader() {
+  document.title = `${report.paths.join(" against ")} – hldump`;
+  Object.assign(byId("headline"), { textContent: report.headline, className: report.clean ? "good" : "bad" });
+  byId("paths").textContent =
+    report.paths.map((path, side) => (report.paths.length > 1 ? `${LAYER_NAMES[side]}: ${path}` : path)).join("    ");
+
+  const reduced = reportFrames.flatMap((frame) => frame.stages.filter((stage) => stage.reduction).map((stage) =>
+    `${stage.name}${reportFrames.length > 1 ? ` in ${frame.label}` : ""} keeps ${stage.reduction}.`));
+  const cuts = [reduced.length && `reduces ${counted(reduced.length, "stage")}`,
+    report.framesLeftOut && `leaves out ${counted(report.framesLeftOut, "frame")}`].filter(Boolean);
+  const firstNote = (report.notes[0] || "").replace(/^(.{100}).+/, "$1…");
+  const summary = [cuts.length && `To stay under ${report.maxSize / 1e6} MB, this page ${cuts.join(" and ")}`,
+    report.notes.length && `${counted(report.notes.length, "note")}: ${firstNote}`].filter(Boolean);
+  const advice = cuts.length ? ["hldump view keeps more with a larger --max-mb, or with --stage or --frame."] : [];
+  byId("notes").hidden = summary.length === 0;
+  byId("notes-summary").textContent = summary.join(". ");
+  byId("notes").append(...[...report.notes, ...reduced, ...advice].map((note) => element("p", {}, note)));
+
+  byId("frame-choice").hidden = reportFrames.length < 2;
+  byId("frame").replaceChildren(...reportFrames.map((frame) => element("option",
+    { disabled: !frame.stages.some((stage) => stage.sheet) },
+    (frame.stages.some((stage) => stage.blamed) ? "⚠ " : "") + frame.label)));
+  byId("layers").hidden = report.paths.length < 2;
+}
+
+function verdictsOf(stage) {
+  const verdicts = [];
+  if (stage.comparison) {
+    const { differing, compared, largest } = stage.comparison;
+    const agreement = compared === 0 ? "nothing in common" : largest > 0 ? "within tolerance" : "equal";
+    verdicts.push(differing ? [`${grouped(differing)} differ${differing === 1 ? "s" : ""}`, "bad"] :
+      [agreement, compared === 0 ? "faint" : "good"]);
+  }
+  for (const [key, name] of [["nan", "NaN"], ["inf", "Inf"]]) {
+    const most = Math.max(...stage.sides.map((side) => (side ? side[key] : 0)));
+    if (most > 0) {
+      verdicts.push([`${grouped(most)} ${name}`, "bad"]);
+    }
+  }
+  if (stage.blamed && report.paths.length === 1 && verdicts.length === 0) {
+    verdicts.push(["records disagree", "bad"]);
+  }
+  return stage.remark ? [...verdicts, [stage.remark, "faint"]] : verdicts;
+}
+
+function stageItem(stage, choose) {
+  const name = element("span", { className: "name" }, stage.name);
+  if (!stage.sheet) {
+    return element("p", { className: "absent" }, name, stage.remark);
+  }
+  const side = stage.sides[0] || stage.sides[1];
+  const verdicts = verdictsOf(stage);
+  const unbrokenRegion = side.region.replace(/(at|,) /g, "$1\u00a0");
+  const lines = [[`${side.type} ${unbrokenRegion}`, "faint"], [`${side.min} to ${side.max}`, "faint"]];
+  if (verdicts.length > 0) {
+    const tone = verdicts.some(([, own]) => own === "bad") ? "bad" : verdicts[0][1];
+    lines.push([verdicts.map(([text]) => text).join(", "), tone]);
+  }
+  return element("button", { type: "button", className: "stage", onclick: choose }, element("canvas"),
+    element("span", {}, name, ...lines.map(([text, className]) => element("span", { className }, text))));
+}
+
+function table(rows, sides) {
+  const cell = (value) => element("td", {}, typeof value === "number" ? grouped(value) : value);
+  const head = sides.length < 2 ? [] : [element("tr", {}, element("td"),
+    ...sides.map((_, side) => element("th", { scope: "col" }, LAYER_NAMES[side])))];
+  return element("table", {}, ...head, ...Object.entries(rows).map(([key, label]) =>
+    element("tr", {}, element("th", { scope: "row" }, label), ...sides.map((side) => cell(side[key])))));
+}
+
+function showStageDetails(stage, goTo) {
+  byId("readout").classList.toggle("tall", Boolean(stage.colour && stage.comparison));
+  byId("stage-name").textContent = stage.name;
+  byId("reduction").hidden = !stage.reduction;
+  byId("reduction").textContent = `Reduced: this page keeps ${stage.reduction}.`;
+  byId("findings").replaceChildren(...stage.findings.map((finding) =>
+    element("button", { type: "button", onclick: () => goTo(finding) },
+      element("span", { className: "bad" }, coordText(stage, finding.at)), finding.text)));
+  const differences = { compared: "compared", differing: "differ", absolute: "largest error",
+    relative: "largest relative", ulp: "largest in ULP", psnr: "PSNR" };
+  const statistics = { type: "type", region: "region", records: "records", computed: "computed", min: "min", max: "max",
+    mean: "mean", deviation: "deviation", zeros: "zeros", nan: "NaN", inf: "Inf" };
+  byId("statistics").replaceChildren(
+    ...(stage.comparison ? [element("h3", {}, "Differences"), table(differences, [stage.comparison])] : []),
+    element("h3", {}, "Statistics"), table(statistics, stage.sides.filter(Boolean)));
+}
+
+function showLegend(layer) {
+  byId("legend").replaceChildren(...legendOf(layer).map(([name, pixel]) => {
+    const swatch = element("i");
+    swatch.style.background = cssColour(pixel);
+    return element("span", {}, swatch, name);
+  }));
+}
+
+// `choose(axis, coordinate)` takes null for all the colour channels.
+function showSliceControls(stage, choose) {
+  const { min, extent } = stage.sheet;
+  const controls = [];
+  for (let axis = 2; axis < min.length; axis++) {
+    const id = `slice-${axis}`;
+    const last = min[axis] + extent[axis] - 1;
+    if (axis === 2 && stage.colour) {
+      const channels = Array.from({ length: extent[axis] }, (_, c) => element("option", {}, min[axis] + c));
+      const onchange = ({ target }) => choose(axis, target.value === "" ? null : Number(target.value));
+      controls.push(element("label", {}, "Channel",
+        element("select", { id, onchange }, element("option", { value: "" }, "RGB"), ...channels)));
+    } else if (extent[axis] > 1) {
+      const oninput = ({ target }) =>
+        target.value !== "" && target.validity.valid && choose(axis, Number(target.value));
+      controls.push(element("label", { title: `${min[axis]} to ${last}` }, `Dim ${stage.order[axis]}`,
+        element("input", { id, type: "number", min: min[axis], max: last, oninput })));
+    }
+  }
+  byId("slices").replaceChildren(...controls);
+}
+
+// `at` has null for its channel where all are shown.
+function showReadout(stage, at) {
+  const { min, extent } = stage.sheet;
+  const places = at[2] === null ?
+    Array.from({ length: extent[2] }, (_, c) => [at[0], at[1], min[2] + c, ...at.slice(3)]) : [at];
+  const holders = sheetsOf(stage).filter((sheet) => sheet.cellAt(places[0]) >= 0);
+  const sheet = holders.find((holder) => holder.isExact) || holders[0];
+  const heading = element("div", {}, element("span", { id: "coordinate" }, coordText(stage, at)));
+  const values = element("div");
+  for (const layer of [0, 1, ERROR_LAYER].filter((own) => sheet && (stage.comparison || stage.sides[own]))) {
+    const cells = places.map((place) => sheet.cellAt(place));
+    const text = cells.map((cell) => sheet.text(layer, cell)).join(", ");
+    const differs = layer === ERROR_LAYER && cells.some((cell) => sheet.flagsAt(cell) & DIFFERS);
+    const label = report.paths.length > 1 ? [element("b", {}, LAYER_NAMES[layer])] : [];
+    values.append(element("span", {}, ...label,
+      element("span", { id: `value-${layer}`, className: differs ? "bad" : "" }, sheet.isExact ? text : `≈ ${text}`)));
+  }
+  if (!sheet || !sheet.isExact) {
+    heading.append(element("span", { className: "faint" },
+      sheet ? `reduced: a value from this ${toHalide(stage, sheet.step).join("x")} block` : "outside the stage"));
+  }
+  byId("readout").replaceChildren(heading, values);
+}
