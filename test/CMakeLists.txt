@@ -76,6 +76,7 @@ endif ()
 add_subdirectory(capture)
 
 if (HLDUMP_TOOLS)
+    add_subdirectory(gdb)
     add_subdirectory(report)
     add_subdirectory(tool)
     # The fuzzer brings its own sanitizers.

@@ -28,6 +28,7 @@ add_subdirectory(analysis)
 add_subdirectory(writer)
 add_subdirectory(report)
 add_subdirectory(cli)
+add_subdirectory(gdb)
 add_subdirectory(gtest)
 add_subdirectory(replay)
 
