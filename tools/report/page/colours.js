@@ -108,7 +108,8 @@ class ColourMap {
     }
     // A ghost of run A shows where in the picture the errors lie.
     const [low, high] = sheet.stage.range;
-    const ghost = (sheet.sides[0].reals[cell + channels[0]] - low) / (high - low);
+    const value = sheet.sides[0].reals[cell + channels[0]];
+    const ghost = low < 0 ? Math.sqrt(Math.abs(value) / high) : (value - low) / (high - low);
     const level = Math.round(MATCHING_GREY * (ghost > 0 ? Math.min(ghost, 1) : 0));
     return compared ? pack(level, level, level) : SPECIAL.notComputed;
   }
