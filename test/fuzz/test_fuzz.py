@@ -1,4 +1,4 @@
-"""Fuzzes each parser from seeds that other writers made. FUZZ_SECONDS=60 gives each a longer run."""
+"""Fuzzes each parser from seeds that other writers made. FUZZ_RUNS=1000000 gives each a longer run."""
 
 import os
 import re
@@ -61,8 +61,8 @@ def write_seeds(parser):
 def test_parser(parser, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write_seeds(parser)
-    seconds = os.environ.get("FUZZ_SECONDS", "2")
-    limits = [f"-max_total_time={seconds}", "-timeout=20", "-malloc_limit_mb=512", "-max_len=12000"]
+    runs = os.environ.get("FUZZ_RUNS", "3000")
+    limits = [f"-runs={runs}", "-timeout=20", "-malloc_limit_mb=512", "-max_len=12000"]
     result = subprocess.run(
         [os.environ["FUZZER"], "-seed=1", *limits, "."],
         env={**os.environ, "FUZZ_PARSER": parser},

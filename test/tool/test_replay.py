@@ -84,6 +84,7 @@ def test_a_buffer_is_replaced(original):
             "--frame 0 --set raw=floats.npy",
             "argument raw: the pipeline takes uint16 of rank 2, but floats.npy is float",
         ),
+        ("--frame 0 --set black_level=1,5", "argument black_level: '1,5' is neither a number nor a file"),
         ("--frame 0 --set raw=absent.npy", "argument raw: absent.npy: No such file"),
         ("--frame 0 --set rgb=floats.npy", "argument rgb: it is an output"),
         ("--frame 0 --output raw=a.npy", "no output 'raw'"),

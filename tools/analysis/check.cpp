@@ -63,6 +63,9 @@ CheckResult check(const Dump &dump, const Tolerances &tolerances) {
         }
         for (const Stage &stage : frame.stages) {
             if (!stage.has_values()) {
+                if (!dump.is_capture()) {
+                    result.notes.push_back(fmt::format("{} was not checked: {}", stage.name, stage.absence));
+                }
                 continue;
             }
             const Values values = load(stage);

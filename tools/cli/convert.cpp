@@ -239,7 +239,6 @@ Command convert_command() {
           [arguments](const std::string &text) { arguments->picture.slice = parse_slice(text); }},
          flag_option("--complex", "Write dimension 0, of extent 2, as real and imaginary parts", arguments->complex)},
         [arguments](Terminal &terminal) {
-            skip_hdf5_exit_handler();
             Converter(*arguments, terminal).run();
             return exit_clean;
         }};

@@ -5,6 +5,7 @@
 #include "cli/command.h"
 #include "cli/terminal.h"
 #include "reader/error.h"
+#include "writer/write.h"
 
 namespace hldump::tool {
 namespace {
@@ -82,5 +83,6 @@ int run(int argc, char **argv) {
 } // namespace hldump::tool
 
 int main(int argc, char **argv) { // NOLINT(bugprone-exception-escape): only a wrongly declared option could
+    hldump::tool::skip_hdf5_exit_handler();
     return hldump::tool::run(argc, argv);
 }

@@ -77,6 +77,8 @@ ExitStatus run_stats(const StatsArguments &arguments, Terminal &terminal) {
                 const Stats stats = compute_stats(load(stage), arguments.bins);
                 table.add(stats_row(stage, stats), stats.nans + stats.infinities != 0 ? Tone::bad : Tone::plain);
                 stages.push_back(stats_json(frame, stage, stats));
+            } else if (!dump.is_capture()) {
+                terminal.warn(fmt::format("leaving out {}: {}", stage.name, stage.absence));
             }
         }
     }

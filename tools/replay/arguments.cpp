@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cstdlib>
+#include <filesystem>
 #include <numeric>
 
 #include "reader/cast.h"
@@ -136,6 +137,10 @@ CallArgument::CallArgument(const halide_filter_argument_t &wanted, const Argumen
             replacement && is_scalar ? parse_scalar(*replacement, *type) : std::nullopt) {
         scalar_ = number->bits;
         return;
+    }
+    if (std::error_code unused;
+        replacement && is_scalar && !std::filesystem::exists(replacement->substr(0, replacement->find(':')), unused)) {
+        fail("'{}' is neither a number nor a file", *replacement);
     }
     const std::optional<Array> values = replacement ? read_replacement(*replacement, *type, wanted.dimensions, captured)
                                                     : read_captured(wanted, *type, captured);

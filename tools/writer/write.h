@@ -34,7 +34,7 @@ const OutputFormat *find_output_format(std::string_view extension);
 // "npy, npz, ..."
 std::string output_format_list();
 
-// libhdf5 crashes in its exit handler once a write has failed. Call this before opening any input.
+// After a failed write or a damaged input, libhdf5's exit handler crashes or complains. Call this first.
 void skip_hdf5_exit_handler();
 
 // Takes several tensors only where the format holds several. Returns warnings.
