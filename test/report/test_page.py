@@ -197,6 +197,12 @@ def test_runs_of_different_regions_types_and_axes(view):
     assert view(*files, "--permute", "1,0").readout() == ((7, 1), "907", "0", "-907")
 
 
+def test_the_range_covers_both_runs(view):
+    report = view(save("a.npy", ramp(10, 10, dtype="u1")), save("b.npy", ramp(10, 10, dtype="u2") * 10))
+    report.press("b")
+    assert report.page.input_value("#high") == "990"
+
+
 def test_disagreeing_records_are_a_finding(view):
     report = view(capture("run.tar", frame({"f": [((0, 0), ramp(4, 4)), ((2, 3), np.full((1, 2), 14, "f4"))]})))
     assert report.readout()[0] == (3, 3) and "Record 0 has 15, and record 1 has 14" in report.text("#findings")

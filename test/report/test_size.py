@@ -93,5 +93,6 @@ def test_refusals_lose_nothing():
     assert "for two runs" in refusal("view", path, "--permute", "1,0")
     assert "run.tar/x.html" in refusal("view", path, "-o", "run.tar/x.html")
     assert "missing.tar" in refusal("view", path, "missing.tar")
+    assert "hldump: " in refusal("view", path, "")
     assert "nothing to show" in refusal("view", save("empty.npy", ramp(0, 3)))
     assert Path("report.html").read_text() == "kept" and Path(path).stat().st_size == size

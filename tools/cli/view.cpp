@@ -11,7 +11,8 @@ namespace hldump::tool {
 namespace {
 
 struct ViewArguments {
-    std::string run, other, output = "report.html";
+    std::string run, output = "report.html";
+    std::optional<std::string> other;
     uint64_t max_size = 50'000'000;
     InputOptions input;
     DiffOptions options;
@@ -65,15 +66,15 @@ ExitStatus publish_report(const ViewArguments &arguments, const Contents &conten
 ExitStatus run_view(const ViewArguments &arguments, Terminal &terminal) {
     const PairSelection &selection = arguments.input.selection;
     const DiffOptions &options = arguments.options;
-    if (arguments.other.empty() && (options.partial || !options.axis_order.empty() || selection.frame_b)) {
+    if (!arguments.other && (options.partial || !options.axis_order.empty() || selection.frame_b)) {
         fail("--partial, --permute and --frame N,M are for two runs");
     }
     Dump a = open_for_view(arguments, arguments.run, terminal);
-    if (arguments.other.empty()) {
+    if (!arguments.other) {
         select(a, selection);
         return publish_report(arguments, contents_of_check(a, check(a, options.tolerances)), terminal);
     }
-    Dump b = open_for_view(arguments, arguments.other, terminal);
+    Dump b = open_for_view(arguments, *arguments.other, terminal);
     const std::vector<FramePair> frames = pair_dumps(a, b, selection);
     const DiffResult result = diff(a, b, frames, options);
     return publish_report(arguments, contents_of_diff(a, b, frames, result, options, selection), terminal);
@@ -83,7 +84,8 @@ ExitStatus run_view(const ViewArguments &arguments, Terminal &terminal) {
 
 Command view_command() {
     const auto arguments = std::make_shared<ViewArguments>();
-    Option other = text_option("OTHER", "OTHER", "A second run, to compare with the first", arguments->other);
+    Option other = {"OTHER", "OTHER", "A second run, to compare with the first",
+                    [arguments](const std::string &text) { arguments->other = text; }};
     other.optional = true;
     Command command{"view",
                     "Write a page that shows every stage, and opens on what check or diff finds",

@@ -35,7 +35,7 @@ inline Range automatic_range(const Stats &stats, bool in_colour) {
         const double reach = std::max(-low, high);
         return {-reach, reach};
     }
-    if (stats.min->type == Type::u8 && high >= darkest_picture) {
+    if (stats.min->type == Type::u8 && stats.max->type == Type::u8 && high >= darkest_picture) {
         return {0, 255};
     }
     return low < high ? Range{low, high} : Range{0, high == 0 ? 1 : high};
