@@ -100,9 +100,8 @@ hldump_status plain_dump(const Caller &caller, const char *path, halide_buffer_t
     if (!is_selected(Spellings::of_file(path))) {
         return success();
     }
-    const uint32_t frame = __atomic_load_n(&plain_frame_number, __ATOMIC_RELAXED);
     if (is_capturing(caller.user_context)) {
-        return tell(caller, record_plain_dump(caller.user_context, path, frame, buffer));
+        return tell(caller, record_plain_dump(caller.user_context, path, plain_frame_number, buffer));
     }
     const bool redirected =
         has_setting(Setting::Dir) || has_setting(Setting::Format) || Text(path).find('{') < length_of(path);
@@ -110,6 +109,7 @@ hldump_status plain_dump(const Caller &caller, const char *path, halide_buffer_t
     if (redirected || has_setting(Setting::Frames)) {
         with_lock(plain_paths.lock, [&] { call = plain_paths.calls.next(path); });
     }
+    const uint32_t frame = __atomic_load_n(&plain_frame_number, __ATOMIC_RELAXED);
     // Until the program says where its frames end, each call for a path counts as one.
     if (!is_frame_selected(frame > 0 ? frame : call)) {
         return success();
@@ -128,8 +128,7 @@ int32_t halide_code_of(const hldump_status &status) {
 } // namespace
 
 HLDUMP_PUBLIC void hldump_next_frame() {
-    __atomic_fetch_add(&plain_frame_number, 1, __ATOMIC_RELAXED);
-    end_plain_frame();
+    advance_plain_frame(plain_frame_number);
 }
 
 HLDUMP_PUBLIC int32_t hldump_debug_to_file_for_jit(void *user_context, const char *path, halide_buffer_t *buffer,

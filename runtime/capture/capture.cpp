@@ -4,7 +4,7 @@
 
 namespace {
 
-hldump_status record_plain_dump(void *user_context, const char *path, uint64_t frame, halide_buffer_t *buffer) {
+hldump_status record_plain_dump(void *user_context, const char *path, const uint32_t &frame, halide_buffer_t *buffer) {
     Source source = {};
     hldump_status status = read_buffer(buffer, source);
     status = failed(status) ? status : copy_from_device(user_context, buffer);
@@ -15,8 +15,12 @@ hldump_status record_plain_dump(void *user_context, const char *path, uint64_t f
     return status;
 }
 
-void end_plain_frame() {
-    with_lock(plain_frame.lock, [] { plain_frame.end(); });
+// The number changes under the lock, so that no frame is begun twice.
+void advance_plain_frame(uint32_t &frame) {
+    with_lock(plain_frame.lock, [&] {
+        plain_frame.end();
+        __atomic_fetch_add(&frame, 1, __ATOMIC_RELAXED);
+    });
 }
 
 void restart_capture(const hldump_sink *sink) {

@@ -13,11 +13,12 @@ bool is_capturing(void *user_context) {
     return false;
 }
 
-hldump_status record_plain_dump(void *, const char *, uint64_t, halide_buffer_t *) {
+hldump_status record_plain_dump(void *, const char *, const uint32_t &, halide_buffer_t *) {
     return failure(HLDUMP_UNSUPPORTED, no_capture);
 }
 
-void end_plain_frame() {
+void advance_plain_frame(uint32_t &frame) {
+    __atomic_fetch_add(&frame, 1, __ATOMIC_RELAXED);
 }
 
 } // namespace

@@ -132,6 +132,7 @@ HLDUMP_PUBLIC void *hldump_begin_call(void *user_context, void *memory, const ch
     }
     call.frame.append_json([](ByteWriter &out) { out.text("@begin.json"); },
                            [&](ByteWriter &out) { call.write_description(out, target, stage_count); });
+    call.frame.flush(); // so that a crash leaves an unfinished frame, and not none
     return &call;
 }
 

@@ -110,6 +110,25 @@ TEST_F(Threads, CallsAndTheirTilesShareOneCapture) {
     }
 }
 
+TEST_F(Threads, NoPlainFrameIsBegunTwice) {
+    MemorySink memory(false);
+    ASSERT_EQ(hldump_capture_to_sink(&memory.sink).code, HLDUMP_OK);
+    on_threads(4, [](int) {
+        TestBuffer buffer(u8, dense({2}));
+        for (int round = 0; round < 300; round++) {
+            hldump_debug_to_file(nullptr, "x.npy", buffer);
+            hldump_next_frame();
+        }
+    });
+    hldump_end_capture();
+    std::set<std::string> members;
+    for (size_t at = 0; at < memory.bytes.size(); at += 512) {
+        const std::string name = memory.bytes.c_str() + at;
+        ASSERT_TRUE(name.rfind("debug_to_file/", 0) != 0 || members.insert(name).second) << name;
+    }
+    EXPECT_GT(members.size(), 1200U);
+}
+
 TEST_F(Threads, SettingsChangeWhileOthersDump) {
     TestBuffer buffer(u8, dense({3, 2}));
     const std::string for_numpy = dump_of("x.npy", buffer);
