@@ -1,5 +1,5 @@
 add_library(hldump_halide STATIC
-            attach.cpp direct_dumps.cpp inject_records.cpp instrument.cpp late_expr.cpp layout.cpp markers.cpp
+            attach.cpp consumed.cpp direct_dumps.cpp inject_records.cpp instrument.cpp late_expr.cpp layout.cpp markers.cpp
             needs.cpp plan.cpp runtime_calls.cpp)
 add_library(hldump::halide ALIAS hldump_halide)
 target_include_directories(hldump_halide PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)

@@ -1,5 +1,6 @@
 #include "inject_records.h"
 
+#include "consumed.h"
 #include "markers.h"
 #include "needs.h"
 #include "runtime_calls.h"
@@ -65,11 +66,6 @@ private:
         return found != plan.stages.end() && found->second.not_captured.empty();
     }
 
-    // Values that are never consumed are not recorded.
-    halide_trace_event_code_t event_to_record_at(const std::string &name) const {
-        return plan.stages.at(name).runs_during_warm_up ? halide_trace_end_consume : halide_trace_end_produce;
-    }
-
     template<typename Map, typename Value>
     Stmt mutate_with(Map &map, const std::string &name, Value value, const Stmt &body) {
         map[name] = std::move(value);
@@ -88,7 +84,8 @@ private:
     }
 
     Stmt begin_pipeline(const Marker &marker, const Stmt &body, Lets &lets) {
-        pipeline_name = marker.name;
+        // A multi-target build appends the target.
+        pipeline_name = marker.name.substr(0, marker.name.find('-'));
         for (const std::string &name : plan.order) {
             if (is_captured(name)) {
                 needed_by_outputs.of(name, lets);
@@ -101,8 +98,11 @@ private:
     // enclose the whole realization may narrow it.
     Stmt begin_realization(const Marker &marker, const Stmt &body, Lets &lets) {
         const Box bounds = bound(marker.region(), lets);
-        const Need need = productions.empty() ? needed_by_outputs.of(marker.name, lets)
-                                              : Needs(plan, productions).of(marker.name, lets);
+        Need need = productions.empty() ? needed_by_outputs.of(marker.name, lets)
+                                        : Needs(plan, productions).of(marker.name, lets);
+        if (plan.stages.at(marker.name).runs_during_warm_up) {
+            need.live = need.live && is_consumed_in(body, marker.name);
+        }
         return mutate_with(realizations, marker.name, Realization{bounds, clipped(bounds, need, lets)}, body);
     }
 
@@ -154,7 +154,7 @@ private:
     }
 
     Stmt visit(const ProducerConsumer *node) override {
-        if (!node->is_producer || !is_captured(node->name) || plan.stages.at(node->name).runs_during_warm_up) {
+        if (!node->is_producer || !is_captured(node->name)) {
             return IRMutator::visit(node);
         }
         recorded.erase(node->name);
@@ -186,7 +186,7 @@ private:
 
     Stmt visit(const Evaluate *node) override {
         const std::optional<Marker> marker = Marker::in(node->value);
-        if (!marker || realizations.count(marker->name) == 0 || marker->event != event_to_record_at(marker->name)) {
+        if (!marker || realizations.count(marker->name) == 0 || marker->event != halide_trace_end_produce) {
             return IRMutator::visit(node);
         }
         const StagePlan &stage = plan.stages.at(marker->name);

@@ -60,7 +60,18 @@ struct Instrumentation {
             }
             copies.emplace(name, Function(call->func));
         }
+#ifdef __cpp_exceptions
+        // Our outputs may be only part of what is being lowered. If the schedule is at fault,
+        // lowering is about to say so.
+        try {
+            plan = plan_capture(outputs, target);
+        } catch (const Error &) {
+            plan.reset();
+            return true;
+        }
+#else
         plan = plan_capture(outputs, target);
+#endif
         for (const auto &[name, stage] : plan->stages) {
             if (stage.not_captured.empty()) {
                 copies.at(name).trace_realizations();
@@ -98,7 +109,7 @@ public:
     Stmt mutate(const Stmt &s) override {
         std::optional<Plan> plan = std::exchange(instrumentation->plan, std::nullopt);
         if (!plan) {
-            std::cerr << "hldump: cannot instrument pipelines from this version of Halide\n";
+            std::cerr << "hldump: this pipeline cannot be instrumented, and is compiled as it is\n";
             return s;
         }
         return inject_records(s, std::move(*plan), instrumentation->target);

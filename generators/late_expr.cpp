@@ -43,9 +43,21 @@ private:
         if (is_any({Call::likely, Call::likely_if_innermost, Call::promise_clamped, Call::unsafe_promise_clamped})) {
             return mutate(call->args[0]);
         }
-        possible &=
-            call->call_type == Call::PureExtern ||
-            is_any({Call::abs, Call::absd, Call::bitwise_and, Call::bitwise_or, Call::shift_left, Call::shift_right});
+        // Those that code generation can take as they are. By name, since versions have different ones.
+        static const std::set<std::string> arithmetic = {"abs",
+                                                         "absd",
+                                                         "bitwise_and",
+                                                         "bitwise_not",
+                                                         "bitwise_or",
+                                                         "bitwise_xor",
+                                                         "div_round_to_zero",
+                                                         "mod_round_to_zero",
+                                                         "round",
+                                                         "saturating_cast",
+                                                         "shift_left",
+                                                         "shift_right"};
+        possible &= call->call_type == Call::PureExtern ||
+                    (call->is_intrinsic() && (arithmetic.count(call->name) > 0 || starts_with(call->name, "strict_")));
         return IRMutator::visit(call);
     }
 };

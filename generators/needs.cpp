@@ -23,16 +23,36 @@ void include(Box &box, const Box &more) {
     }
 }
 
-void add_reads(const Definition &definition, Scope<Interval> &scope, const FuncValueBounds &value_bounds,
-               std::map<std::string, Box> &reads) {
+using Reads = std::map<std::string, Box>;
+
+// Only one branch of a specialization runs.
+void choose_reads(const Expr &condition, const Reads &chosen, Reads &otherwise) {
+    const bool can_test = in_terms_of_arguments(condition).defined();
+    for (const auto &[producer, box] : chosen) {
+        Box &other = otherwise[producer];
+        Box both = other;
+        include(both, box);
+        for (size_t d = 0; can_test && d < other.size(); d++) {
+            if (both[d].is_bounded()) {
+                both[d] = {select(condition, box[d].min, other[d].min), select(condition, box[d].max, other[d].max)};
+            }
+        }
+        other = both;
+    }
+}
+
+Reads reads_in(const Definition &definition, Scope<Interval> &scope, const FuncValueBounds &value_bounds) {
     const std::vector<ReductionVariable> &rvars = definition.schedule().rvars();
     for (const ReductionVariable &rvar : rvars) {
         scope.push(rvar.var, Interval(rvar.min, rvar.min + rvar.extent - 1));
     }
     std::vector<Expr> exprs = definition.values();
     exprs.insert(exprs.end(), definition.args().begin(), definition.args().end());
-    exprs.push_back(definition.predicate());
-    for (const Expr &e : exprs) {
+    Reads reads;
+    for (Expr e : exprs) {
+        for (const Expr &where : definition.split_predicate()) {
+            e = Call::make(e.type(), Call::if_then_else, {where, e, make_zero(e.type())}, Call::PureIntrinsic);
+        }
         for (const auto &[producer, box] : boxes_required(e, scope, value_bounds)) {
             include(reads[producer], box);
         }
@@ -40,11 +60,13 @@ void add_reads(const Definition &definition, Scope<Interval> &scope, const FuncV
     for (const ReductionVariable &rvar : rvars) {
         scope.pop(rvar.var);
     }
-    for (const Specialization &specialization : definition.specializations()) {
-        if (specialization.failure_message.empty()) {
-            add_reads(specialization.definition, scope, value_bounds, reads);
+    const std::vector<Specialization> &specializations = definition.specializations();
+    for (auto special = specializations.rbegin(); special != specializations.rend(); ++special) {
+        if (special->failure_message.empty()) {
+            choose_reads(special->condition, reads_in(special->definition, scope, value_bounds), reads);
         }
     }
+    return reads;
 }
 
 Box everything(int dimensions) {
@@ -71,7 +93,10 @@ const std::map<std::string, Box> &Needs::reads_of(const std::string &consumer, L
             for (int d = 0; d < function.dimensions(); d++) {
                 scope.push(function.args()[d], box[d]);
             }
-            add_reads(update >= 0 ? function.update(update) : function.definition(), scope, plan.value_bounds, reads);
+            const Definition &definition = update >= 0 ? function.update(update) : function.definition();
+            for (const auto &[producer, read] : reads_in(definition, scope, plan.value_bounds)) {
+                include(reads[producer], read);
+            }
             if (const auto own = reads.find(consumer); own != reads.end()) {
                 include(box, own->second);
                 reads.erase(own);

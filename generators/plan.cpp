@@ -142,11 +142,6 @@ bool may_slide(const Function &function) {
 }
 
 Plan plan_capture(const std::vector<Function> &original_outputs, Target target) {
-    // Under JIT the true target is not known, so any device must be acceptable.
-    for (const DeviceAPI api : all_device_apis) {
-        target.set_feature(target_feature_for_device_api(api));
-    }
-
     // These are the steps of Halide's lower(), up to storage folding.
     Plan plan;
     std::vector<Function> outputs;
@@ -156,6 +151,10 @@ Plan plan_capture(const std::vector<Function> &original_outputs, Target target) 
     lower_target_query_ops(env, target);
 #endif
     strictify_float(env, target);
+    // Under JIT the true target is not known, so any device must be acceptable.
+    for (const DeviceAPI api : all_device_apis) {
+        target.set_feature(target_feature_for_device_api(api));
+    }
     for (const Function &output : outputs) {
         Func(output).compute_root().store_root();
     }

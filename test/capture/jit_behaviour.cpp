@@ -122,16 +122,20 @@ TEST_F(Attach, AStageRealizedByItselfAfterwardsIsNotTraced) {
 // The rest leave captures for test_scenarios.py.
 
 int calls_of_costly = 0;
-extern "C" HALIDE_EXPORT_SYMBOL int costly(int value) {
+extern "C" int costly(int value) {
     return calls_of_costly++, value;
 }
 HalideExtern_1(int, costly, int);
 
 TEST(Behaviour, ASkippedStageStaysSkipped) {
     Param<bool> wanted("wanted");
-    Func optional("optional"), out("out");
+    Func window("window"), per_row("per_row"), optional("optional"), out("out");
+    window(x) = x;
+    per_row(x) = x;
     optional(x) = costly(x);
-    out(x) = select(wanted, optional(x), 0);
+    out(x) = select(wanted, optional(x) + per_row(x), 0) + window(x - 1) + window(x + 1);
+    window.store_root().compute_at(out, x);
+    per_row.compute_at(out, x);
     optional.compute_root();
     hldump::instrument(out);
     hldump::instrument(out);
@@ -141,6 +145,53 @@ TEST(Behaviour, ASkippedStageStaysSkipped) {
         out.realize({5});
         EXPECT_EQ(calls_of_costly, value ? 5 : 0);
     }
+}
+
+TEST(Behaviour, BesideAWindowThatWarmsUp) {
+    Func window("window"), checked("checked"), out("out");
+    window(x, y) = x + y;
+    checked(x, y) = 10 * y + x;
+    out(x, y) = window(x, y - 1) + window(x, y + 1) + require(checked(x, y) < 30, 1, "too large");
+    window.store_root().compute_at(out, y);
+    checked.compute_at(out, y);
+    hldump::instrument(out);
+    const Capturing capturing("behaviour/warm_up.tar");
+    EXPECT_THROW(out.realize({4, 6}), RuntimeError);
+}
+
+// Each consumer rounds up to 8, and reads `b` in a way that takes some care to bound.
+TEST(Behaviour, ClippingIsAsTightAsHalidesBounds) {
+    Param<bool> shifted("shifted", false);
+    Param<int> count("count", 2);
+    Param<float> scale("scale", 1.0F);
+    RDom r(0, 9);
+    r.where(r < count);
+    const Capturing capturing("behaviour/tight.tar");
+    for (const int way : {0, 1, 2}) {
+        Func b("b"), s("s"), out("out");
+        b(x) = x;
+        s(x) = way == 0 ? b(cast<int>(round(x * scale))) : way == 1 ? select(shifted, b(x + 4), b(x)) : Expr(0);
+        s.compute_root().split(x, x, xi, 8, TailStrategy::RoundUp).specialize(shifted);
+        if (way == 2) {
+            s(x) += b(x + r - 1);
+            s.update().split(x, x, xi, 8, TailStrategy::RoundUp);
+        }
+        b.compute_at(s, x);
+        out(x) = s(x);
+        hldump::instrument(out);
+        out.realize({10});
+    }
+}
+
+TEST_F(Attach, AnInstrumentedFuncCanBecomePartOfAnotherPipeline) {
+    Func a, b, out;
+    a(x) = x;
+    b(x) = a(x) + 1;
+    out(x) = b(x) * 2;
+    hldump::instrument(b);
+    a.compute_at(out, x);
+    hldump::instrument(out);
+    EXPECT_EQ(Buffer<int>(out.realize({4}))(3), 8);
 }
 
 TEST(Behaviour, FailureUndefAndArguments) {

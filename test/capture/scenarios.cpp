@@ -249,6 +249,7 @@ Graph histogram() {
     running(x) = counts(x);
     running(bin) += running(bin - 1);
     out(x) = running(clamp(2 * a(x, 0), 0, 31));
+    out(x) += a(x, 8);
     return g;
 }
 
@@ -260,7 +261,7 @@ TEST(Scenario, ScattersAndScans) {
     });
 }
 
-extern "C" HALIDE_EXPORT_SYMBOL int negate_values(halide_buffer_t *in, halide_buffer_t *out) {
+extern "C" int negate_values(halide_buffer_t *in, halide_buffer_t *out) {
     if (in->is_bounds_query()) {
         std::copy_n(out->dim, 2, in->dim);
         return 0;

@@ -70,8 +70,18 @@ def test_a_wrapper_made_by_the_schedule_is_captured(folder):
 
 def test_a_skipped_stage_has_no_record(folder):
     skipped, computed = read_capture(folder / "behaviour/skipped.tar").frames.values()
-    assert set(skipped.records) == {"out"} and "not_captured" not in skipped.stages["optional"]
+    assert set(skipped.records) == {"window", "out"} and "not_captured" not in skipped.stages["optional"]
     assert computed.stitch("optional")[1].tolist() == [0, 1, 2, 3, 4]
+
+
+def test_the_row_that_fails_its_consumer_is_recorded(folder):
+    mins, values = read_capture(folder / "behaviour/warm_up.tar").only_frame().stitch("checked")
+    assert mins == [0, 0] and values[:, 0].tolist() == [0, 10, 20, 30]
+
+
+def test_clipping_follows_rounding_specializations_and_where_clauses(folder):
+    stitched = [frame.stitch("b")[1].tolist() for frame in read_capture(folder / "behaviour/tight.tar").frames.values()]
+    assert stitched == [list(range(10)), list(range(10)), list(range(-1, 10))]
 
 
 def test_a_failed_call_keeps_its_records_and_its_result(folder):
