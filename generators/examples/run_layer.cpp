@@ -47,7 +47,8 @@ Buffer<float> read_features(const std::string &path, int channels) {
     Buffer<> features = hldump::read(path).values;
     if (features.type() != halide_type_of<float>() || features.dimensions() < 1 || features.dimensions() > 4 ||
         features.dim(0).extent() != channels) {
-        throw std::runtime_error(path + " must be float32, of rank 1 to 4, with " + std::to_string(channels) + " channels in dimension 0");
+        throw std::runtime_error(path + " must be float32, of rank 1 to 4, with " + std::to_string(channels) +
+                                 " channels in dimension 0");
     }
     while (features.dimensions() < 4) {
         features.add_dimension();
@@ -69,7 +70,8 @@ int main(int argc, char **argv) {
         Buffer<float> weights = read_weights(prefix, bias.width(), argv[3]);
         Buffer<float> mask = read_raw(prefix + "mask", "float32", {weights.width(), bias.width()});
         Buffer<float> features = read_features(argv[2], weights.width());
-        Buffer<float> activations(bias.width(), features.dim(1).extent(), features.dim(2).extent(), features.dim(3).extent());
+        Buffer<float> activations(bias.width(), features.dim(1).extent(), features.dim(2).extent(),
+                                  features.dim(3).extent());
         return layer(features, weights, mask, bias, activations) == 0 ? 0 : 1;
     } catch (const std::exception &error) {
         std::fprintf(stderr, "run_layer: %s\n", error.what());
