@@ -69,6 +69,23 @@ def test_the_last_bit_of_each_type_counts(type_name):
     run("diff", *paths, "--ulp", 1, status=0 if "float" in type_name else 1)
 
 
+@pytest.mark.parametrize(
+    "options", [[], ["--atol", 2**-10], ["--rtol", 1e-3], ["--rtol", 1e-4, "--atol", 1e-42]], ids=str
+)
+def test_float32_gives_the_verdicts_of_float64(options):
+    """Most blocks of float32 take a faster way, which must notice when it cannot be sure."""
+    rng = np.random.default_rng(0)
+    a = rng.normal(size=200_000).astype(np.float32)
+    b = a + rng.choice(np.float32([0, 1e-4, -3e-3]), a.size)
+    b[::5003] = a[::5003] + np.float32(2**-10)
+    for n, pair in enumerate([(1e-40, 2e-40), (np.nan, np.nan), (np.inf, 1), (np.inf, np.inf), (0, -0.0), (1, np.nan)]):
+        a[30_000 * (n + 1)], b[30_000 * (n + 1)] = pair
+    narrow, wide = (diff(a.astype(dtype), b.astype(dtype), *options, status=1)["stages"][0] for dtype in ("f4", "f8"))
+    for key in ("differing", "non_finite", "first", "max_rel"):
+        assert narrow[key] == wide[key]
+    assert (narrow["max_abs"], narrow["psnr"]) == pytest.approx((wide["max_abs"], wide["psnr"]), rel=1e-7)
+
+
 def steps(value, count):
     return (np.float32([value]).view(np.int32) + count).view(np.float32)
 

@@ -31,14 +31,10 @@ template<typename T>
     return {real(centre), real(min), real(max), real(sum), 65536.0 * squares_high + squares_low, zeros};
 }
 
-constexpr size_t float_lanes = 2 * lane_count;
-
 [[gnu::always_inline]] inline BlockSums sum_floats(const uint8_t *elements, size_t count) {
-    using Floats = float __attribute__((vector_size(float_lanes * sizeof(float))));
-    using Counts = int32_t __attribute__((vector_size(float_lanes * sizeof(float))));
     const double centre = load_as<float>(elements);
     Floats min = Floats{} + load_as<float>(elements), max = min;
-    Counts zeros = {};
+    FloatFlags zeros = {};
     Reals sum[2] = {}, squares[2] = {};
     for (size_t i = 0; i < count; i += float_lanes) {
         Floats x;

@@ -75,7 +75,9 @@ CheckResult check(const Dump &dump, const Tolerances &tolerances) {
             if (is_float(values.array.type)) {
                 find_non_finite(values, found);
             }
-            find_disagreements(stage, values, tolerances, found);
+            if (stage.recorded > values.computed) {
+                find_disagreements(stage, values, tolerances, found);
+            }
             if (!found.first_non_finite && !found.first_disagreement) {
                 continue;
             }

@@ -132,6 +132,56 @@ void judge_block(Type type_a, Type type_b, const Block &block, const Tolerances 
           result);
 }
 
+// Takes a block of float32 pairs in single precision, twice as many at a time and without dividing.
+// Returns false, and changes nothing, where that is not enough: the block holds a NaN or Inf, the
+// first difference, a new largest error, or an error too near the tolerance to call.
+HLDUMP_KERNEL bool judge_floats(const Block &block, const Tolerances &tolerances, Comparison &result) {
+    constexpr float below = 1 - 0x1p-20F, above = 1 + 0x1p-20F, tiny = 0x1p-100F;
+    if (block.count % float_lanes != 0 || !(result.max_absolute < FLT_MAX) ||
+        (tolerances.rtol != 0 && tolerances.rtol < tiny) || std::max(tolerances.atol, tolerances.rtol) > 1 / tiny) {
+        return false;
+    }
+    const auto atol = static_cast<float>(tolerances.atol), rtol = static_cast<float>(tolerances.rtol);
+    const auto max_absolute = static_cast<float>(result.max_absolute);
+    const float max_relative = static_cast<float>(result.max_relative) * below;
+    const auto max_ulp = static_cast<uint32_t>(std::min<double>(result.max_ulp, UINT32_MAX));
+    const auto allowed_ulps = static_cast<uint32_t>(std::min<uint64_t>(tolerances.ulp, UINT32_MAX));
+    FloatFlags settled = ~FloatFlags{}, differing = {};
+    Reals squares[2] = {};
+    for (size_t i = 0; i < block.count; i += float_lanes) {
+        FloatFlags a, b;
+        std::memcpy(&a, block.a + i * sizeof(float), sizeof a);
+        std::memcpy(&b, block.b + i * sizeof(float), sizeof b);
+        const FloatFlags x = a & INT32_MAX, y = b & INT32_MAX;
+        const FloatFlags larger = x > y ? x : y, smaller = x > y ? y : x;
+        const auto ulps =
+            reinterpret_cast<FloatBits>(larger) + reinterpret_cast<FloatBits>((a ^ b) < 0 ? smaller : -smaller);
+        const auto size = reinterpret_cast<Floats>(larger);
+        const auto error = reinterpret_cast<Floats>(
+            reinterpret_cast<FloatFlags>(reinterpret_cast<Floats>(a) - reinterpret_cast<Floats>(b)) & INT32_MAX);
+        const Floats limit = atol + rtol * size;
+        const FloatFlags within = (error <= limit * below) | (ulps <= allowed_ulps);
+        settled &= (within | (error > limit * above)) & ((error == 0) | (error > tiny)) & (error <= max_absolute) &
+                   (error <= max_relative * size) & (ulps <= max_ulp);
+        differing -= ~within;
+        const Reals halves[2] = {{error[0], error[1], error[2], error[3]}, {error[4], error[5], error[6], error[7]}};
+        squares[0] += halves[0] * halves[0];
+        squares[1] += halves[1] * halves[1];
+    }
+    uint64_t count = 0;
+    double sum = 0;
+    for (size_t lane = 0; lane < float_lanes; lane++) {
+        if (settled[lane] == 0 || (differing[lane] != 0 && !result.first)) {
+            return false;
+        }
+        count += differing[lane];
+        sum += squares[lane / lane_count][lane % lane_count];
+    }
+    result.differing += count;
+    result.squared_error += sum;
+    return true;
+}
+
 Comparison compare_piece(const Box &box, const Values &a, const Values &b, const Tolerances &tolerances, uint64_t begin,
                          uint64_t end) {
     const Type type_a = a.array.type, type_b = b.array.type;
@@ -139,6 +189,9 @@ Comparison compare_piece(const Box &box, const Values &a, const Values &b, const
     for_each_block(box, a, &b, begin, end, [&](const Block &block) {
         result.compared += block.count;
         if (type_a == type_b && std::memcmp(block.a, block.b, block.count * size_of(type_a)) == 0) {
+            return true;
+        }
+        if (type_a == Type::f32 && type_b == Type::f32 && judge_floats(block, tolerances, result)) {
             return true;
         }
         Pairs pairs;

@@ -1,4 +1,4 @@
-// Four doubles at a time. Compilers do not vectorise sums and extremes of floats by themselves.
+// Four doubles or eight floats at a time. Compilers do not vectorise sums and extremes of floats by themselves.
 #pragma once
 
 #include <cstddef>
@@ -14,6 +14,12 @@ constexpr size_t lane_alignment = 32;
 using Reals = double __attribute__((vector_size(lane_count * sizeof(double)), may_alias));
 // A comparison gives -1 in the lanes where it holds.
 using Flags = int64_t __attribute__((vector_size(lane_count * sizeof(double)), may_alias));
+
+constexpr size_t float_lanes = 2 * lane_count;
+
+using Floats = float __attribute__((vector_size(float_lanes * sizeof(float))));
+using FloatFlags = int32_t __attribute__((vector_size(float_lanes * sizeof(float))));
+using FloatBits = uint32_t __attribute__((vector_size(float_lanes * sizeof(float))));
 
 // Repeats `value` up to a multiple of `multiple`, and returns that length.
 inline size_t pad(double *values, size_t count, size_t multiple, double value) {

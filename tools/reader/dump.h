@@ -21,6 +21,7 @@ struct Stage {
     bool undef = false;       // its records may hold unwritten values
     std::string absence;      // why it has no records
     size_t record_count = 0;
+    uint64_t recorded = 0; // how many values the records hold, counting overlaps each time
     std::function<Array(size_t)> record;
 
     bool has_values() const {

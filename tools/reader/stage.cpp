@@ -17,13 +17,9 @@ void refuse_if_sparse(const Stage &stage) {
     constexpr uint64_t always_fine = uint64_t{1} << 24;
     constexpr uint64_t max_spread = 4096;
     const uint64_t bounded = count_of(stage.region);
-    uint64_t recorded = 0;
-    for (size_t i = 0; bounded > always_fine && bounded / max_spread > recorded; i++) {
-        if (i == stage.record_count) {
-            fail("stage {} has {} scattered over {}, too far apart to stitch; extract its records with tar", stage.name,
-                 counted(recorded, "value"), box_text(stage.region));
-        }
-        recorded += count_of(stage.record(i).box);
+    if (bounded > always_fine && bounded / max_spread > stage.recorded) {
+        fail("stage {} has {} scattered over {}, too far apart to stitch; extract its records with tar", stage.name,
+             counted(stage.recorded, "value"), box_text(stage.region));
     }
 }
 
@@ -54,6 +50,7 @@ Stage single_record_stage(std::string name, Type type, Box region, std::function
     stage.name = std::move(name);
     stage.type = type;
     stage.record_count = 1;
+    stage.recorded = count_of(region);
     stage.record = [type, mins = mins_of(region), read = std::move(read)](size_t) {
         Array array = cast(read(), type);
         array.box = moved_to(array.box, mins);

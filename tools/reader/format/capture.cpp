@@ -205,6 +205,7 @@ private:
         }
         stage.region = bounding_box(std::move(stage.region), box);
         stage.record_count++;
+        stage.recorded += count_of(box);
         table.places.emplace_back(content.data - file_.data, content.size);
         table.mins.insert(table.mins.end(), mins->begin(), mins->end());
     }
