@@ -43,13 +43,18 @@ foreach (call close fallocate64 linkat openat64 pwrite64 renameat write writev)
     target_link_options(runtime_test PRIVATE LINKER:--wrap=${call})
 endforeach ()
 
-# The walker again, as it is on a machine without vectors.
-hldump_add_gtest(general_kernel_test SOURCES unit/walker_test.cpp ../runtime/hldump.cpp ../compress/compress.cpp
-                 LIBRARIES Halide::Runtime rapidcheck ZLIB::ZLIB)
-target_include_directories(general_kernel_test PRIVATE ../runtime/include)
-target_compile_definitions(general_kernel_test PRIVATE HLDUMP_VECTOR_KERNELS=0)
-set_target_properties(general_kernel_test PROPERTIES UNITY_BUILD OFF)
-set_tests_properties(general_kernel_test PROPERTIES ENVIRONMENT "RC_PARAMS=seed=2 max_success=300")
+# The walker again, as it is on a machine without vectors and on one without AVX2.
+add_library(walker_cases OBJECT unit/walker_test.cpp ../compress/compress.cpp)
+target_compile_options(walker_cases PRIVATE -O0)
+target_include_directories(walker_cases PUBLIC . ../runtime/include)
+target_link_libraries(walker_cases PUBLIC Halide::Runtime rapidcheck ZLIB::ZLIB GTest::gmock)
+foreach (kernels VECTOR AVX2)
+    string(TOLOWER no_${kernels}_kernels_test name)
+    hldump_add_gtest(${name} SOURCES ../runtime/hldump.cpp LIBRARIES walker_cases)
+    target_compile_definitions(${name} PRIVATE HLDUMP_${kernels}_KERNELS=0)
+    set_target_properties(${name} PROPERTIES UNITY_BUILD OFF)
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=2 max_success=300")
+endforeach ()
 
 hldump_add_gtest(thread_test SOURCES unit/thread_test.cpp LIBRARIES test_support LABELS threads)
 hldump_add_gtest(examples_test SOURCES pipeline/examples_test.cpp

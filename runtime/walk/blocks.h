@@ -33,15 +33,17 @@ public:
         }
 
         cut_to_fit(capacity);
-        const int64_t per_line = 64 / view.element_size;
-        const int64_t wanted = smaller(view.axes[contiguous].extent, per_line);
+        const int64_t per_line = cache_line / view.element_size;
+        // Reading short pixels again costs less than writing more runs, which are then shorter.
+        const int64_t most_runs = magnitude(view.axes[0].stride) <= cache_line ? 16 : per_line;
+        const int64_t wanted = smaller(view.axes[contiguous].extent, smaller(per_line, most_runs));
         const int64_t spanned = contiguous < cut ? wanted : contiguous == cut ? cut_extent : 1;
         if (may_scatter && spanned < wanted && scratch_size / wanted >= shortest_run) {
             cut_to_fit(capacity / wanted);
             scattered = contiguous;
             scattered_extent = wanted;
         } else if (contiguous == cut && cut_extent > per_line && cut_extent < view.axes[cut].extent) {
-            cut_extent -= cut_extent % per_line;
+            cut_extent -= cut_extent % (cut_extent > columns_in_one_pass ? columns_in_one_pass : per_line);
         }
     }
 

@@ -48,6 +48,13 @@ struct Odometer {
     ptrdiff_t from = 0, to = 0;
     ptrdiff_t index[max_axes] = {};
 
+    // Stays within the innermost loop.
+    void skip(ptrdiff_t steps) {
+        index[0] += steps;
+        from += steps * loops.loop[0].from;
+        to += steps * loops.loop[0].to;
+    }
+
     HLDUMP_ALWAYS_INLINE bool advance() {
         for (int i = 0; i < loops.count; i++) {
             const Loop &loop = loops.loop[i];

@@ -98,12 +98,7 @@ bool try_vector_kernels(Copy &copy) {
 #endif
 
 template<typename T>
-void copy_elements(Copy &copy) {
-#if HLDUMP_VECTOR_KERNELS
-    if (try_vector_kernels<T>(copy)) {
-        return;
-    }
-#endif
+void copy_one_by_one(Copy &copy) {
     const Loop *loop = copy.loops.loop;
     const bool second_is_better = copy.loops.count > 1 && loop[0].extent < 8 && loop[1].extent > loop[0].extent;
     const Loop inner = copy.loops.take(second_is_better ? 1 : 0);
@@ -123,6 +118,16 @@ void copy_elements(Copy &copy) {
             }
         }
     });
+}
+
+template<typename T>
+void copy_elements(Copy &copy) {
+#if HLDUMP_VECTOR_KERNELS
+    if (try_vector_kernels<T>(copy)) {
+        return;
+    }
+#endif
+    copy_one_by_one<T>(copy);
 }
 
 // The first loop's elements are adjacent in the destination.

@@ -25,7 +25,8 @@ HLDUMP_ALWAYS_INLINE Vector<T> reversed(Vector<T> v) {
         const auto halves = Vector<uint16_t>(words << 16 | words >> 16);
         return Vector<T>(sizeof(T) == 2 ? halves : halves << 8 | halves >> 8);
     } else {
-        return shuffle<Reverse, T>(v, v);
+        shuffle<Reverse, T>(v, v, v);
+        return v;
     }
 }
 

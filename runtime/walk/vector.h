@@ -18,12 +18,12 @@
 
 namespace {
 
-template<typename T>
+template<typename T, int Bytes>
 struct VectorOf {
-    typedef T Type __attribute__((vector_size(16)));
+    typedef T Type __attribute__((vector_size(Bytes)));
 };
-template<typename T>
-using Vector = typename VectorOf<T>::Type;
+template<typename T, int Bytes = 16>
+using Vector = typename VectorOf<T, Bytes>::Type;
 
 template<typename T>
 constexpr int lanes = 16 / sizeof(T);
@@ -32,16 +32,19 @@ constexpr int log2_of(int power) {
     return power == 1 ? 0 : 1 + log2_of(power / 2);
 }
 
-// Lane i of the result is lane Pattern::lane(i, lanes) of `a` followed by `b`.
-template<typename Pattern, typename T, int... Lane>
-HLDUMP_ALWAYS_INLINE Vector<T> shuffle(Vector<T> a, Vector<T> b) {
-    if constexpr (sizeof...(Lane) < lanes<T>) {
-        return shuffle<Pattern, T, Lane..., Pattern::lane(sizeof...(Lane), lanes<T>)>(a, b);
+// Lane i of the result is lane Pattern::lane(i, lanes) of `a` followed by `b`. A wider vector is
+// shuffled 128 bits at a time, and goes by reference because its calling convention varies.
+template<typename Pattern, typename T, typename V, int... Lane>
+HLDUMP_ALWAYS_INLINE void shuffle(V &result, const V &a, const V &b) {
+    constexpr int i = sizeof...(Lane), n = lanes<T>, all = sizeof(V) / sizeof(T);
+    if constexpr (i < all) {
+        constexpr int lane = Pattern::lane(i % n, n);
+        shuffle<Pattern, T, V, Lane..., lane / n * all + i / n * n + lane % n>(result, a, b);
     } else {
 #ifdef __clang__
-        return __builtin_shufflevector(a, b, Lane...);
+        result = __builtin_shufflevector(a, b, Lane...);
 #else
-        return __builtin_shuffle(a, b, Vector<T>{Lane...});
+        result = __builtin_shuffle(a, b, V{Lane...});
 #endif
     }
 }
@@ -69,14 +72,14 @@ struct Reverse {
 // Riffles the two halves of `v` together, like a deck of cards. With n elements in all, a round
 // moves element p to 2p mod (n - 1), so k rounds transpose a matrix of 2^k rows. That covers
 // transposing and deinterleaving with the one shuffle that SSE2 has for every element size.
-template<int Rounds, typename T, int Count>
-HLDUMP_ALWAYS_INLINE void riffle(Vector<T> (&v)[Count]) {
+template<int Rounds, typename T, typename V, int Count>
+HLDUMP_ALWAYS_INLINE void riffle(V (&v)[Count]) {
     if constexpr (Rounds > 0) {
-        Vector<T> next[Count];
+        V next[Count];
         HLDUMP_UNROLL
         for (int i = 0; i < Count / 2; i++) {
-            next[2 * i] = shuffle<Zip<0>, T>(v[i], v[i + Count / 2]);
-            next[2 * i + 1] = shuffle<Zip<1>, T>(v[i], v[i + Count / 2]);
+            shuffle<Zip<0>, T>(next[2 * i], v[i], v[i + Count / 2]);
+            shuffle<Zip<1>, T>(next[2 * i + 1], v[i], v[i + Count / 2]);
         }
         riffle<Rounds - 1, T>(next);
         HLDUMP_UNROLL
@@ -93,8 +96,8 @@ HLDUMP_ALWAYS_INLINE void unriffle(Vector<T> (&v)[Count]) {
         Vector<T> next[Count];
         HLDUMP_UNROLL
         for (int i = 0; i < Count / 2; i++) {
-            next[i] = shuffle<Unzip<0>, T>(v[2 * i], v[2 * i + 1]);
-            next[i + Count / 2] = shuffle<Unzip<1>, T>(v[2 * i], v[2 * i + 1]);
+            shuffle<Unzip<0>, T>(next[i], v[2 * i], v[2 * i + 1]);
+            shuffle<Unzip<1>, T>(next[i + Count / 2], v[2 * i], v[2 * i + 1]);
         }
         unriffle<Rounds - 1, T>(next);
         HLDUMP_UNROLL

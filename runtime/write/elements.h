@@ -1,6 +1,7 @@
 // Sends a view's elements to an output by the cheapest route that both allow.
 #pragma once
 
+#include "../io/lock.h"
 #include "../io/output.h"
 #include "../io/scratch.h"
 #include "../walk/blocks.h"
@@ -34,8 +35,7 @@ inline void write_listed_rows(Output &out, const View &view, Scratch scratch) {
     out.send(spans, count);
 }
 
-inline void write_block_at(Output &out, uint64_t start, const Blocks &blocks, uint64_t index, uint8_t *scratch) {
-    const Runs runs = blocks.gather(index, scratch);
+inline void write_runs(Output &out, uint64_t start, const Runs &runs, const uint8_t *scratch) {
     for (size_t run = 0; run < runs.count; run++) {
         out.send_at(start + runs.offset + run * runs.apart, scratch + run * runs.size, runs.size);
     }
@@ -48,12 +48,14 @@ struct SharedBlocks {
     const Blocks &blocks;
     Scratch scratch; // the first task's
     bool share_scratch;
-    uint32_t next = 0;
+    uint32_t next = 0, turn = 0;
 
     void work(Scratch memory) {
         const uint64_t count = blocks.count();
         for (uint32_t index; out.ok() && (index = __atomic_fetch_add(&next, 1, __ATOMIC_RELAXED)) < count;) {
-            write_block_at(out, start, blocks, index, memory.data);
+            const Runs runs = blocks.gather(index, memory.data);
+            // A file takes one write at a time. Without turns, tasks fall into step and all wait at once.
+            with_lock(turn, [&] { write_runs(out, start, runs, memory.data); });
         }
     }
 
@@ -100,7 +102,7 @@ inline void write_blocks(Output &out, const View &view, Scratch scratch) {
         if (blocks.in_order()) {
             out.send(scratch.data, blocks.gather(index, scratch.data).size);
         } else {
-            write_block_at(out, start, blocks, index, scratch.data);
+            write_runs(out, start, blocks.gather(index, scratch.data), scratch.data);
         }
     }
 }
@@ -117,11 +119,25 @@ inline void gather_all(const View &view, uint8_t *to) {
     }
 }
 
+// Linux fills a file's pages with `rep movsb`, which AMD's Zen runs at a third of its speed when the
+// destination is 1 to 31 bytes further into its page than the source. A page-aligned buffer behind
+// tmp's header is such a case.
+inline bool is_copied_slowly([[maybe_unused]] const Output &out, [[maybe_unused]] const uint8_t *data) {
+#if defined(__x86_64__) && defined(__linux__)
+    return out.takes_spans() && (out.position() - uintptr_t(data) - 1) % 4096 < 31;
+#else
+    return false;
+#endif
+}
+
 inline void write_view(Output &out, const View &view, Scratch scratch, const Threads &threads = {}) {
     const uint64_t size = view.written_size();
     const uint64_t row_size = view.row_size();
     if (out.can_reserve(size)) {
         gather_all(view, out.reserve(size_t(size)));
+    } else if (row_size == size && scratch.size >= shortest_row_written_alone && is_copied_slowly(out, view.base)) {
+        scratch.take(is_copied_slowly(out, scratch.data) ? cache_line : 0);
+        write_blocks(out, view, scratch);
     } else if (row_size >= shortest_listed_row && row_size < shortest_row_written_alone && out.takes_spans()) {
         write_listed_rows(out, view, scratch);
     } else if (row_size == size || row_size >= smaller(shortest_row_written_alone, scratch.size)) {

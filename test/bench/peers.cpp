@@ -94,6 +94,14 @@ void write_with_matio(const std::string &path, const Buffer &strided) {
     Mat_Close(mat);
 }
 
+// halide_image_io.h takes a buffer that is flipped in x for a dense one, and saves it unflipped.
+bool image_io_is_right(const Buffer &buffer, const std::string &path) {
+    Buffer rows = buffer.cropped(1, 0, 2), loaded;
+    check(Halide::Tools::save(rows, path) && Halide::Tools::load(path, &loaded), "halide_image_io.h");
+    std::filesystem::remove(path);
+    return std::memcmp(loaded.data(), densely(rows).data(), loaded.size_in_bytes()) == 0;
+}
+
 } // namespace
 
 uint8_t *arena() {
@@ -147,10 +155,12 @@ std::vector<Entrant> peers_for(const Buffer &buffer, const std::string &folder, 
         add_timed("Halide", own, [](const std::string &path, const Buffer &b) {
             check(halides_own_debug_to_file(path.c_str(), Buffer(b).raw_buffer()) == 0, "halide_debug_to_file");
         });
-        add_timed("image_io", "x.mat", [](const std::string &path, const Buffer &b) {
-            Buffer image = b;
-            check(Halide::Tools::save(image, path), "halide_image_io.h");
-        });
+        if (image_io_is_right(buffer, folder + "/x.mat")) {
+            add_timed("image_io", "x.mat", [](const std::string &path, const Buffer &b) {
+                Buffer image = b;
+                check(Halide::Tools::save(image, path), "halide_image_io.h");
+            });
+        }
         add_timed("libtiff", "x.tiff", write_with_libtiff);
         add_timed("matio", "x.mat", write_with_matio);
     }

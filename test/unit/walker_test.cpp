@@ -104,6 +104,7 @@ TEST(Walker, EveryKernelAtEverySizeAroundItsVectorWidth) {
             expect_naive_elements(type, {{0, n, -1}});
             expect_naive_elements(type, {{0, n, 1}, {0, 3, n + 1}});
             expect_naive_elements(type, {{0, n, 259}, {0, 259, 1}});
+            expect_naive_elements(type, {{0, n, 530}, {0, 515, 1}});
             expect_naive_elements(type, {{0, 150, n}, {0, n, -1}});
             expect_naive_elements(type, {{0, n, 150}, {0, 50, 3}, {0, 3, 1}});
             for (const int channels : {2, 3, 4, 8}) {
@@ -120,6 +121,16 @@ TEST(Walker, LayoutsThatNeedSeveralBlocksOfThePool) {
     expect_naive_elements(f64, {{0, 120001, 3}, {0, 3, 1}});
     expect_naive_elements(f64, {{0, 300, 1}, {0, 1100, 301}});
     expect_naive_elements(f64, {{0, 40000, 1}, {0, 3, -40001}});
+}
+
+// On x86 some of these offsets go through scratch memory.
+TEST(Walker, DenseDataNearTheStartOfAPage) {
+    TestBuffer buffer(u8, dense({1100000}), 1, true);
+    for (int offset = 0; offset < 40; offset += 3, buffer.raw.host += 3, buffer.raw.dim[0].extent -= 3) {
+        MemorySink memory(true, true);
+        ASSERT_EQ(hldump_write_to_sink(&memory.sink, "x.tmp", buffer, nullptr).code, HLDUMP_OK);
+        EXPECT_TRUE(memory.bytes.substr(20) == std::string(buffer.raw.host, buffer.raw.host + 1100000 - offset));
+    }
 }
 
 TEST(Walker, WidensEveryHalf) {
