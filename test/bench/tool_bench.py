@@ -113,7 +113,7 @@ def main() -> None:
 
     print(f"Medians of {options.repeats}; the tool's heap is capped at {HEAP_LIMIT // 10**6} MB.\n")
     print(f"{f'{options.megabytes} MB npy files':<38}{'hldump':>10}{'NumPy':>10}{'ratio':>8}")
-    for dtype in ("float32", "uint16"):
+    for dtype in ("uint8", "uint16", "float32", "float64"):
         with tempfile.TemporaryDirectory(dir=options.dir) as folder:
             bench_files(tool, Path(folder), options.megabytes * 10**6, dtype, options.repeats)
     with tempfile.TemporaryDirectory(dir=options.dir) as folder:

@@ -136,6 +136,16 @@ def test_stats_agree_with_numpy(type_name):
     assert found["histogram"] == np.histogram(reals, 16)[0].tolist()
 
 
+@pytest.mark.parametrize("dtype", ["uint8", "int8", "uint16", "int16", "float32"])
+def test_stats_of_long_runs_at_the_ends_of_a_type(dtype):
+    limits = np.finfo(dtype) if dtype == "float32" else np.iinfo(dtype)
+    values = np.repeat(np.array([limits.min, limits.max, 0, limits.max, limits.min], dtype), [1, 8191, 8192, 1, 9000])
+    found = ask("stats", save("f.npy", values), "--bins", 3)["stages"][0]
+    reals = values.astype(np.float64)
+    assert (found["mean"], found["deviation"]) == pytest.approx((reals.mean(), reals.std()), rel=1e-11)
+    assert (found["zeros"], found["histogram"]) == (np.sum(values == 0), np.histogram(reals, 3)[0].tolist())
+
+
 def test_stats_over_several_threads_with_a_large_mean():
     values = np.random.default_rng(0).normal(1e9, 1e-2, (1100, 2001))
     found = ask("stats", save("f.npy", np.asfortranarray(values)), "--bins", 50)["stages"][0]
@@ -151,6 +161,7 @@ def test_stats_over_several_threads_with_a_large_mean():
         ([1.5e308, -1.5e308], {"mean": 0, "deviation": 1.5e308, "histogram": [1] + [0] * 14 + [1]}),
         ([3e-200, 1e-200], {"deviation": pytest.approx(1e-200, abs=0)}),
         ([np.nan, np.inf], {"min": None, "mean": None, "nan": 1, "inf": 1}),
+        ([-np.inf, 1, np.nan, 2, np.inf] * 9, {"mean": 1.5, "histogram": [9] + [0] * 14 + [9]}),
         ([7.0] * 3, {"deviation": 0, "histogram": [3] + [0] * 15}),
         ([-0.0, 0.0, 1], {"zeros": 2}),
         ([], {"count": 0, "max": None}),

@@ -1,112 +1,121 @@
 #include "analysis/block_sums.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "analysis/lanes.h"
 
 namespace hldump::tool {
 namespace {
 
-// A block is short enough that none of these sums overflows, or is rounded as a double.
+template<typename T>
+struct Extremes {
+    static constexpr size_t lanes = sizeof(Lanes<T>) / sizeof(T);
+    Lanes<T> min, max;
+    decltype(min == max) zeros = {};
+
+    [[gnu::always_inline]] explicit Extremes(T first) : min(Lanes<T>{} + first), max(min) {
+    }
+
+    [[gnu::always_inline]] void add(const Lanes<T> &x) {
+        min = min < x ? min : x;
+        max = max > x ? max : x;
+        zeros += x == 0;
+    }
+
+    // Then takes the elements that do not fill a vector.
+    [[gnu::always_inline]] BlockSums finish(double sum, double squares, const uint8_t *elements, size_t count) const {
+        T least = min[0], greatest = max[0];
+        uint64_t zero_count = 0;
+        for (size_t lane = 0; lane < lanes; lane++) {
+            least = std::min<T>(least, min[lane]);
+            greatest = std::max<T>(greatest, max[lane]);
+            zero_count -= zeros[lane];
+        }
+        const auto centre = static_cast<double>(load_as<T>(elements));
+        for (size_t i = count / lanes * lanes; i < count; i++) {
+            const T x = load_as<T>(elements + i * sizeof(T));
+            least = std::min(least, x);
+            greatest = std::max(greatest, x);
+            zero_count += x == 0;
+            sum += x - centre;
+            squares += (x - centre) * (x - centre);
+        }
+        return {centre, static_cast<double>(least), static_cast<double>(greatest), sum, squares, zero_count};
+    }
+};
+
 template<typename T>
 [[gnu::always_inline]] inline BlockSums sum_integers(const uint8_t *elements, size_t count) {
     const T centre = load_as<T>(elements);
-    T min = centre, max = centre;
-    uint16_t zeros = 0;
-    int32_t sum = 0;
-    // Split at bit 16, so that they stay in 32-bit lanes.
-    uint32_t squares_high = 0, squares_low = 0;
-    for (size_t i = 0; i < count; i++) {
-        const T x = load_as<T>(elements + i * sizeof(T));
-        min = std::min(min, x);
-        max = std::max(max, x);
-        zeros += x == 0;
-        const auto distance = static_cast<uint32_t>(x - centre);
-        sum += static_cast<int32_t>(distance);
-        squares_high += distance * distance >> 16;
-        squares_low += distance * distance & 0xffff;
-    }
-    const auto real = [](auto value) { return static_cast<double>(value); };
-    return {real(centre), real(min), real(max), real(sum), 65536.0 * squares_high + squares_low, zeros};
-}
-
-[[gnu::always_inline]] inline BlockSums sum_floats(const uint8_t *elements, size_t count) {
-    const double centre = load_as<float>(elements);
-    Floats min = Floats{} + load_as<float>(elements), max = min;
-    FloatFlags zeros = {};
-    Reals sum[2] = {}, squares[2] = {};
-    for (size_t i = 0; i < count; i += float_lanes) {
-        Floats x;
-        std::memcpy(&x, elements + i * sizeof(float), sizeof x);
-        min = min < x ? min : x;
-        max = max > x ? max : x;
-        zeros -= x == 0;
-        const Reals halves[2] = {{x[0], x[1], x[2], x[3]}, {x[4], x[5], x[6], x[7]}};
-        for (size_t half = 0; half < 2; half++) {
-            sum[half] += halves[half] - centre;
-            squares[half] += (halves[half] - centre) * (halves[half] - centre);
+    Extremes<T> extremes(centre);
+    Lanes<int32_t> sums = {};
+    // The squares' sums wrap around, and those of their upper halves tell how often.
+    Lanes<uint32_t> wrapped = {}, upper_halves = {};
+    for (size_t i = 0; i + extremes.lanes <= count; i += extremes.lanes) {
+        Lanes<T> x;
+        load_and_prefetch(x, elements + i * sizeof(T));
+        extremes.add(x);
+        for (size_t part = 0; part < 4 / sizeof(T); part++) {
+            Lanes<int32_t> distance;
+            widen_part<T>(distance, x, part);
+            distance -= centre;
+            sums += distance;
+            const auto square =
+                reinterpret_cast<Lanes<uint32_t>>(distance) * reinterpret_cast<Lanes<uint32_t>>(distance);
+            wrapped += square;
+            upper_halves += sizeof(T) == 2 ? square >> 16 : Lanes<uint32_t>{};
         }
     }
-    BlockSums sums{centre, centre, centre, 0, 0, 0};
+    int64_t sum = 0, squares = 0;
     for (size_t lane = 0; lane < float_lanes; lane++) {
-        sums.min = std::min<double>(sums.min, min[lane]);
-        sums.max = std::max<double>(sums.max, max[lane]);
-        sums.sum += sum[lane / lane_count][lane % lane_count];
-        sums.squares += squares[lane / lane_count][lane % lane_count];
-        sums.zeros += zeros[lane];
+        sum += sums[lane];
+        squares += (int64_t{upper_halves[lane]} << 16) + (wrapped[lane] - (upper_halves[lane] << 16));
     }
-    return sums;
+    return extremes.finish(static_cast<double>(sum), static_cast<double>(squares), elements, count);
+}
+
+template<typename T>
+[[gnu::always_inline]] inline BlockSums sum_reals(const uint8_t *elements, size_t count) {
+    constexpr size_t parts = sizeof(double) / sizeof(T);
+    const double centre = load_as<T>(elements);
+    Extremes<T> extremes(load_as<T>(elements));
+    Reals sums[parts] = {}, squares[parts] = {};
+    for (size_t i = 0; i + extremes.lanes <= count; i += extremes.lanes) {
+        Lanes<T> x;
+        load_and_prefetch(x, elements + i * sizeof(T));
+        extremes.add(x);
+        for (size_t part = 0; part < parts; part++) {
+            const size_t at = part * lane_count;
+            const Reals distance = Reals{x[at], x[at + 1], x[at + 2], x[at + 3]} - centre;
+            sums[part] += distance;
+            squares[part] += distance * distance;
+        }
+    }
+    double sum = 0, square_sum = 0;
+    for (size_t lane = 0; lane < extremes.lanes; lane++) {
+        sum += sums[lane / lane_count][lane % lane_count];
+        square_sum += squares[lane / lane_count][lane % lane_count];
+    }
+    return extremes.finish(sum, square_sum, elements, count);
 }
 
 } // namespace
 
-HLDUMP_KERNEL BlockSums sum_reals(double *values, size_t count) {
-    constexpr size_t ways = 2;
-    const double centre = values[0];
-    const size_t padded = pad(values, count, ways * lane_count, centre);
-    const auto *vectors = reinterpret_cast<const Reals *>(values);
-    Reals min[ways] = {vectors[0], vectors[0]}, max[ways] = {vectors[0], vectors[0]};
-    Reals sum[ways] = {}, squares[ways] = {};
-    Flags zeros = {};
-    for (size_t i = 0; i < padded / lane_count; i += ways) {
-        for (size_t way = 0; way < ways; way++) {
-            const Reals x = vectors[i + way];
-            min[way] = min[way] < x ? min[way] : x;
-            max[way] = max[way] > x ? max[way] : x;
-            sum[way] += x - centre;
-            squares[way] += (x - centre) * (x - centre);
-            zeros -= x == 0;
-        }
-    }
-    BlockSums sums{centre, centre, centre, 0, 0, 0};
-    for (size_t lane = 0; lane < lane_count; lane++) {
-        sums.min = std::min({sums.min, min[0][lane], min[1][lane]});
-        sums.max = std::max({sums.max, max[0][lane], max[1][lane]});
-        sums.sum += sum[0][lane] + sum[1][lane];
-        sums.squares += squares[0][lane] + squares[1][lane];
-        sums.zeros += zeros[lane];
-    }
-    sums.zeros -= centre == 0 ? padded - count : 0;
-    return sums;
-}
-
-HLDUMP_KERNEL std::optional<BlockSums> sum_narrow(Type type, const uint8_t *elements, size_t count) {
+HLDUMP_KERNEL std::optional<BlockSums> sum_span(Type type, const void *elements, size_t count) {
+    const auto *bytes = static_cast<const uint8_t *>(elements);
     switch (type) {
     case Type::u8:
-        return sum_integers<uint8_t>(elements, count);
+        return sum_integers<uint8_t>(bytes, count);
     case Type::i8:
-        return sum_integers<int8_t>(elements, count);
+        return sum_integers<int8_t>(bytes, count);
     case Type::u16:
-        return sum_integers<uint16_t>(elements, count);
+        return sum_integers<uint16_t>(bytes, count);
     case Type::i16:
-        return sum_integers<int16_t>(elements, count);
+        return sum_integers<int16_t>(bytes, count);
     case Type::f32:
-        if (count % float_lanes == 0) {
-            const BlockSums sums = sum_floats(elements, count);
-            return std::isfinite(sums.squares) ? std::optional(sums) : std::nullopt;
-        }
-        return std::nullopt;
+        return sum_reals<float>(bytes, count);
+    case Type::f64:
+        return sum_reals<double>(bytes, count);
     default:
         return std::nullopt;
     }

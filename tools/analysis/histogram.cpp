@@ -6,64 +6,94 @@
 
 #include "analysis/lanes.h"
 #include "analysis/parallel.h"
-#include "reader/blocks.h"
+#include "analysis/spans.h"
 
 namespace hldump::tool {
 namespace {
 
-// Works in halves, since max - min may overflow.
+// NaN and Inf go in the last bin. Doubles are halved first, since max - min may overflow.
 template<typename Real>
 struct Binning {
-    Real half_min, scale;
-    int32_t bins;
+    static constexpr Real shrink = sizeof(Real) == 8 ? 0.5 : 1;
+    Real start, scale = 0, last;
 
-    Binning(double min, double max, size_t count) : half_min(min * 0.5), scale(0), bins(static_cast<int32_t>(count)) {
-        if (const double half_range = max * 0.5 - min * 0.5; half_range != 0) {
+    Binning(double min, double max, size_t bins) : start(min * shrink), last(bins - 1) {
+        if (const double range = max * shrink - min * shrink; range != 0) {
             // Rounding up puts a value on an edge in the bin that starts there.
-            scale = std::nextafter(static_cast<Real>(bins / half_range), std::numeric_limits<Real>::max());
+            scale = std::nextafter(static_cast<Real>(bins / range), std::numeric_limits<Real>::max());
         }
     }
 
-    // Gives `bins` for NaN and Inf.
-    template<typename T>
-    [[gnu::always_inline]] int32_t bin_of(T value) const {
-        const Real place = (static_cast<Real>(value) * Real{0.5} - half_min) * scale;
-        if constexpr (std::is_floating_point_v<T>) {
-            const bool finite = std::abs(value) <= std::numeric_limits<T>::max();
-            return std::min(static_cast<int32_t>(finite ? place : 0), bins - 1) + (finite ? 0 : bins);
+    // Replaces a value, or a vector of them, by a number whose whole part is its bin. Without
+    // the checks, the greatest values land just past the last bin.
+    template<bool Checked = true, typename X>
+    [[gnu::always_inline]] void place(X &x) const {
+        x = (x * shrink - start) * scale;
+        if constexpr (Checked) {
+            const X limit = X{} + last;
+            x = x < -x ? -x : x;
+            x = x < limit ? x : limit;
         }
-        return std::min(static_cast<int32_t>(place), bins - 1);
+    }
+
+    size_t bin_of(Real value) const {
+        place(value);
+        return static_cast<size_t>(value);
     }
 };
 
+// The bins come in any order, since joining four vectors by shifts is faster than narrowing them.
 template<typename T, typename Real>
-[[gnu::always_inline]] inline void find_bins_of(Binning<Real> binning, const void *__restrict elements, size_t count,
-                                                uint8_t *__restrict found) {
-    for (size_t i = 0; i < count; i++) {
-        found[i] =
-            static_cast<uint8_t>(binning.bin_of(load_as<T>(static_cast<const uint8_t *>(elements) + i * sizeof(T))));
+[[gnu::always_inline]] inline void find_bins_of(Binning<Real> binning, const uint8_t *elements, size_t count,
+                                                uint8_t *found) {
+    constexpr size_t lanes = lane_alignment / sizeof(Real), parts = sizeof(Real) / sizeof(T);
+    using Bins = Lanes<int32_t, lanes>;
+    size_t i = 0;
+    for (; i + 4 * lanes <= count; i += 4 * lanes) {
+        Bins joined = {};
+        for (size_t k = 0; k < 4; k++) {
+            Lanes<T> loaded;
+            load_and_prefetch(loaded, elements + i * sizeof(T) + k / parts * sizeof loaded);
+            Lanes<Real> x;
+            if constexpr (std::is_integral_v<T>) {
+                Bins wide;
+                widen_part<T>(wide, loaded, k % parts);
+                x = __builtin_convertvector(wide, Lanes<Real>);
+            } else {
+                x = loaded;
+            }
+            binning.template place<std::is_floating_point_v<T>>(x);
+            joined |= __builtin_convertvector(x, Bins) << 8 * k;
+        }
+        std::memcpy(found + i, &joined, sizeof joined);
+    }
+    for (; i < count; i++) {
+        found[i] = static_cast<uint8_t>(binning.bin_of(load_as<T>(elements + i * sizeof(T))));
     }
 }
 
 // Types that a float holds exactly are binned as floats, twice as many at a time.
-HLDUMP_KERNEL void find_bins(Type type, const Block &block, const Binning<float> &narrow, const Binning<double> &wide,
-                             uint8_t *found) {
-    constexpr double largest_narrow_scale = 1e30;
-    switch (wide.scale < largest_narrow_scale ? type : Type::f64) {
+HLDUMP_KERNEL void find_bins(Type type, const uint8_t *elements, size_t count, const Binning<float> &narrow,
+                             const Binning<double> &wide, uint8_t *found) {
+    const bool fits_floats = wide.scale > 1e-30 && wide.scale < 1e30;
+    switch (fits_floats ? type : Type::f64) {
     case Type::u8:
-        return find_bins_of<uint8_t>(narrow, block.a, block.count, found);
+        return find_bins_of<uint8_t>(narrow, elements, count, found);
     case Type::i8:
-        return find_bins_of<int8_t>(narrow, block.a, block.count, found);
+        return find_bins_of<int8_t>(narrow, elements, count, found);
     case Type::u16:
-        return find_bins_of<uint16_t>(narrow, block.a, block.count, found);
+        return find_bins_of<uint16_t>(narrow, elements, count, found);
     case Type::i16:
-        return find_bins_of<int16_t>(narrow, block.a, block.count, found);
+        return find_bins_of<int16_t>(narrow, elements, count, found);
     case Type::f32:
-        return find_bins_of<float>(narrow, block.a, block.count, found);
+        return find_bins_of<float>(narrow, elements, count, found);
     default:
-        alignas(lane_alignment) double reals[block_size];
-        widen(type, block.a, block.count, reals);
-        return find_bins_of<double>(wide, reals, block.count, found);
+        double reals[longest_span];
+        if (type != Type::f64) {
+            widen(type, elements, count, reals);
+            elements = reinterpret_cast<const uint8_t *>(reals);
+        }
+        return find_bins_of<double>(wide, elements, count, found);
     }
 }
 
@@ -71,13 +101,15 @@ HLDUMP_KERNEL void find_bins(Type type, const Block &block, const Binning<float>
 constexpr size_t few_bins = 32;
 // As many as leave each byte's tally below 256.
 constexpr size_t tally_batch = 255 * 32;
+static_assert(longest_span <= tally_batch);
 
+// May leave out the last bin.
 HLDUMP_KERNEL void tally(uint8_t *found, size_t count, std::vector<uint64_t> &histogram) {
     using Tallies = uint8_t __attribute__((vector_size(32), may_alias));
     const size_t vectors = (count + sizeof(Tallies) - 1) / sizeof(Tallies);
     std::fill(found + count, found + vectors * sizeof(Tallies), few_bins);
-    constexpr size_t ways = 4;
-    for (size_t first = 0; first < histogram.size(); first += ways) {
+    constexpr size_t ways = 5;
+    for (size_t first = 0; first + 1 < histogram.size(); first += ways) {
         Tallies tallies[ways] = {};
         for (size_t i = 0; i < vectors; i++) {
             const Tallies bins = reinterpret_cast<const Tallies *>(found)[i];
@@ -100,14 +132,13 @@ std::vector<uint64_t> count_few_bins(const Values &values, double min, double ma
     std::vector<uint64_t> histogram(bins);
     alignas(lane_alignment) uint8_t found[tally_batch];
     size_t waiting = 0;
-    for_each_block(values.array.box, values, nullptr, begin, end, [&](const Block &block) {
-        if (waiting + block.count > tally_batch) {
+    for_each_span(values, begin, end, [&](const uint8_t *elements, size_t count) {
+        if (waiting + count > tally_batch) {
             tally(found, waiting, histogram);
             waiting = 0;
         }
-        find_bins(values.array.type, block, narrow, wide, found + waiting);
-        waiting += block.count;
-        return true;
+        find_bins(values.array.type, elements, count, narrow, wide, found + waiting);
+        waiting += count;
     });
     tally(found, waiting, histogram);
     return histogram;
@@ -116,28 +147,30 @@ std::vector<uint64_t> count_few_bins(const Values &values, double min, double ma
 std::vector<uint64_t> count_many_bins(const Values &values, double min, double max, size_t bins, uint64_t begin,
                                       uint64_t end) {
     const Binning<double> binning(min, max, bins);
-    std::vector<uint64_t> histogram(bins + 1);
-    for_each_block(values.array.box, values, nullptr, begin, end, [&](const Block &block) {
-        double reals[block_size];
-        widen(values.array.type, block.a, block.count, reals);
-        std::for_each(reals, reals + block.count, [&](double value) { histogram[binning.bin_of(value)]++; });
-        return true;
+    std::vector<uint64_t> histogram(bins);
+    for_each_span(values, begin, end, [&](const uint8_t *elements, size_t count) {
+        double reals[longest_span];
+        widen(values.array.type, elements, count, reals);
+        std::for_each(reals, reals + count, [&](double value) { histogram[binning.bin_of(value)]++; });
     });
-    histogram.pop_back();
     return histogram;
 }
 
 } // namespace
 
-std::vector<uint64_t> count_bins(const Values &values, double min, double max, size_t bins) {
+std::vector<uint64_t> count_bins(const Values &values, uint64_t finite, double min, double max, size_t bins) {
     std::vector<uint64_t> histogram(bins);
+    if (bins < 2 || min == max) {
+        std::fill_n(histogram.begin(), std::min<size_t>(bins, 1), finite);
+        return histogram;
+    }
     const auto count_piece = [&](uint64_t begin, uint64_t end) {
         return (bins > few_bins ? count_many_bins : count_few_bins)(values, min, max, bins, begin, end);
     };
-    for (const std::vector<uint64_t> &piece :
-         map_pieces("binning", bins == 0 ? 0 : count_of(values.array.box), count_piece)) {
+    for (const std::vector<uint64_t> &piece : map_pieces("binning", count_of(values.array.box), count_piece)) {
         std::transform(piece.begin(), piece.end(), histogram.begin(), histogram.begin(), std::plus<>());
     }
+    histogram.back() = finite - std::accumulate(histogram.begin(), histogram.end() - 1, uint64_t{0});
     return histogram;
 }
 

@@ -3,6 +3,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
+#include <type_traits>
 
 namespace hldump::tool {
 
@@ -20,6 +22,32 @@ constexpr size_t float_lanes = 2 * lane_count;
 using Floats = float __attribute__((vector_size(float_lanes * sizeof(float))));
 using FloatFlags = int32_t __attribute__((vector_size(float_lanes * sizeof(float))));
 using FloatBits = uint32_t __attribute__((vector_size(float_lanes * sizeof(float))));
+
+template<typename T, size_t Count = lane_alignment / sizeof(T)>
+struct LanesOf {
+    typedef T Type __attribute__((vector_size(Count * sizeof(T))));
+};
+template<typename T, size_t Count = lane_alignment / sizeof(T)>
+using Lanes = typename LanesOf<T, Count>::Type;
+
+// Also asks for the next page, where the processor's own prefetching stops.
+template<typename Vector>
+[[gnu::always_inline]] inline void load_and_prefetch(Vector &lanes, const uint8_t *address) {
+    std::memcpy(&lanes, address, sizeof lanes);
+    __builtin_prefetch(address + 4096);
+}
+
+// Widens the 8-bit or 16-bit integers at one position of each 32-bit lane.
+template<typename T>
+[[gnu::always_inline]] inline void widen_part(Lanes<int32_t> &wide, const Lanes<T> &narrow, size_t part) {
+    constexpr int bits = 8 * sizeof(T);
+    const Lanes<uint32_t> words = reinterpret_cast<Lanes<uint32_t>>(narrow);
+    if constexpr (std::is_signed_v<T>) {
+        wide = reinterpret_cast<Lanes<int32_t>>(words << (32 - bits * (part + 1))) >> (32 - bits);
+    } else {
+        wide = reinterpret_cast<Lanes<int32_t>>(words >> bits * part & ((1U << bits) - 1));
+    }
+}
 
 // Repeats `value` up to a multiple of `multiple`, and returns that length.
 inline size_t pad(double *values, size_t count, size_t multiple, double value) {

@@ -5,9 +5,8 @@
 
 #include "analysis/block_sums.h"
 #include "analysis/histogram.h"
-#include "analysis/lanes.h"
 #include "analysis/parallel.h"
-#include "reader/blocks.h"
+#include "analysis/spans.h"
 
 namespace hldump::tool {
 namespace {
@@ -46,36 +45,38 @@ struct Moments {
         add(count, static_cast<long double>(sums.centre) + offset, sums.squares - sums.sum * offset);
     }
 
-    void add_reals(double *values, size_t count) {
-        BlockSums sums = sum_reals(values, count);
-        if (!std::isfinite(sums.squares)) {
-            count = drop_non_finite(values, count);
-            if (count == 0) {
-                return;
-            }
-            sums = sum_reals(values, count);
+    // False, and adds nothing, where there is a NaN or Inf or the squares overflowed or underflowed.
+    bool try_add(Type type, const void *elements, size_t count) {
+        const std::optional<BlockSums> sums = sum_span(type, elements, count);
+        if (!sums || !(std::isnormal(sums->squares) || (sums->squares == 0 && sums->min == sums->max))) {
+            return false;
         }
-        if (std::isnormal(sums.squares) || sums.min == sums.max) {
-            add(sums, count);
+        add(*sums, count);
+        return true;
+    }
+
+    void add_reals(double *values, size_t count) {
+        if (try_add(Type::f64, values, count)) {
             return;
         }
-        // The squares overflowed or underflowed.
+        count = drop_non_finite(values, count);
+        if (count == 0 || try_add(Type::f64, values, count)) {
+            return;
+        }
         for (size_t i = 0; i < count; i++) {
             add({values[i], values[i], values[i], 0, 0, values[i] == 0}, 1);
         }
     }
 
-    void add(Type type, const Block &block) {
-        const size_t count = block.count;
-        if (const std::optional<BlockSums> sums = sum_narrow(type, block.a, count)) {
-            add(*sums, count);
+    void add(Type type, const uint8_t *elements, size_t count) {
+        if (try_add(type, elements, count)) {
             return;
         }
-        alignas(lane_alignment) double values[block_size];
-        widen(type, block.a, count, values);
+        double values[longest_span];
+        widen(type, elements, count, values);
         add_reals(values, count);
         for (size_t i = 0; is_wide_integer(type) && i < count; i++) {
-            const uint8_t *element = block.a + 8 * i;
+            const uint8_t *element = elements + 8 * i;
             const Int128 value = type == Type::u64 ? Int128{load_as<uint64_t>(element)} : load_as<int64_t>(element);
             least_integer = std::min(least_integer, value);
             greatest_integer = std::max(greatest_integer, value);
@@ -122,10 +123,8 @@ Stats compute_stats(const Values &values, size_t bins) {
     Moments all;
     for (const Moments &piece : map_pieces("summing", count, [&](uint64_t begin, uint64_t end) {
              Moments moments;
-             for_each_block(ordered.array.box, ordered, nullptr, begin, end, [&](const Block &block) {
-                 moments.add(type, block);
-                 return true;
-             });
+             for_each_span(ordered, begin, end,
+                           [&](const uint8_t *elements, size_t length) { moments.add(type, elements, length); });
              return moments;
          })) {
         all.add(piece);
@@ -144,7 +143,7 @@ Stats compute_stats(const Values &values, size_t bins) {
     stats.max = extreme(type, all.max, all.greatest_integer);
     stats.mean = static_cast<double>(all.mean);
     stats.deviation = static_cast<double>(std::sqrt(std::max(all.squared_deviations, 0.0L) / all.finite));
-    stats.histogram = count_bins(ordered, all.min, all.max, bins);
+    stats.histogram = count_bins(ordered, all.finite, all.min, all.max, bins);
     return stats;
 }
 
