@@ -1,22 +1,10 @@
 #include "consumed.h"
 
+#include "late_expr.h"
 #include "markers.h"
 
 namespace hldump::internal {
 namespace {
-
-// Whether its value is the same earlier in the statement.
-bool can_move_earlier(const Expr &e) {
-    struct FindLoad : IRGraphVisitor {
-        bool found = false;
-        using IRGraphVisitor::visit;
-        void visit(const Load * /*load*/) override {
-            found = true;
-        }
-    } finder;
-    e.accept(&finder);
-    return !finder.found && is_pure(e);
-}
 
 class FindPathToConsumer : public IRVisitor {
 public:
@@ -54,7 +42,7 @@ private:
     void visit(const IfThenElse *node) override {
         for (const bool taken : {true, false}) {
             const Expr path = condition_in(taken ? node->then_case : node->else_case);
-            const bool is_guarded = path.defined() && can_move_earlier(node->condition);
+            const bool is_guarded = path.defined() && can_move(node->condition);
             add_path(is_guarded ? (taken ? node->condition : !node->condition) && path : path);
         }
     }
@@ -62,7 +50,7 @@ private:
     void visit(const LetStmt *let) override {
         const Expr path = condition_in(let->body);
         add_path(!path.defined() || !expr_uses_var(path, let->name) ? path
-                 : can_move_earlier(let->value)                     ? Let::make(let->name, let->value, path)
+                 : can_move(let->value)                             ? Let::make(let->name, let->value, path)
                                                                     : const_true());
     }
 

@@ -4,6 +4,7 @@
 #include "markers.h"
 #include "needs.h"
 #include "runtime_calls.h"
+#include "windows.h"
 
 namespace hldump::internal {
 namespace {
@@ -56,6 +57,7 @@ private:
     std::map<std::string, Allocation *> allocations;
     std::map<std::string, Realization> realizations;
     std::map<std::string, Need> productions;
+    Stmt production;
     std::set<std::string> buffers;
     std::set<std::string> recorded; // in the latest produce node of each
 
@@ -106,12 +108,17 @@ private:
         return mutate_with(realizations, marker.name, Realization{bounds, clipped(bounds, need, lets)}, body);
     }
 
+    // Inside a sliding window, a production's region is the part that is new.
+    Need needed_part(const Marker &production, Lets &lets) const {
+        return clipped(within_window(production.region(), plan.stages.at(production.name)),
+                       realizations.at(production.name).need, lets);
+    }
+
     Stmt begin_production(const Marker &marker, const Stmt &body, Lets &lets) {
-        const auto realization = realizations.find(marker.name);
-        if (realization == realizations.end()) {
+        if (realizations.count(marker.name) == 0) {
             return mutate(body);
         }
-        return mutate_with(productions, marker.name, clipped(marker.region(), realization->second.need, lets), body);
+        return mutate_with(productions, marker.name, needed_part(marker, lets), body);
     }
 
     Stmt visit(const LetStmt *let) override {
@@ -158,6 +165,7 @@ private:
             return IRMutator::visit(node);
         }
         recorded.erase(node->name);
+        const ScopedValue<Stmt> scoped(production, node->body);
         Stmt result = IRMutator::visit(node);
         if (recorded.count(node->name) == 0) {
             plan.stages.at(node->name).not_captured = "hldump cannot work out how it is stored";
@@ -192,11 +200,10 @@ private:
         const StagePlan &stage = plan.stages.at(marker->name);
         const Realization &realization = realizations.at(marker->name);
         Lets lets;
-        // Inside a sliding window, this marker's region is the part that is new.
-        const Need region = clipped(marker->region(), realization.need, lets);
+        const Need region = needed_part(*marker, lets);
         std::vector<Stmt> records;
         for (int element = 0; element < stage.function.outputs(); element++) {
-            if (const Stmt next = record(stage, element, realization.bounds, region.box); next.defined()) {
+            if (const Stmt next = record(stage, element, realization.bounds, region.box, lets); next.defined()) {
                 records.push_back(next);
             }
         }
@@ -208,7 +215,7 @@ private:
         return Block::make(if_capturing(all), node);
     }
 
-    Stmt record(const StagePlan &stage, int element, const Box &realized, const Box &region) const {
+    Stmt record(const StagePlan &stage, int element, const Box &realized, const Box &region, Lets &lets) const {
         const Function &function = stage.function;
         const int number = numbers.at(function.name()) + element;
         const Type &type = function.output_types()[element];
@@ -218,8 +225,8 @@ private:
             return record_device_region(number, type, name, region);
         }
         if (stage.is_output) {
-            const Expr host = Call::make(Handle(), Call::buffer_get_host, {buffer_named(name)}, Call::Extern);
-            return record_region(number, type, host, layout_of_buffer(name, function.dimensions()), region);
+            return record_region(number, type, buffer_host(name), layout_of_buffer(name, function.dimensions()),
+                                 region);
         }
         const auto found = allocations.find(name);
         if (found == allocations.end()) {
@@ -227,7 +234,7 @@ private:
         }
         Allocation &allocation = *found->second;
         allocation.recorded_after_free |= allocation.freed;
-        const std::optional<Layout> layout = layout_of_allocation(stage, realized, *allocation.node);
+        const std::optional<Layout> layout = layout_of_allocation(stage, realized, *allocation.node, production, lets);
         return layout ? record_region(number, type, Variable::make(Handle(), name), *layout, region) : Stmt();
     }
 };

@@ -36,7 +36,29 @@ private:
         return variable;
     }
 
+    // An input's element at fixed coordinates, which Halide's own bounds load too. An input that
+    // this call does not use may lack it.
+    static Expr load_input(const Call &call) {
+        const std::string &name = call.param.defined() ? call.param.name() : call.image.name();
+        Expr index = 0, is_there = reinterpret<uint64_t>(buffer_host(name)) != 0;
+        for (int d = 0; d < int(call.args.size()); d++) {
+            const Expr offset = call.args[d] - buffer_field(name, Call::buffer_get_min, d);
+            is_there = is_there && offset >= 0 && offset < buffer_field(name, Call::buffer_get_extent, d);
+            index += offset * buffer_field(name, Call::buffer_get_stride, d);
+        }
+        const std::string host = own_prefix + unique_name('t');
+        const Type type = call.type.is_bool() ? UInt(8) : call.type;
+        const Expr value = Let::make(host, buffer_host(name), Load::make(type, host, index, {}, {}, const_true(), {}));
+        return cast(call.type,
+                    Call::make(type, Call::if_then_else, {is_there, value, make_zero(type)}, Call::PureIntrinsic));
+    }
+
     Expr visit(const Call *call) override {
+        const auto is_fixed = [](const Expr &coordinate) { return is_const(coordinate); };
+        if (call->call_type == Call::Image && std::all_of(call->args.begin(), call->args.end(), is_fixed) &&
+            (!call->type.is_float() || call->type.bits() > 16)) {
+            return load_input(*call);
+        }
         const auto is_any = [&](std::initializer_list<Call::IntrinsicOp> ops) {
             return std::any_of(ops.begin(), ops.end(), [&](Call::IntrinsicOp op) { return call->is_intrinsic(op); });
         };
@@ -84,8 +106,24 @@ Expr buffer_named(const std::string &name) {
     return Variable::make(type_of<halide_buffer_t *>(), name + ".buffer");
 }
 
+Expr buffer_host(const std::string &buffer) {
+    return Call::make(Handle(), Call::buffer_get_host, {buffer_named(buffer)}, Call::Extern);
+}
+
 Expr buffer_field(const std::string &buffer, Call::ConstString field, int dimension) {
     return Call::make(Int(32), field, {buffer_named(buffer), dimension}, Call::Extern);
+}
+
+bool can_move(const Expr &e) {
+    struct FindLoad : IRGraphVisitor {
+        bool found = false;
+        using IRGraphVisitor::visit;
+        void visit(const Load * /*load*/) override {
+            found = true;
+        }
+    } finder;
+    e.accept(&finder);
+    return !finder.found && is_pure(e);
 }
 
 Expr in_terms_of_arguments(const Expr &e) {

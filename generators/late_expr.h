@@ -20,8 +20,13 @@ private:
 
 Expr buffer_named(const std::string &name);
 
+Expr buffer_host(const std::string &buffer);
+
 // `field` is Call::buffer_get_min or the like.
 Expr buffer_field(const std::string &buffer, Call::ConstString field, int dimension);
+
+// Whether its value is the same elsewhere in the statement.
+bool can_move(const Expr &e);
 
 // Rewrites an expression from a Func's definition or schedule to use only the pipeline's arguments
 // and our own variables, since lowering has dropped other names. Undefined if it needs more.

@@ -1,5 +1,7 @@
 #include "layout.h"
 
+#include "ring_slot.h"
+
 namespace hldump::internal {
 namespace {
 
@@ -10,7 +12,7 @@ struct Flattening {
 
 std::optional<Flattening> flatten(const Function &function, const Storage &storage, const Box &realized) {
     const std::vector<std::string> &args = function.args();
-    Flattening result = {Layout(args.size()), std::vector<Expr>(args.size())};
+    Flattening result = {{std::vector<DimensionLayout>(args.size())}, std::vector<Expr>(args.size())};
     bool expressible = true;
     const auto late = [&](const Expr &e) {
         const Expr rewritten = in_terms_of_arguments(e);
@@ -22,7 +24,7 @@ std::optional<Flattening> flatten(const Function &function, const Storage &stora
     for (const StorageDim &dim : function.schedule().storage_dims()) {
         const size_t d = std::find(args.begin(), args.end(), dim.var) - args.begin();
         Expr extent = storage[d].extent.defined() ? late(storage[d].extent) : realized[d].max - realized[d].min + 1;
-        result.layout[d] =
+        result.layout.dimensions[d] =
             storage[d].folded ? DimensionLayout{0, extent, stride} : DimensionLayout{realized[d].min, 0, stride};
         if (dim.bound.defined()) {
             extent = late(dim.bound);
@@ -58,29 +60,55 @@ bool agrees(const Flattening &flattening, const Function &function, const Alloca
                       });
 }
 
+// Moves the origin of the innermost dimension to the ring buffer's current slot.
+std::optional<Layout> in_ring_slot(Flattening flattening, const Allocate &allocation, const Stmt &production,
+                                   Lets &lets) {
+    Layout &layout = flattening.layout;
+    const auto innermost =
+        std::find_if(layout.dimensions.begin(), layout.dimensions.end(),
+                     [](const DimensionLayout &d) { return is_const_one(d.stride) && is_const_zero(d.fold); });
+    if (innermost == layout.dimensions.end()) {
+        return std::nullopt;
+    }
+    const Expr start =
+        ring_slot_start(production, allocation.name, lets.bind(fold_left(flattening.allocated_extents, Mul::make)));
+    if (!start.defined()) {
+        return std::nullopt;
+    }
+    const Expr bound = lets.bind(start);
+    innermost->origin -= bound;
+    layout.is_known = bound >= 0;
+    return layout;
+}
+
 } // namespace
 
 Layout layout_of_buffer(const std::string &buffer, int dimensions) {
     Layout layout;
     for (int d = 0; d < dimensions; d++) {
-        layout.push_back(
+        layout.dimensions.push_back(
             {buffer_field(buffer, Call::buffer_get_min, d), 0, buffer_field(buffer, Call::buffer_get_stride, d)});
     }
     return layout;
 }
 
-std::optional<Layout> layout_of_allocation(const StagePlan &stage, const Box &realized, const Allocate &allocation) {
-    std::vector<Layout> candidates;
+std::optional<Layout> layout_of_allocation(const StagePlan &stage, const Box &realized, const Allocate &allocation,
+                                           const Stmt &production, Lets &lets) {
+    std::vector<Flattening> candidates;
     for (const Storage &storage : stage.storages) {
         const std::optional<Flattening> flattening = flatten(stage.function, storage, realized);
         if (!flattening) {
             return std::nullopt;
         }
         if (agrees(*flattening, stage.function, allocation)) {
-            candidates.push_back(flattening->layout);
+            candidates.push_back(*flattening);
         }
     }
-    return candidates.size() == 1 ? std::optional(candidates[0]) : std::nullopt;
+    if (candidates.size() != 1) {
+        return std::nullopt;
+    }
+    return is_ring_buffer(stage.function) ? in_ring_slot(candidates[0], allocation, production, lets)
+                                          : candidates[0].layout;
 }
 
 } // namespace hldump::internal

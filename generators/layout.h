@@ -12,12 +12,17 @@ namespace hldump::internal {
 struct DimensionLayout {
     Expr origin, fold, stride;
 };
-using Layout = std::vector<DimensionLayout>;
+
+struct Layout {
+    std::vector<DimensionLayout> dimensions;
+    Expr is_known = const_true();
+};
 
 Layout layout_of_buffer(const std::string &buffer, int dimensions);
 
 // Nothing if the plan and the allocation disagree, or if its size cannot be expressed: no record
 // is better than a wrong one.
-std::optional<Layout> layout_of_allocation(const StagePlan &stage, const Box &realized, const Allocate &allocation);
+std::optional<Layout> layout_of_allocation(const StagePlan &stage, const Box &realized, const Allocate &allocation,
+                                           const Stmt &production, Lets &lets);
 
 } // namespace hldump::internal

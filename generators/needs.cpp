@@ -23,6 +23,39 @@ void include(Box &box, const Box &more) {
     }
 }
 
+// Halide bounds a coordinate that an inlined Func gives by that Func's definition. The call stays
+// beside it, so that what it reads is still counted.
+class RevealCoordinates : public IRMutator {
+public:
+    explicit RevealCoordinates(const Plan &pipeline) : plan(pipeline) {
+    }
+
+private:
+    const Plan &plan;
+    bool in_coordinate = false;
+    int calls_left = 64; // a chain of stencils grows exponentially
+
+    using IRMutator::visit;
+
+    Expr visit(const Call *call) override {
+        if (call->call_type != Call::Halide) {
+            return IRMutator::visit(call);
+        }
+        const bool is_wanted = in_coordinate && plan.stages.at(call->name).not_captured == "inlined";
+        const ScopedValue<bool> scoped(in_coordinate, true);
+        if (!is_wanted || calls_left-- <= 0) {
+            return IRMutator::visit(call);
+        }
+        const Function &function = plan.env.at(call->name);
+        std::map<std::string, Expr> arguments;
+        for (size_t d = 0; d < call->args.size(); d++) {
+            arguments[function.args()[d]] = call->args[d];
+        }
+        const Expr value = mutate(substitute(arguments, function.values()[call->value_index]));
+        return Call::make(call->type, Call::return_second, {call, value}, Call::PureIntrinsic);
+    }
+};
+
 using Reads = std::map<std::string, Box>;
 
 // Only one branch of a specialization runs.
@@ -41,7 +74,7 @@ void choose_reads(const Expr &condition, const Reads &chosen, Reads &otherwise) 
     }
 }
 
-Reads reads_in(const Definition &definition, Scope<Interval> &scope, const FuncValueBounds &value_bounds) {
+Reads reads_in(const Definition &definition, Scope<Interval> &scope, const Plan &plan) {
     const std::vector<ReductionVariable> &rvars = definition.schedule().rvars();
     for (const ReductionVariable &rvar : rvars) {
         scope.push(rvar.var, Interval(rvar.min, rvar.min + rvar.extent - 1));
@@ -53,7 +86,8 @@ Reads reads_in(const Definition &definition, Scope<Interval> &scope, const FuncV
         for (const Expr &where : definition.split_predicate()) {
             e = Call::make(e.type(), Call::if_then_else, {where, e, make_zero(e.type())}, Call::PureIntrinsic);
         }
-        for (const auto &[producer, box] : boxes_required(e, scope, value_bounds)) {
+        for (const auto &[producer, box] :
+             boxes_required(RevealCoordinates(plan).mutate(e), scope, plan.value_bounds)) {
             include(reads[producer], box);
         }
     }
@@ -63,7 +97,7 @@ Reads reads_in(const Definition &definition, Scope<Interval> &scope, const FuncV
     const std::vector<Specialization> &specializations = definition.specializations();
     for (auto special = specializations.rbegin(); special != specializations.rend(); ++special) {
         if (special->failure_message.empty()) {
-            choose_reads(special->condition, reads_in(special->definition, scope, value_bounds), reads);
+            choose_reads(special->condition, reads_in(special->definition, scope, plan), reads);
         }
     }
     return reads;
@@ -94,7 +128,7 @@ const std::map<std::string, Box> &Needs::reads_of(const std::string &consumer, L
                 scope.push(function.args()[d], box[d]);
             }
             const Definition &definition = update >= 0 ? function.update(update) : function.definition();
-            for (const auto &[producer, read] : reads_in(definition, scope, plan.value_bounds)) {
+            for (const auto &[producer, read] : reads_in(definition, scope, plan)) {
                 include(reads[producer], read);
             }
             if (const auto own = reads.find(consumer); own != reads.end()) {

@@ -1,5 +1,7 @@
 #include "plan.h"
 
+#include "windows.h"
+
 namespace hldump::internal {
 namespace {
 
@@ -59,41 +61,8 @@ std::string obstacle_in(const Function &function) {
     if (schedule.memory_type() == MemoryType::AMXTile) {
         return "stored in AMX tiles";
     }
-#if HLDUMP_COMPILER_MAJOR >= 18
-    if (schedule.ring_buffer().defined()) {
-        return "stored in a ring buffer";
-    }
-#endif
     return "";
 }
-
-// Halide starts a sliding loop early, and keeps consumers from running in the extra iterations.
-class FindWarmUps : public IRVisitor {
-public:
-    explicit FindWarmUps(Plan &result) : plan(result) {
-    }
-
-private:
-    Plan &plan;
-    bool saw_original_min = false;
-
-    using IRVisitor::visit;
-
-    void visit(const Variable *variable) override {
-        saw_original_min |= ends_with(variable->name, ".loop_min.orig");
-    }
-
-    void visit(const ProducerConsumer *node) override {
-        const auto *guard = node->body.as<IfThenElse>();
-        StagePlan &stage = plan.stages.at(node->name);
-        if (!node->is_producer && guard != nullptr && !may_slide(stage.function)) {
-            saw_original_min = false;
-            guard->condition.accept(this);
-            stage.runs_during_warm_up |= saw_original_min;
-        }
-        IRVisitor::visit(node);
-    }
-};
 
 bool same_storage(const Storage &a, const Storage &b) {
     return std::equal(a.begin(), a.end(), b.begin(), [](const StoredDimension &x, const StoredDimension &y) {
@@ -139,6 +108,14 @@ bool runs_on_device(const For *loop) {
 
 bool may_slide(const Function &function) {
     return !(function.schedule().store_level() == function.schedule().compute_level());
+}
+
+bool is_ring_buffer([[maybe_unused]] const Function &function) {
+#if HLDUMP_COMPILER_MAJOR >= 18
+    return function.schedule().ring_buffer().defined();
+#else
+    return false;
+#endif
 }
 
 Plan plan_capture(const std::vector<Function> &original_outputs, Target target) {
@@ -203,9 +180,8 @@ Plan plan_capture(const std::vector<Function> &original_outputs, Target target) 
     s = clamp_unsafe_accesses(s, env, plan.value_bounds);
     s = bounds_inference(s, outputs, plan.order, fused_groups, env, plan.value_bounds, target);
     s = remove_extern_loops(s);
-    s = sliding_window(s, env);
-    FindWarmUps find_warm_ups(plan);
-    s.accept(&find_warm_ups);
+    const Stmt before_sliding = std::exchange(s, sliding_window(s, env));
+    study_windows(before_sliding, s, plan);
     s = uniquify_variable_names(s);
     s = simplify(s, false);
     s = simplify_correlated_differences(s);

@@ -12,6 +12,14 @@ struct StoredDimension {
 };
 using Storage = std::vector<StoredDimension>;
 
+// The most that one iteration needs along a dimension that slides. Halide can start further back,
+// at values whose producers are gone, if it slides along a loop whose iterations do not overlap.
+struct Window {
+    size_t dimension;
+    int extent;
+    bool slides_up;
+};
+
 struct StagePlan {
     Function function;
     bool is_output = false;
@@ -19,6 +27,7 @@ struct StagePlan {
     bool may_be_on_device = false;
     // It is also computed, from values not yet there, while another Func's window warms up.
     bool runs_during_warm_up = false;
+    std::vector<Window> windows;
     std::string not_captured; // the reason, or empty
     // More than one where the consumer's specializations store it differently.
     std::vector<Storage> storages;
@@ -34,6 +43,8 @@ struct Plan {
 
 // Whether its storage outlasts one production.
 bool may_slide(const Function &function);
+
+bool is_ring_buffer(const Function &function);
 
 bool runs_on_device(const For *loop);
 

@@ -98,11 +98,13 @@ Stmt if_capturing(const Stmt &body) {
 
 Stmt record_region(int stage, const Type &type, const Expr &storage, const Layout &layout, const Box &region) {
     std::vector<Expr> fields;
-    for (size_t d = 0; d < layout.size(); d++) {
-        fields.insert(fields.end(), {region[d].min, region[d].max, layout[d].origin, layout[d].fold, layout[d].stride});
+    for (size_t d = 0; d < region.size(); d++) {
+        const DimensionLayout &stored = layout.dimensions[d];
+        fields.insert(fields.end(), {region[d].min, region[d].max, stored.origin, stored.fold, stored.stride});
     }
-    return Evaluate::make(call_runtime("hldump_record_region", {call_state(), stage, storage, int(type.code()),
-                                                                type.bits(), int(layout.size()), array_of(fields)}));
+    const Expr call = call_runtime("hldump_record_region", {call_state(), stage, storage, int(type.code()), type.bits(),
+                                                            int(region.size()), array_of(fields)});
+    return IfThenElse::make(layout.is_known, Evaluate::make(call));
 }
 
 Stmt record_device_region(int stage, const Type &type, const std::string &buffer, const Box &region) {
@@ -117,7 +119,7 @@ Stmt record_device_region(int stage, const Type &type, const std::string &buffer
         builder.mins.push_back(interval.min);
         builder.extents.push_back(interval.max - interval.min + 1);
         builder.strides.push_back(stride);
-        layout.push_back({interval.min, 0, stride});
+        layout.dimensions.push_back({interval.min, 0, stride});
         stride = stride * builder.extents.back();
     }
     const Expr to_host = make_zero(type_of<const halide_device_interface_t *>());

@@ -183,6 +183,30 @@ TEST(Behaviour, ClippingIsAsTightAsHalidesBounds) {
     }
 }
 
+TEST(Behaviour, ClippingFollowsInputsAndInlinedCoordinates) {
+    ImageParam offset(Int(32), 0, "offset"), offsets(UInt(8), 1, "offsets");
+    Buffer<int> three = Buffer<int>::make_scalar();
+    Buffer<uint8_t> table(4);
+    three() = 3;
+    table.set_min(5);
+    table.for_each_element([&](int i) { table(i) = i; });
+    offset.set(three);
+    offsets.set(table);
+    Func moved("moved");
+    moved(x) = x + 2;
+    const Capturing capturing("behaviour/loaded.tar");
+    for (const Expr &coordinate : {x + offset(), x + offsets(6), x + table(Expr(7)), Expr(moved(x))}) {
+        Func b("b"), s("s"), out("out");
+        b(x) = x;
+        s(x) = b(coordinate);
+        out(x) = s(x);
+        s.compute_root().split(x, x, xi, 8, TailStrategy::RoundUp);
+        b.compute_at(s, x);
+        hldump::instrument(out);
+        out.realize({10});
+    }
+}
+
 TEST_F(Attach, AnInstrumentedFuncCanBecomePartOfAnotherPipeline) {
     Func a, b, out;
     a(x) = x;

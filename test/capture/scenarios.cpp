@@ -21,6 +21,15 @@ Graph stencils() {
     return g;
 }
 
+Graph upside_down() {
+    Graph g;
+    Func b = g.add("b"), s = g.add("s"), out = g.add("out");
+    b(x, y) = cast<float>(pattern(x, y));
+    s(x, y) = b(x, y - 1) - b(x + 1, y + 1);
+    out(x, y) = s(x, -y) + s(x, 1 - y);
+    return g;
+}
+
 Graph ten_by_ten() {
     Graph g = stencils();
     g.size = {10, 9};
@@ -131,6 +140,26 @@ TEST(Scenario, TilesAndWindows) {
         g["a"].compute_root().async();
         g["b"].store_root().compute_at(g["out"], y).fold_storage(y, 8).async();
     });
+    // Halide slides `s` from tile to tile too, and recomputes rows for which `b` is gone.
+    for (const Algorithm algorithm : {stencils, upside_down}) {
+        run_scenario(algorithm == stencils ? "overshoot" : "overshoot_down", algorithm, [](Graph &g) {
+            g["out"].split(y, y, yi, 7, TailStrategy::GuardWithIf);
+            g["b"].compute_at(g["out"], y).store_in(MemoryType::Heap);
+            g["s"].store_root().compute_at(g["out"], yi);
+        });
+    }
+#if HALIDE_VERSION_MAJOR >= 18
+    run_scenario("ring", stencils, [](Graph &g) {
+        g["out"].tile(x, y, xi, yi, 8, 4);
+        Func b = g["b"];
+        b.compute_at(g["out"], x).hoist_storage_root().ring_buffer(3).async().vectorize(x, 4).reorder_storage(y, x);
+    });
+    run_scenario("ring_of_tuples", tuples_and_updates, [](Graph &g) {
+        g["out"].tile(x, y, xi, yi, 8, 4);
+        g["pair"].compute_at(g["out"], x).hoist_storage(g["out"], y).ring_buffer(2);
+        g["pair"].align_storage(x, 8).vectorize(x, 4, TailStrategy::GuardWithIf);
+    });
+#endif
     run_scenario("in_registers", stencils, [](Graph &g) {
         g["out"].tile(x, y, xi, yi, 4, 2);
         g["s"].compute_at(g["out"], x).store_in(MemoryType::Register);
