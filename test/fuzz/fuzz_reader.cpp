@@ -8,6 +8,7 @@
 #include "reader/format/formats.h"
 #include "reader/format/tar.h"
 #include "reader/select.h"
+#include "reader/storage.h"
 #include "reader/text.h"
 
 namespace {
@@ -69,6 +70,8 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         {"tar", parse_capture},          {"raw", parse_raw}};
     static const char *const name = std::getenv("FUZZ_PARSER");
     static const Parser &parse = parsers.at(name == nullptr ? "" : name);
+    // The sanitizer and the limit on allocations see only the heap.
+    heap_budget = UINT64_MAX;
     try {
         for (const Frame &frame : parse({{data, size, nullptr}, "", true, false})) {
             for (const Stage &stage : frame.stages) {

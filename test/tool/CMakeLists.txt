@@ -1,5 +1,6 @@
 hldump_add_gtest(library_test SOURCES library_test.cpp
                  LIBRARIES hldump::gtest hldump::reader hldump::runtime PkgConfig::matio)
+target_include_directories(library_test PRIVATE "${PROJECT_SOURCE_DIR}/tools")
 
 add_executable(camera_frames camera_frames.cpp)
 target_link_libraries(camera_frames PRIVATE camera_instrumented hldump::runtime)

@@ -1,8 +1,9 @@
-// hldump::reader and hldump::gtest, through their public headers.
+// hldump::reader and hldump::gtest, mostly through their public headers.
 
 #include <cmath>
 #include <cstdlib>
 #include <filesystem>
+#include <sys/stat.h>
 
 #include <gtest/gtest-spi.h>
 #include <matio.h>
@@ -10,6 +11,7 @@
 #include "hldump.h"
 #include "hldump_gtest.h"
 #include "hldump_reader.h"
+#include "reader/descriptor.h"
 #include "support/scratch_directory.h"
 
 namespace {
@@ -102,6 +104,17 @@ TEST_F(Library, ReadsMat73FromMatio) {
     EXPECT_THAT(Buffer<double>(real, 3, 2), MatchesGolden("f.mat:plain"));
     EXPECT_EQ(hldump::read("f.mat:wave").values.as<double>()(1, 2, 1), -7);
     EXPECT_TRUE(hldump::read("f.mat:mask").values.as<bool>()(0, 1));
+}
+
+// A file with holes would raise SIGBUS once the disk filled.
+TEST_F(Library, ATemporaryFileTakesItsBlocksAtOnceOrIsRefused) {
+    const auto file = hldump::tool::Descriptor::temporary();
+    file->reserve(1 << 20);
+    struct stat status {};
+    ASSERT_EQ(fstat(file->number(), &status), 0);
+    EXPECT_GE(status.st_blocks * 512, 1 << 20);
+    EXPECT_EQ(status.st_nlink, 0U);
+    EXPECT_THAT([&] { file->reserve(uint64_t{1} << 62); }, ThrowsMessage<std::runtime_error>(HasSubstr("No space")));
 }
 
 TEST_F(Library, MatcherExplainsAMismatchAsDiffDoes) {

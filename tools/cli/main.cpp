@@ -1,3 +1,4 @@
+#include <csignal>
 #include <iostream>
 
 #include <CLI/CLI.hpp>
@@ -83,6 +84,8 @@ int run(int argc, char **argv) {
 } // namespace hldump::tool
 
 int main(int argc, char **argv) { // NOLINT(bugprone-exception-escape): only a wrongly declared option could
+    // A limit on file sizes is then an error to report, like a full disk.
+    std::signal(SIGXFSZ, SIG_IGN);
     hldump::tool::skip_hdf5_exit_handler();
     return hldump::tool::run(argc, argv);
 }

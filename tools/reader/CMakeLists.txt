@@ -1,6 +1,6 @@
 add_library(hldump_reader STATIC
-            array.cpp blocks.cpp box.cpp bytes.cpp cast.cpp element.cpp halide_buffer.cpp hldump_reader.cpp open.cpp
-            select.cpp stage.cpp text.cpp
+            array.cpp blocks.cpp box.cpp bytes.cpp cast.cpp descriptor.cpp element.cpp halide_buffer.cpp
+            hldump_reader.cpp open.cpp select.cpp stage.cpp storage.cpp text.cpp
             format/capture.cpp format/directory.cpp format/formats.cpp format/hdf5.cpp format/hdf5_handle.cpp
             format/image.cpp format/jpeg.cpp format/json.cpp format/json_fields.cpp format/mat.cpp format/npy.cpp
             format/npz.cpp format/png.cpp format/raw.cpp format/safetensors.cpp format/tar.cpp format/tiff.cpp

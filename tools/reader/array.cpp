@@ -1,10 +1,8 @@
 #include "reader/array.h"
 
-#include <algorithm>
-#include <cstdlib>
-
 #include "reader/blocks.h"
 #include "reader/error.h"
+#include "reader/storage.h"
 
 namespace hldump::tool {
 
@@ -44,12 +42,9 @@ Array Array::permuted(const std::vector<size_t> &order) const {
 }
 
 NewArray::NewArray(Type type, Box box) {
-    const uint64_t size = checked_product(count_of(box), size_of(type));
-    data = static_cast<uint8_t *>(std::calloc(std::max<uint64_t>(size, 1), 1));
-    if (data == nullptr) {
-        fail("out of memory: a {} array of {} needs {} bytes", name_of(type), box_text(box), size);
-    }
-    array = Array::dense(type, std::move(box), data, std::shared_ptr<void>(data, std::free));
+    const std::shared_ptr<uint8_t> storage = allocate_zeros(checked_product(count_of(box), size_of(type)));
+    data = storage.get();
+    array = Array::dense(type, std::move(box), data, storage);
 }
 
 void NewArray::paste(const Array &source) const {

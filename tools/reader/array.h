@@ -28,7 +28,7 @@ struct Array {
     Array permuted(const std::vector<size_t> &order) const;
 };
 
-// A dense array on the heap, filled with zeros, that its maker can write to.
+// A dense array, filled with zeros, that its maker can write to.
 struct NewArray {
     NewArray(Type type, Box box);
 

@@ -2,14 +2,13 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <cstdlib>
 #include <fcntl.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <zlib.h>
 
+#include "reader/descriptor.h"
 #include "reader/error.h"
 #include "reader/progress.h"
 #include "reader/text.h"
@@ -19,65 +18,18 @@ namespace {
 
 constexpr size_t stream_buffer_size = size_t{256} * 1024;
 
-// An open file, and then its mapping.
-class Mapping {
-public:
-    explicit Mapping(int descriptor) : descriptor_(descriptor) {
-        if (descriptor < 0) {
-            fail("{}", std::strerror(errno));
-        }
+File map_whole(const std::shared_ptr<Descriptor> &source) {
+    const off_t size = lseek(source->number(), 0, SEEK_END);
+    if (size < 0) {
+        fail("cannot map the file: {}", std::strerror(errno));
     }
-    Mapping(const Mapping &) = delete;
-    Mapping &operator=(const Mapping &) = delete;
-    ~Mapping() {
-        if (size_ != 0) {
-            munmap(address_, size_);
-        }
-        close(descriptor_);
-    }
-
-    static std::shared_ptr<Mapping> temporary() {
-        const char *folder = std::getenv("TMPDIR");
-        std::string path = fmt::format("{}/hldump-XXXXXX", folder != nullptr && *folder != 0 ? folder : "/tmp");
-        auto mapping = with_context("cannot make a temporary file; set TMPDIR",
-                                    [&] { return std::make_shared<Mapping>(mkstemp(path.data())); });
-        unlink(path.c_str());
-        return mapping;
-    }
-
-    int descriptor() const {
-        return descriptor_;
-    }
-
-    void append(const uint8_t *data, size_t size) const {
-        while (size != 0) {
-            const ssize_t written = write(descriptor_, data, size);
-            if (written < 0) {
-                fail("cannot write a temporary file; set TMPDIR: {}", std::strerror(errno));
-            }
-            data += written;
-            size -= written;
-        }
-    }
-
-    static File map(const std::shared_ptr<Mapping> &self) {
-        const off_t size = lseek(self->descriptor_, 0, SEEK_END);
-        if (size > 0) {
-            self->address_ = mmap(nullptr, size, PROT_READ, MAP_SHARED, self->descriptor_, 0);
-        }
-        if (size < 0 || self->address_ == MAP_FAILED) {
-            fail("cannot map the file: {}", std::strerror(errno));
-        }
-        self->size_ = size;
-        const void *data = size > 0 ? self->address_ : "";
-        return {{static_cast<const uint8_t *>(data), self->size_, self}, fmt::format("/dev/fd/{}", self->descriptor_)};
-    }
-
-private:
-    int descriptor_;
-    void *address_ = nullptr;
-    size_t size_ = 0;
-};
+    const std::shared_ptr<uint8_t> mapping = size > 0 ? source->map(size, false) : nullptr;
+    const uint8_t *data = size > 0 ? mapping.get() : reinterpret_cast<const uint8_t *>("");
+    // The path works only while the file is open.
+    const auto owner =
+        std::make_shared<std::pair<std::shared_ptr<Descriptor>, std::shared_ptr<uint8_t>>>(source, mapping);
+    return {{data, static_cast<uint64_t>(size), owner}, fmt::format("/dev/fd/{}", source->number())};
+}
 
 } // namespace
 
@@ -123,23 +75,23 @@ void require_plausible(uint64_t declared, uint64_t stored, uint64_t max_ratio) {
 
 File map_file(const std::string &path) {
     const auto source =
-        std::make_shared<Mapping>(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC));
+        std::make_shared<Descriptor>(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC));
     struct stat status {};
-    if (fstat(source->descriptor(), &status) == 0 && S_ISREG(status.st_mode)) {
-        File file = Mapping::map(source);
+    if (fstat(source->number(), &status) == 0 && S_ISREG(status.st_mode)) {
+        File file = map_whole(source);
         file.path = path == "-" ? file.path : path;
         file.temporary = false;
         return file;
     }
-    const std::shared_ptr<Mapping> spool = Mapping::temporary();
+    const std::shared_ptr<Descriptor> spool = Descriptor::temporary();
     std::vector<uint8_t> buffer(stream_buffer_size);
-    while (const ssize_t size = ::read(source->descriptor(), buffer.data(), buffer.size())) {
+    while (const ssize_t size = ::read(source->number(), buffer.data(), buffer.size())) {
         if (size < 0) {
             fail("{}", std::strerror(errno));
         }
         spool->append(buffer.data(), size);
     }
-    return Mapping::map(spool);
+    return map_whole(spool);
 }
 
 bool is_gzip(const Bytes &bytes) {
@@ -148,9 +100,9 @@ bool is_gzip(const Bytes &bytes) {
 }
 
 File expand_gzip(const Bytes &bytes) {
-    const std::shared_ptr<Mapping> spool = Mapping::temporary();
+    const std::shared_ptr<Descriptor> spool = Descriptor::temporary();
     const bool whole = inflate_stream(bytes, [&](const uint8_t *data, size_t size) { spool->append(data, size); });
-    File file = Mapping::map(spool);
+    File file = map_whole(spool);
     file.gzip_was_cut = !whole;
     return file;
 }

@@ -1,5 +1,5 @@
-// MAT level 5: 128 bytes of header, then one tagged element a variable. Plain numeric variables are
-// used in place, which also copes with the sizes that Halide gets wrong. matio reads the rest.
+// MAT level 5: 128 bytes of header, then one tagged element a variable. Real variables are used in place
+// or just expanded, which also copes with the sizes that Halide gets wrong. matio reads complex ones.
 #include <algorithm>
 
 #include <matio.h>
@@ -7,6 +7,7 @@
 #include "reader/blocks.h"
 #include "reader/error.h"
 #include "reader/format/formats.h"
+#include "reader/storage.h"
 #include "reader/text.h"
 
 namespace hldump::tool {
@@ -78,18 +79,15 @@ struct MatHead {
 // matio reports through a callback, and may go on to return values that it never read.
 thread_local std::string matio_complaint;
 
-Array read_with_matio(const File &file, const std::string &name, Type type, const Box &box, bool complex) {
+Array read_complex(const File &file, const std::string &name, Type type, const Box &box) {
     Mat_LogInitFunc("hldump", [](int, char *message) { matio_complaint = message; });
     matio_complaint.clear();
     const std::unique_ptr<mat_t, int (*)(mat_t *)> mat(Mat_Open(file.path.c_str(), MAT_ACC_RDONLY), Mat_Close);
     const std::shared_ptr<matvar_t> variable(mat ? Mat_VarRead(mat.get(), name.c_str()) : nullptr, Mat_VarFree);
-    const uint64_t count = count_of(box) / (complex ? 2 : 1);
-    if (!variable || !matio_complaint.empty() || variable->data == nullptr || (variable->isComplex != 0) != complex ||
+    const uint64_t count = count_of(box) / 2;
+    if (!variable || !matio_complaint.empty() || variable->data == nullptr || variable->isComplex == 0 ||
         variable->nbytes != count * size_of(type)) {
         fail("damaged: matio cannot read it{}{}", matio_complaint.empty() ? "" : ": ", matio_complaint);
-    }
-    if (!complex) {
-        return Array::dense(type, box, static_cast<const uint8_t *>(variable->data), variable);
     }
     const NewArray pairs(type, box);
     const auto *parts = static_cast<const mat_complex_split_t *>(variable->data);
@@ -101,25 +99,39 @@ Array read_with_matio(const File &file, const std::string &name, Type type, cons
 
 // matio neither reaches a stream's checksum nor notices every shortfall, so both are checked here.
 struct MatMatrix {
-    Bytes start;   // all of it, or enough of a compressed one for its head
-    uint64_t size; // of all of it
+    Bytes start;                 // all of it, or enough of a compressed one for its head
+    uint64_t size;               // of all of it
+    std::optional<Bytes> stream; // where it is compressed
 
     static MatMatrix inflate(const Bytes &stream) {
-        constexpr size_t kept = 4096;
-        const auto head = std::make_shared<std::vector<uint8_t>>();
+        constexpr uint64_t head_size = 4096;
+        return inflate(stream, head_size);
+    }
+
+    Bytes whole() const {
+        return stream ? inflate(*stream, size).start : start;
+    }
+
+private:
+    static MatMatrix inflate(const Bytes &stream, uint64_t kept) {
+        constexpr uint64_t tag_size = 8;
+        const std::shared_ptr<uint8_t> bytes = allocate_zeros(tag_size + kept);
         uint64_t size = 0;
         const bool whole = inflate_stream(stream, [&](const uint8_t *data, size_t count) {
-            head->insert(head->end(), data, data + std::min(count, kept - head->size()));
+            if (size < tag_size + kept) {
+                std::copy_n(data, std::min<uint64_t>(count, tag_size + kept - size), bytes.get() + size);
+            }
             size += count;
         });
-        if (!whole || size < 8) {
+        if (!whole || size < tag_size) {
             fail("a compressed variable is cut short");
         }
-        return {{head->data() + 8, head->size() - 8, head}, size - 8};
+        size -= tag_size;
+        return {{bytes.get() + tag_size, std::min(size, kept), bytes}, size, stream};
     }
 };
 
-Stage mat_stage(const File &file, const MatMatrix &matrix, bool big_endian, bool in_place) {
+Stage mat_stage(const File &file, const MatMatrix &matrix, bool big_endian) {
     const MatHead head(matrix.start, big_endian);
     const MatClass *array_class = find_mat_class(head.flags & 0xff);
     if (array_class == nullptr) {
@@ -147,11 +159,11 @@ Stage mat_stage(const File &file, const MatMatrix &matrix, bool big_endian, bool
         fail("cut short or damaged: {} declares {} bytes of values, and has fewer", head.name, needed);
     }
 
-    std::function<Array()> read = [=] { return read_with_matio(file, head.name, type, box, complex); };
+    std::function<Array()> read = [=] { return read_complex(file, head.name, type, box); };
     if (count == 0) {
         read = [=] { return NewArray(type, box).array; };
-    } else if (in_place && !complex) {
-        read = [=, stored = storage->type] { return matrix.start.array(values.start, stored, box, big_endian); };
+    } else if (!complex) {
+        read = [=, stored = storage->type] { return matrix.whole().array(values.start, stored, box, big_endian); };
     }
     Stage stage = single_record_stage(head.name, (head.flags & MAT_F_LOGICAL) != 0 ? Type::boolean : type, box, read);
     stage.complex = complex;
@@ -200,8 +212,8 @@ void read_mat(const File &file, Found &found) {
             fail("damaged: the element at offset {} is not a variable", offset);
         }
         const bool plain = element.type == MAT_T_MATRIX;
-        Stage stage =
-            mat_stage(file, plain ? MatMatrix{content, content.size} : MatMatrix::inflate(content), big_endian, plain);
+        Stage stage = mat_stage(
+            file, plain ? MatMatrix{content, content.size, std::nullopt} : MatMatrix::inflate(content), big_endian);
         // MATLAB keeps the data of its objects in a variable with no name.
         if (!stage.name.empty()) {
             found.stages.push_back(std::move(stage));

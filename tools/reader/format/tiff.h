@@ -35,7 +35,7 @@ std::vector<TiffPage> read_tiff_pages(const Bytes &file);
 // How many times its size a chunk can expand to. Refuses an unknown compression.
 uint64_t tiff_max_ratio(uint64_t compression);
 // Fills all of `out`, or refuses.
-void tiff_decompress(uint64_t compression, const Bytes &chunk, std::vector<uint8_t> &out);
+void tiff_decompress(uint64_t compression, const Bytes &chunk, uint8_t *out, size_t size);
 
 // Each gives a dense array whose dimensions are those of stored_box(), then the page.
 // The first uses the file in place, where its pixels lie in one run and need no decoding.

@@ -17,17 +17,17 @@ enum TiffCompression : uint64_t {
 
 // Each of these returns how many bytes it produced.
 
-size_t expand_packbits(const Bytes &chunk, std::vector<uint8_t> &out) {
+size_t expand_packbits(const Bytes &chunk, uint8_t *out, size_t size) {
     size_t done = 0;
-    for (size_t at = 0; at + 1 < chunk.size && done < out.size();) {
+    for (size_t at = 0; at + 1 < chunk.size && done < size;) {
         const size_t code = chunk.data[at++];
         if (code < 128) {
-            const size_t count = std::min<size_t>({code + 1, chunk.size - at, out.size() - done});
+            const size_t count = std::min<size_t>({code + 1, chunk.size - at, size - done});
             std::memcpy(&out[done], chunk.data + at, count);
             at += count;
             done += count;
         } else if (code > 128) {
-            const size_t count = std::min(257 - code, out.size() - done);
+            const size_t count = std::min(257 - code, size - done);
             std::memset(&out[done], chunk.data[at++], count);
             done += count;
         }
@@ -36,7 +36,7 @@ size_t expand_packbits(const Bytes &chunk, std::vector<uint8_t> &out) {
 }
 
 // Every string in LZW's table has been output before, so an entry is a place in the output.
-size_t expand_lzw(const Bytes &chunk, std::vector<uint8_t> &out) {
+size_t expand_lzw(const Bytes &chunk, uint8_t *out, size_t size) {
     constexpr uint32_t clear = 256, stop = 257, first_free = 258, table_size = 4096;
     struct Phrase {
         size_t start, length;
@@ -44,7 +44,7 @@ size_t expand_lzw(const Bytes &chunk, std::vector<uint8_t> &out) {
     Phrase table[table_size];
     uint32_t next = first_free, width = 9, pending = 0, pending_bits = 0;
     size_t done = 0;
-    for (size_t at = 0; done < out.size();) {
+    for (size_t at = 0; done < size;) {
         for (; pending_bits < width && at < chunk.size; pending_bits += 8) {
             pending = pending << 8 | chunk.data[at++];
         }
@@ -64,7 +64,7 @@ size_t expand_lzw(const Bytes &chunk, std::vector<uint8_t> &out) {
         if (code >= next) {
             fail("the LZW data is damaged");
         }
-        const size_t length = code < clear ? 1 : std::min(table[code].length, out.size() - done);
+        const size_t length = code < clear ? 1 : std::min(table[code].length, size - done);
         // Byte by byte, since the newest entry ends with the first byte of this very string.
         for (size_t i = 0; i < length; i++) {
             out[done + i] = code < clear ? code : out[table[code].start + i];
@@ -78,12 +78,12 @@ size_t expand_lzw(const Bytes &chunk, std::vector<uint8_t> &out) {
     return done;
 }
 
-size_t expand_deflate(const Bytes &chunk, std::vector<uint8_t> &out) {
+size_t expand_deflate(const Bytes &chunk, uint8_t *out, size_t size) {
     size_t done = 0;
-    const bool whole = inflate_stream(chunk, [&](const uint8_t *data, size_t size) {
-        size = std::min(size, out.size() - done);
-        std::copy_n(data, size, out.data() + done);
-        done += size;
+    const bool whole = inflate_stream(chunk, [&](const uint8_t *data, size_t count) {
+        count = std::min(count, size - done);
+        std::copy_n(data, count, out + done);
+        done += count;
     });
     if (!whole) {
         fail("the Deflate data is cut short");
@@ -131,17 +131,17 @@ uint64_t tiff_max_ratio(uint64_t compression) {
     }
 }
 
-void tiff_decompress(uint64_t compression, const Bytes &chunk, std::vector<uint8_t> &out) {
-    size_t done = std::min<uint64_t>(chunk.size, out.size());
+void tiff_decompress(uint64_t compression, const Bytes &chunk, uint8_t *out, size_t size) {
+    size_t done = std::min<uint64_t>(chunk.size, size);
     if (compression == compression_none) {
-        std::copy_n(chunk.data, done, out.data());
+        std::copy_n(chunk.data, done, out);
     } else {
         done = (compression == compression_lzw        ? expand_lzw
                 : compression == compression_packbits ? expand_packbits
-                                                      : expand_deflate)(chunk, out);
+                                                      : expand_deflate)(chunk, out, size);
     }
-    if (done < out.size()) {
-        fail("cut short or damaged: a strip or tile gives {} of its {} bytes", done, out.size());
+    if (done < size) {
+        fail("cut short or damaged: a strip or tile gives {} of its {} bytes", done, size);
     }
 }
 

@@ -4,6 +4,7 @@
 #include "reader/error.h"
 #include "reader/format/tiff.h"
 #include "reader/progress.h"
+#include "reader/storage.h"
 
 namespace hldump::tool {
 namespace {
@@ -71,6 +72,23 @@ void decode_tiff_row(const TiffPage &page, uint8_t *row, uint64_t count, uint8_t
     }
 }
 
+// One strip may be the whole image, so this is no std::vector.
+class ChunkBuffer {
+public:
+    uint8_t *at_least(uint64_t size) {
+        if (size > size_) {
+            data_.reset();
+            data_ = allocate_zeros(size);
+            size_ = size;
+        }
+        return data_.get();
+    }
+
+private:
+    std::shared_ptr<uint8_t> data_;
+    uint64_t size_ = 0;
+};
+
 Box with_page(Box box, Span pages) {
     box.push_back(pages);
     return box;
@@ -98,8 +116,7 @@ std::optional<Array> map_tiff_pages(const Bytes &file, const std::vector<TiffPag
 
 Array decode_tiff_pages(const Bytes &file, const std::vector<TiffPage> &pages) {
     const NewArray pixels(pages[0].type, with_page(pages[0].stored_box(), {0, static_cast<int64_t>(pages.size())}));
-    std::vector<uint8_t> stored;
-    std::vector<uint8_t> samples;
+    ChunkBuffer stored_buffer, sample_buffer;
     for (size_t p = 0; p < pages.size(); p++) {
         const TiffPage &page = pages[p];
         const uint64_t sample_size = size_of(page.type);
@@ -108,15 +125,16 @@ Array decode_tiff_pages(const Bytes &file, const std::vector<TiffPage> &pages) {
             const TiffChunk chunk = tiff_chunk(page, i);
             const uint64_t size = checked_product(chunk.rows, chunk.row_size);
             require_plausible(size, page.sizes[i], tiff_max_ratio(page.compression));
-            stored.resize(size);
-            tiff_decompress(page.compression, file.slice(page.offsets[i], page.sizes[i], "a strip or tile"), stored);
-            samples.resize(chunk.rows * chunk.row_samples * sample_size);
+            uint8_t *stored = stored_buffer.at_least(size);
+            tiff_decompress(page.compression, file.slice(page.offsets[i], page.sizes[i], "a strip or tile"), stored,
+                            size);
+            uint8_t *samples = sample_buffer.at_least(chunk.rows * chunk.row_samples * sample_size);
             for (uint64_t row = 0; row < chunk.rows; row++) {
                 decode_tiff_row(page, &stored[row * chunk.row_size], chunk.row_samples,
                                 &samples[row * chunk.row_samples * sample_size]);
             }
             const Array decoded =
-                Array::dense(page.type, with_page(chunk.box, {static_cast<int64_t>(p), 1}), samples.data(), nullptr);
+                Array::dense(page.type, with_page(chunk.box, {static_cast<int64_t>(p), 1}), samples, nullptr);
             pixels.paste(decoded.cropped(intersection(decoded.box, pixels.array.box)));
         }
     }

@@ -1,0 +1,82 @@
+#include "reader/descriptor.h"
+
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include "reader/error.h"
+
+namespace hldump::tool {
+namespace {
+
+const char *temporary_folder() {
+    const char *folder = std::getenv("TMPDIR");
+    return folder != nullptr && *folder != 0 ? folder : "/tmp";
+}
+
+[[noreturn]] void refuse_temporary(const char *verb, int error) {
+    fail("cannot {} a temporary file in {}: {}; set TMPDIR to another folder", verb, temporary_folder(),
+         std::strerror(error));
+}
+
+} // namespace
+
+Descriptor::Descriptor(int number) : number_(number) {
+    if (number < 0) {
+        fail("{}", std::strerror(errno));
+    }
+}
+
+Descriptor::~Descriptor() {
+    close(number_);
+}
+
+std::shared_ptr<Descriptor> Descriptor::temporary() {
+    std::string path = fmt::format("{}/hldump-XXXXXX", temporary_folder());
+    const int number = mkstemp(path.data());
+    if (number < 0) {
+        refuse_temporary("make", errno);
+    }
+    unlink(path.c_str());
+    return std::make_shared<Descriptor>(number);
+}
+
+void Descriptor::append(const uint8_t *data, size_t size) const {
+    while (size != 0) {
+        const ssize_t written = write(number_, data, size);
+        if (written < 0) {
+            refuse_temporary("write", errno);
+        }
+        data += written;
+        size -= written;
+    }
+}
+
+void Descriptor::reserve(uint64_t size) const {
+    // An attempt that is bound to fail would fill the disk for everybody first.
+    struct statvfs disk {};
+    if (fstatvfs(number_, &disk) == 0 && disk.f_blocks != 0 && size > uint64_t{disk.f_bavail} * disk.f_frsize) {
+        refuse_temporary("write", ENOSPC);
+    }
+    int error = EINTR;
+    while (error == EINTR) {
+        error = posix_fallocate(number_, 0, static_cast<off_t>(size));
+    }
+    if (error != 0) {
+        refuse_temporary("write", error);
+    }
+}
+
+std::shared_ptr<uint8_t> Descriptor::map(uint64_t size, bool writable) const {
+    void *address = mmap(nullptr, size, writable ? PROT_READ | PROT_WRITE : PROT_READ, MAP_SHARED, number_, 0);
+    if (address == MAP_FAILED) {
+        fail("cannot map the file: {}", std::strerror(errno));
+    }
+    return {static_cast<uint8_t *>(address), [size](uint8_t *start) { munmap(start, size); }};
+}
+
+} // namespace hldump::tool

@@ -1,0 +1,36 @@
+// An open file, which may be a temporary one with no name.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+namespace hldump::tool {
+
+class Descriptor {
+public:
+    // Refuses a negative one, giving errno as the cause.
+    explicit Descriptor(int number);
+    Descriptor(const Descriptor &) = delete;
+    Descriptor &operator=(const Descriptor &) = delete;
+    ~Descriptor();
+
+    // An empty file in TMPDIR, which is gone once it is neither open nor mapped.
+    static std::shared_ptr<Descriptor> temporary();
+
+    int number() const {
+        return number_;
+    }
+
+    // These two are for a temporary file, and say so when they refuse.
+    void append(const uint8_t *data, size_t size) const;
+    // Takes the disk's blocks now, since a write through a mapping to a full disk raises SIGBUS.
+    void reserve(uint64_t size) const;
+
+    // The first `size` bytes, which is not 0. The mapping may outlive the descriptor.
+    std::shared_ptr<uint8_t> map(uint64_t size, bool writable) const;
+
+private:
+    int number_;
+};
+
+} // namespace hldump::tool
