@@ -73,6 +73,8 @@ def test_imagemagick(options):
         ((1, 5), {}),
         ((2, 1, 5, 6, 7), {}),
         ((5, 6, 7), {"truncate": True}),
+        ((2, 5, 6, 7), {"metadata": {"gain": float("nan")}}),
+        ((6, 7), {"metadata": None, "description": '{"shape": "round"}'}),
         ((2, 5, 2, 6, 7), {"imagej": True, "byteorder": ">"}),
         ((5, 6, 7), {"imagej": True, "truncate": True}),
         ((5, 20, 20), {"volumetric": True, "metadata": None}),

@@ -20,14 +20,25 @@ struct TiffNotes {
     Coord imagej_pages; // how its pages divide into channels, slices and frames
 };
 
-TiffNotes read_tiff_notes(const std::string &description) {
-    TiffNotes notes;
-    if (starts_with(description, "{\"shape\":")) {
-        const Json fields = parse_json(description);
-        notes.shape = integers_field(fields, "shape");
-        notes.mins = integers_field(fields, "halide_min");
-        notes.type = type_named(string_field(fields, "halide_type"));
+// tifffile adds its user's metadata after the shape, with NaN and whatever else Python allows.
+TiffNotes read_json_notes(const std::string &description) {
+    for (const std::string &text : {description, description.substr(0, description.find(']')) + "]}"}) {
+        try {
+            const Json fields = parse_json(text);
+            TiffNotes notes;
+            notes.shape = integers_field(fields, "shape");
+            notes.mins = integers_field(fields, "halide_min");
+            notes.type = type_named(string_field(fields, "halide_type"));
+            return notes;
+        } catch (const Error &) {
+            continue;
+        }
     }
+    return {};
+}
+
+TiffNotes read_tiff_notes(const std::string &description) {
+    TiffNotes notes = starts_with(description, "{\"shape\":") ? read_json_notes(description) : TiffNotes();
     notes.from_imagej = starts_with(description, "ImageJ=");
     const auto imagej_count = [&](std::string_view key) {
         for (const std::string_view line : split(description, '\n')) {
