@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import tifffile
-from dumping import sample
+from dumping import dump, sample
 from tooling import assert_reads, ramp, refusal, run, stages
 
 
@@ -85,6 +85,30 @@ def test_imagemagick(options):
 def test_stacks(shape, options):
     tifffile.imwrite("f.tiff", ramp(*shape), photometric="minisblack", **options)
     assert_reads("f.tiff", ramp(*shape))
+
+
+@pytest.mark.parametrize(
+    "edit, expected",
+    [("-rotate 90", lambda values: np.rot90(values, -1)), ("-crop 3x2+1+1 +repage", lambda values: values[1:3, 1:4])],
+    ids=["turned", "cropped"],
+)
+def test_a_description_that_an_editor_left_behind_is_ignored(edit, expected):
+    values = ramp(4, 6, dtype=np.uint8)
+    subprocess.run(["convert", dump("ours.tiff", values, mins=[5, 7]), *edit.split(), "f.tiff"], check=True)
+    assert_reads("f.tiff", expected(values))
+    assert stages("f.tiff")["f"]["region"]["min"] == [0, 0]
+    assert "ignoring its description" in run("info", "f.tiff").stderr
+
+
+@pytest.mark.parametrize("width", [3, 6])
+@pytest.mark.parametrize("before, after", [("contig", "separate"), ("separate", "contig")])
+def test_samples_that_an_editor_laid_out_anew(before, after, width):
+    values = ramp(4, width, 3, dtype=np.uint8)
+    stored = values if before == "contig" else planes(values)
+    tifffile.imwrite("old.tiff", stored, photometric="rgb", planarconfig=before, metadata={"halide_min": [5, 7, 0]})
+    subprocess.run(["tiffcp", "-p", after, "old.tiff", "f.tiff"], check=True)
+    assert_reads("f.tiff", planes(values))
+    assert stages("f.tiff")["f"]["region"]["min"] == [5, 7, 0]
 
 
 def test_bits():

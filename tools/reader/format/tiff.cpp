@@ -80,28 +80,51 @@ Array apply_colour_map(const Array &indices, const std::vector<uint64_t> &map, T
     return colours.array;
 }
 
+// Past 4 GiB, ImageJ lists only the first page, and tifffile does so on request.
+bool may_have_pages(const std::vector<TiffPage> &pages, uint64_t page_count) {
+    return page_count == pages.size() || (pages.size() == 1 && page_count > 1);
+}
+
+// Whether a row-major shape ends with these rows and columns, and then the samples if `interleaved`.
+bool ends_with_picture(Coord shape, const TiffPage &page, bool interleaved) {
+    Coord picture = {page.height, page.width, interleaved ? page.samples : 1};
+    for (Coord *extents : {&shape, &picture}) {
+        extents->erase(std::remove(extents->begin(), extents->end(), 1), extents->end());
+    }
+    return picture.size() <= shape.size() && std::equal(picture.rbegin(), picture.rend(), shape.rbegin());
+}
+
+// Editors copy the description to a picture that they have cropped, turned or laid out anew.
+void drop_stale_notes(const std::vector<TiffPage> &pages, TiffNotes &notes, Found &found) {
+    if (!notes.shape) {
+        return;
+    }
+    const TiffPage &page = pages[0];
+    const uint64_t count = count_of(box_with_extents(*notes.shape)), page_samples = count_of(page.stored_box());
+    const bool fills = count % page_samples == 0 && may_have_pages(pages, count / page_samples);
+    const bool interleaved = !page.separate_planes && page.samples > 1;
+    if (fills && ends_with_picture(*notes.shape, page, interleaved) &&
+        (!interleaved || (notes.shape->size() >= 3 && notes.shape->back() == page.samples))) {
+        return;
+    }
+    // Where only the samples moved, the mins and the type still hold.
+    if (!fills || !ends_with_picture(*notes.shape, page, !interleaved)) {
+        found.warnings.push_back(fmt::format("ignoring its description, whose shape [{}] does not fit {} of {}x{}",
+                                             fmt::join(*notes.shape, ", "), counted(pages.size(), "page"), page.width,
+                                             page.height));
+        notes.mins.reset();
+        notes.type.reset();
+    }
+    notes.shape.reset();
+}
+
 // The series' extents in the order that its samples are stored, and how many pages those take.
-std::pair<Coord, int64_t> stored_extents(const std::vector<TiffPage> &pages, const TiffNotes &notes, Found &found) {
+std::pair<Coord, int64_t> stored_extents(const std::vector<TiffPage> &pages, const TiffNotes &notes) {
     const TiffPage &page = pages[0];
     const auto listed = static_cast<int64_t>(pages.size());
-    const uint64_t page_samples = count_of(page.stored_box());
-    const bool interleaved = !page.separate_planes && page.samples > 1;
-    // Past 4 GiB, ImageJ lists only the first page, and tifffile does so on request.
-    const auto fits = [&](uint64_t page_count) {
-        return page_count == pages.size() || (listed == 1 && page_count > 1);
-    };
-
     if (notes.shape) {
         const Coord extents(notes.shape->rbegin(), notes.shape->rend());
-        const uint64_t count = count_of(box_with_extents(extents));
-        if (count % page_samples == 0 && fits(count / page_samples)) {
-            if (!interleaved || (extents.size() >= 3 && extents[0] == page.samples)) {
-                return {extents, count / page_samples};
-            }
-        } else {
-            found.warnings.push_back(fmt::format("ignoring the described shape [{}], which its {} do not fill",
-                                                 fmt::join(*notes.shape, ", "), counted(listed, "page")));
-        }
+        return {extents, count_of(box_with_extents(extents)) / count_of(page.stored_box())};
     }
     Coord extents;
     const Box box = page.stored_box();
@@ -111,7 +134,7 @@ std::pair<Coord, int64_t> stored_extents(const std::vector<TiffPage> &pages, con
         }
     }
     const uint64_t imagej_count = count_of(box_with_extents(notes.imagej_pages));
-    if (!notes.imagej_pages.empty() && fits(imagej_count)) {
+    if (!notes.imagej_pages.empty() && may_have_pages(pages, imagej_count)) {
         extents.insert(extents.end(), notes.imagej_pages.begin(), notes.imagej_pages.end());
         return {extents, imagej_count};
     }
@@ -136,11 +159,12 @@ void warn_of_display_tags(const TiffPage &page, const TiffNotes &notes, Found &f
 
 Stage tiff_series_stage(const Bytes &file, const std::vector<TiffPage> &pages, Found &found) {
     const TiffPage &page = pages[0];
-    const TiffNotes notes = read_tiff_notes(page.description);
+    TiffNotes notes = read_tiff_notes(page.description);
+    drop_stale_notes(pages, notes, found);
     warn_of_display_tags(page, notes, found);
     Coord extents;
     int64_t page_count = 0;
-    std::tie(extents, page_count) = stored_extents(pages, notes, found);
+    std::tie(extents, page_count) = stored_extents(pages, notes);
     if (page_count != static_cast<int64_t>(pages.size())) {
         require_plausible(checked_product(page.stored_size(), page_count), file.size, 1);
     }
