@@ -116,6 +116,9 @@ def steps(value, count):
         (np.float32([0.1]), [0.1], "", False),
         (np.float32([0.1]), [0.1], "--ulp 1", True),
         (steps(0.1, 2), [0.1], "--ulp 1", False),
+        (np.float16([65504]), np.float32([1e9]), "--ulp 1000", False),
+        ([-1e300], -steps(np.inf, -1), "--ulp 1", False),
+        (np.float16([65504]), np.float32([65519]), "--ulp 1", True),
     ],
 )
 def test_tolerances(a, b, options, equal):

@@ -40,9 +40,13 @@ HLDUMP_KERNEL void count_ulps(Type type_a, Type type_b, const Block &block, Pair
     } else if (type_a != type_b) {
         const Type coarse = type_a == Type::bf16 || size_of(type_a) < size_of(type_b) ? type_a : type_b;
         const size_t unused = 64 - 8 * size_of(coarse);
+        const uint64_t infinity = round_to_float(coarse, HUGE_VAL).bits;
         for (size_t i = 0; i < block.count; i++) {
-            const uint64_t a = round_to_float(coarse, pairs.a[i]).bits, b = round_to_float(coarse, pairs.b[i]).bits;
-            pairs.ulps[i] = static_cast<double>(ulps_between(a << unused, b << unused) >> unused);
+            const Scalar a = round_to_float(coarse, pairs.a[i]), b = round_to_float(coarse, pairs.b[i]);
+            // Inf is one step past the greatest value, however far beyond it lies what rounds to Inf.
+            const bool overflows = (a.bits & infinity) == infinity || (b.bits & infinity) == infinity;
+            pairs.ulps[i] =
+                overflows ? HUGE_VAL : static_cast<double>(ulps_between(a.bits << unused, b.bits << unused) >> unused);
         }
     } else if (type_a == Type::f64) {
         count_ulps_of<uint64_t>(block, pairs.ulps);
