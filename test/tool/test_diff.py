@@ -134,6 +134,20 @@ def test_values_are_reported_exactly():
     )
 
 
+@pytest.mark.parametrize(
+    "a, b",
+    [
+        ([4, 0, np.nan, np.inf], [3, 0, np.nan, np.inf]),
+        ([4.0, 0, 1, 1], [3, 0, np.nan, np.inf]),
+        ([4e200, 0], [3e200, 0]),
+        ([4e-200, 0], [3e-200, 0]),
+    ],
+    ids=str,
+)
+def test_psnr_is_over_the_finite_pairs_at_any_scale(a, b):
+    assert diff(a, b, status=1)["stages"][0]["psnr"] == pytest.approx(10 * np.log10(4**2 / 0.5))
+
+
 @pytest.mark.parametrize("option", ["--atol=-1", "--rtol=nan", "--atol=1,5", "--ulp=0.5", "--permute=1,1", "--frame=x"])
 def test_bad_options(option):
     assert option.split("=")[0] in refusal("diff", save("a.npy", IMAGE), "a.npy", option)

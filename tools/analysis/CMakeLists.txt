@@ -1,6 +1,6 @@
 add_library(hldump_analysis STATIC
             align.cpp block_sums.cpp check.cpp compare.cpp diff.cpp explain.cpp histogram.cpp pairing.cpp
-            parallel.cpp stats.cpp table.cpp)
+            parallel.cpp psnr.cpp stats.cpp table.cpp)
 hldump_tool_target(hldump_analysis)
 target_link_libraries(hldump_analysis PUBLIC hldump_reader PRIVATE Threads::Threads)
 hldump_tool_kernels(block_sums.cpp compare.cpp histogram.cpp)

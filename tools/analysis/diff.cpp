@@ -1,31 +1,16 @@
 #include "analysis/diff.h"
 
 #include <algorithm>
-#include <cmath>
 #include <set>
 
 #include "analysis/check.h"
-#include "analysis/stats.h"
+#include "analysis/psnr.h"
 #include "reader/error.h"
 #include "reader/progress.h"
 #include "reader/text.h"
 
 namespace hldump::tool {
 namespace {
-
-// The peak is the range of a type of up to 16 bits that is not a float, else A's largest magnitude.
-double psnr_of(const Values &a, const Comparison &comparison) {
-    if (comparison.max_absolute == 0) {
-        return HUGE_VAL;
-    }
-    const Type type = a.array.type;
-    double peak = type == Type::boolean ? 1 : std::ldexp(1.0, static_cast<int>(8 * size_of(type))) - 1;
-    if (is_float(type) || size_of(type) > 2) {
-        const Stats stats = compute_stats(a, 0);
-        peak = std::max(std::abs(stats.min->to_double()), std::abs(stats.max->to_double()));
-    }
-    return 20 * std::log10(peak) - 10 * std::log10(comparison.squared_error / static_cast<double>(comparison.compared));
-}
 
 std::string coverage_text(const Box &region, uint64_t computed) {
     return computed == count_of(region) ? box_text(region)
@@ -119,7 +104,7 @@ private:
         stage.region_b = values.b.array.box;
         stage.computed_a = values.a.computed;
         stage.computed_b = values.b.computed;
-        stage.psnr = psnr_of(values.a, stage.comparison);
+        stage.psnr = psnr_of(values.a, values.b, stage.comparison);
         const bool excused = may_hold_garbage(a) || may_hold_garbage(b);
         stage.blamed = stage.comparison.differing != 0 && !excused;
 
