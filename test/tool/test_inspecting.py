@@ -146,6 +146,19 @@ def test_stats_of_long_runs_at_the_ends_of_a_type(dtype):
     assert (found["zeros"], found["histogram"]) == (np.sum(values == 0), np.histogram(reals, 3)[0].tolist())
 
 
+@pytest.mark.parametrize(
+    "least, step",
+    [(np.uint64(2**64 - 100), 1), (np.int64(-(2**63)), 1), (np.int64(1_700_000_000 * 10**9), 1), (0.0, 5e-324)],
+)
+def test_stats_of_values_that_barely_differ(least, step):
+    distances = ramp(8, 8, dtype=np.uint8) % 37
+    records = tiles(least + distances * step, 4)[::3]
+    kept = np.append(distances[:4, :4], distances[4:, 4:])
+    found = ask("stats", capture("run.tar", frame({"out": records})), "--bins", 5)["stages"][0]
+    assert found["deviation"] == pytest.approx(kept.std() * step, abs=5e-324, rel=1e-12)
+    assert found["histogram"] == np.histogram(kept, 5)[0].tolist()
+
+
 def test_stats_over_several_threads_with_a_large_mean():
     values = np.random.default_rng(0).normal(1e9, 1e-2, (1100, 2001))
     found = ask("stats", save("f.npy", np.asfortranarray(values)), "--bins", 50)["stages"][0]

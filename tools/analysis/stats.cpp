@@ -114,6 +114,38 @@ Scalar extreme(Type type, double real, Int128 integer) {
     return Scalar::at(type, reinterpret_cast<const uint8_t *>(&bits));
 }
 
+// Doubles cannot tell apart 64-bit integers that lie close together far from 0, and the bins of
+// the tiniest range are too narrow to divide by.
+bool needs_magnifying(const Stats &stats) {
+    if (is_wide_integer(stats.min->type)) {
+        constexpr Int128 exact = Int128{1} << 53;
+        const Int128 min = stats.min->to_integer(), max = stats.max->to_integer();
+        return (min < -exact || max > exact) && max - min <= exact;
+    }
+    const double range = stats.max->to_double() - stats.min->to_double();
+    return range != 0 && range < 0x1p-1000;
+}
+
+// Takes the statistics again, from each value's exact distance from the least.
+void magnify(const Values &values, Stats &stats) {
+    const Type type = values.array.type;
+    const bool integers = is_wide_integer(type);
+    const double least = stats.min->to_double(), scale = integers ? 1 : 0x1p1000;
+    const NewArray distances(Type::f64, values.array.box);
+    for_each_block(values.array.box, values, nullptr, 0, count_of(values.array.box), [&](const Block &block) {
+        for (size_t i = 0; i < block.count; i++) {
+            const uint8_t *element = block.a + 8 * i;
+            const double distance = integers ? static_cast<double>(load_as<uint64_t>(element) - stats.min->bits)
+                                             : (load_as<double>(element) - least) * scale;
+            std::memcpy(distances.data + 8 * (block.index + i), &distance, sizeof distance);
+        }
+        return true;
+    });
+    Stats magnified = compute_stats({distances.array, values.mask, values.computed}, stats.histogram.size());
+    stats.deviation = magnified.deviation / scale;
+    stats.histogram = std::move(magnified.histogram);
+}
+
 } // namespace
 
 Stats compute_stats(const Values &values, size_t bins) {
@@ -143,7 +175,11 @@ Stats compute_stats(const Values &values, size_t bins) {
     stats.max = extreme(type, all.max, all.greatest_integer);
     stats.mean = static_cast<double>(all.mean);
     stats.deviation = static_cast<double>(std::sqrt(std::max(all.squared_deviations, 0.0L) / all.finite));
-    stats.histogram = count_bins(ordered, all.finite, all.min, all.max, bins);
+    if (needs_magnifying(stats)) {
+        magnify(ordered, stats);
+    } else {
+        stats.histogram = count_bins(ordered, all.finite, all.min, all.max, bins);
+    }
     return stats;
 }
 
