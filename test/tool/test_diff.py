@@ -280,6 +280,18 @@ def test_directories():
     run("diff", "a", "b", "--stage", "f", status=1)
 
 
+def test_a_capture_inside_a_directory_is_a_gap():
+    for folder, values in (("a", IMAGE), ("b", WRONG)):
+        os.mkdir(folder)
+        save(f"{folder}/input.npy", IMAGE)
+        save(f"{folder}/weights.npy", IMAGE)
+        capture(f"{folder}/run.tar", frame({"out": values}))
+    assert "run.tar in A was not compared" in ask("diff", "a", "b", status=1)["gaps"][0]
+    run("diff", "a", "b", "--partial")
+    run("diff", "a", "b", "--stage", "input")
+    run("diff", "a:input", "b")
+
+
 def test_a_tensor_missing_from_a_container_is_a_gap():
     np.savez("a.npz", w=IMAGE, b=IMAGE)
     np.savez("b.npz", w=IMAGE)

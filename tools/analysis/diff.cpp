@@ -62,6 +62,9 @@ public:
             if (dump->cut) {
                 result_.gaps.push_back(fmt::format("{} stops early, so frames may be missing from it", name));
             }
+            for (const std::string &run : dump->unread_runs) {
+                result_.gaps.push_back(fmt::format("{} in {} was not compared; give it to diff by itself", run, name));
+            }
         }
         if (!options_.axis_order.empty() && !permuted_ && result_.compared != 0) {
             fail("--permute gives {} axes, but no pair of arrays has that rank", options_.axis_order.size());

@@ -223,6 +223,8 @@ std::vector<FramePair> pair_dumps(Dump &a, Dump &b, const PairSelection &selecti
     }
     if (!patterns.empty()) {
         keep_matching_stages(frames, patterns, a, b);
+        // They are not among the stages that were asked for.
+        a.unread_runs = b.unread_runs = {};
     }
     return frames;
 }

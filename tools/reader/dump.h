@@ -74,6 +74,7 @@ struct Dump {
     bool cut = false;          // a capture that stops early, so that frames may be missing
     bool replayed = false;     // a capture of one frame of another capture, run again
     std::vector<std::string> warnings;
+    std::vector<std::string> unread_runs; // a directory's captures, and its other files of several frames
 
     bool is_capture() const {
         return format == "capture";

@@ -57,6 +57,7 @@ std::set<std::string> matching_names(const Dump &dump, const char *noun, const s
 
 void select_stages(Dump &dump, const std::vector<std::string> &patterns) {
     const std::set<std::string> kept = matching_names(dump, "stage", patterns, stage_names(dump));
+    dump.unread_runs.clear();
     std::set<std::string> pipelines;
     for (Frame &frame : dump.frames) {
         keep_if(frame.stages, [&](const Stage &stage) { return kept.count(stage.name) != 0; });

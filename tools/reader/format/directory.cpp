@@ -65,6 +65,9 @@ Dump read_directory(const std::string &path, const RawLayout &raw) {
         const std::optional<Dump> dump = with_context(name, [&] { return read_if_dump(file, raw); });
         if (!dump || dump->is_capture() || dump->frames.size() != 1) {
             skipped.push_back(name);
+            if (dump) {
+                directory.unread_runs.push_back(name);
+            }
             continue;
         }
         for (const std::string &warning : dump->warnings) {
