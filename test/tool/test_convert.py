@@ -339,4 +339,5 @@ def test_what_cannot_be_written():
     assert "does not write exr" in refusal("convert", save("f.npy", IMAGE), "f.exr")
     assert "cannot hold an empty array" in refusal("convert", save("f.npy", IMAGE[:0]), "f.tiff")
     assert "Not a directory" in refusal("convert", "f.npy", "f.npy/g.npy")
+    assert "standard output" in refusal("convert", "f.npy", "-", "--format", "npy")
     assert os.listdir() == ["f.npy"]

@@ -153,6 +153,7 @@ def test_content_decides_the_format():
 @pytest.mark.parametrize("extension", ["npy", "mat", "h5"])
 def test_standard_input(extension):
     content = Path(dump(f"f.{extension}", ramp(20, 30), env={"HLDUMP_COMPRESS": "1"})).read_bytes()
+    os.mkdir("-")
     assert ask("stats", "-", input=content)["stages"][0]["max"] == 599
 
 

@@ -239,6 +239,9 @@ Command convert_command() {
           [arguments](const std::string &text) { arguments->picture.slice = parse_slice(text); }},
          flag_option("--complex", "Write dimension 0, of extent 2, as real and imaginary parts", arguments->complex)},
         [arguments](Terminal &terminal) {
+            if (arguments->output == "-") {
+                fail("convert does not write to standard output; name a file, or ./- for one called -");
+            }
             Converter(*arguments, terminal).run();
             return exit_clean;
         }};

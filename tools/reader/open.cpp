@@ -29,8 +29,8 @@ Dump open_dump(const std::string &path, const RawLayout &raw) {
     }
     Dump dump = with_context(file, [&] {
         std::error_code unused;
-        return std::filesystem::is_directory(file, unused) ? read_directory(file, raw)
-                                                           : read_dump(map_file(file), file, raw);
+        return file != "-" && std::filesystem::is_directory(file, unused) ? read_directory(file, raw)
+                                                                          : read_dump(map_file(file), file, raw);
     });
     dump.path = file;
     dump.named_stage = path.substr(std::min(end + 1, path.size()));
