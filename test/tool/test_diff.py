@@ -116,6 +116,9 @@ def steps(value, count):
         (np.float32([0.1]), [0.1], "", False),
         (np.float32([0.1]), [0.1], "--ulp 1", True),
         (steps(0.1, 2), [0.1], "--ulp 1", False),
+        (np.float16([65504]), np.float32([1e9]), "--ulp 1000", False),
+        ([-1e300], -steps(np.inf, -1), "--ulp 1", False),
+        (np.float16([65504]), np.float32([65519]), "--ulp 1", True),
     ],
 )
 def test_tolerances(a, b, options, equal):
@@ -129,6 +132,20 @@ def test_values_are_reported_exactly():
     assert diff(np.uint8([0, 9]), np.uint8([0, 7]), status=1)["stages"][0]["psnr"] == pytest.approx(
         10 * np.log10(255**2 / 2)
     )
+
+
+@pytest.mark.parametrize(
+    "a, b",
+    [
+        ([4, 0, np.nan, np.inf], [3, 0, np.nan, np.inf]),
+        ([4.0, 0, 1, 1], [3, 0, np.nan, np.inf]),
+        ([4e200, 0], [3e200, 0]),
+        ([4e-200, 0], [3e-200, 0]),
+    ],
+    ids=str,
+)
+def test_psnr_is_over_the_finite_pairs_at_any_scale(a, b):
+    assert diff(a, b, status=1)["stages"][0]["psnr"] == pytest.approx(10 * np.log10(4**2 / 0.5))
 
 
 @pytest.mark.parametrize("option", ["--atol=-1", "--rtol=nan", "--atol=1,5", "--ulp=0.5", "--permute=1,1", "--frame=x"])
@@ -261,6 +278,18 @@ def test_directories():
     run("diff", "a", "b", "--stage", "f")
     dump("a/f.npy", IMAGE[:4])
     run("diff", "a", "b", "--stage", "f", status=1)
+
+
+def test_a_capture_inside_a_directory_is_a_gap():
+    for folder, values in (("a", IMAGE), ("b", WRONG)):
+        os.mkdir(folder)
+        save(f"{folder}/input.npy", IMAGE)
+        save(f"{folder}/weights.npy", IMAGE)
+        capture(f"{folder}/run.tar", frame({"out": values}))
+    assert "run.tar in A was not compared" in ask("diff", "a", "b", status=1)["gaps"][0]
+    run("diff", "a", "b", "--partial")
+    run("diff", "a", "b", "--stage", "input")
+    run("diff", "a:input", "b")
 
 
 def test_a_tensor_missing_from_a_container_is_a_gap():
