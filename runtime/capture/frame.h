@@ -27,7 +27,7 @@ struct Frame {
 
     template<typename Append>
     void with_stream(Append append) const {
-        with_lock(stream->lock, [&] {
+        stream->locked([&] {
             append();
             if (write_through) {
                 stream->flush(user_context);
@@ -58,7 +58,7 @@ struct Frame {
     }
 
     void flush() const {
-        with_lock(stream->lock, [&] { stream->flush(user_context); });
+        stream->locked([&] { stream->flush(user_context); });
     }
 
     void end(int32_t result) const {
@@ -73,7 +73,15 @@ struct Frame {
 };
 
 inline View npy_view_of(const Source &source) {
-    return view_of(source, Selection(source.array, npy_stored_type(source.array)));
+    const Array &array = source.array;
+    View view(source.host, array.type.size);
+    for (int d = 0; d < array.rank; d++) {
+        view.add_axis(array.extent[d], int64_t(source.stride[d]) * array.type.size);
+    }
+    if (npy_stored_type(array).size != array.type.size) {
+        view.set_widening(array.type);
+    }
+    return view;
 }
 
 } // namespace

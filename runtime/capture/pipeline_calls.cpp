@@ -62,13 +62,18 @@ bool is_bounds_query(const halide_buffer_t *const *buffers, int32_t count) {
     return false;
 }
 
+// Folds are mostly powers of two, and a division would be much of a small record's cost.
+int64_t floor_mod(int64_t value, int32_t modulus) {
+    return (modulus & (modulus - 1)) == 0 ? value & (modulus - 1) : (value % modulus + modulus) % modulus;
+}
+
 // Narrows `source` to one side of each fold, by the bits of `sides`. False if that is empty.
 bool select_piece(Source &source, const hldump_region_dimension *dims, uint32_t sides) {
     for (int d = 0; d < source.array.rank; d++) {
         const hldump_region_dimension &dim = dims[d];
         int64_t first = dim.first, extent = int64_t(dim.last) - dim.first + 1, offset = first - dim.origin;
         if (dim.fold > 0) {
-            offset = (offset % dim.fold + dim.fold) % dim.fold;
+            offset = floor_mod(offset, dim.fold);
             const int64_t before_fold = smaller<int64_t>(extent, dim.fold - offset);
             const bool after_fold = (sides & 1) != 0;
             first += after_fold ? before_fold : 0;

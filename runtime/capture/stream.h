@@ -9,11 +9,10 @@
 
 namespace {
 
-constexpr size_t capture_buffer_bytes = HLDUMP_POOL_SLOTS > 0 ? 256 << 10 : 512;
+constexpr size_t capture_buffer_bytes = HLDUMP_POOL_SLOTS > 0 ? 1 << 20 : 512;
 
 class Stream {
 public:
-    uint32_t lock = 0;
     char path[max_path_bytes] = {};
 
     // `sink` is null to open `path`. `spent` counts against the limit.
@@ -24,13 +23,30 @@ public:
         has_record = published = false;
         const int error = sink != nullptr ? 0 : hldump_platform_open(&file, path, HLDUMP_SIZE_UNKNOWN);
         owns_file = sink == nullptr && error == 0;
-        out = Output(sink != nullptr ? *sink : file.sink, buffer, sizeof buffer);
+        out = Output(sink != nullptr ? *sink : file.sink, buffers[0], capture_buffer_bytes);
+        behind = {};
+        filling = 0;
+        behind_lock = 0; // a forked child may have inherited it held
         set_running(true);
         if (error != 0) {
             return stop(user_context, failure(HLDUMP_IO_ERROR, "not capturing: cannot open for writing", error));
         }
         append_mark("@capture.json",
                     [](ByteWriter &json) { json.text(R"({"format": "hldump capture", "version": 1})"); });
+    }
+
+    // Runs `work` under the lock. If that fills a buffer, other threads can go on while it is written.
+    template<typename Work>
+    void locked(Work work) {
+        bool filled = false;
+        with_lock(lock, [&] {
+            const int before = filling;
+            work();
+            filled = filling != before;
+        });
+        if (filled) {
+            with_lock(behind_lock, [&] { behind.flush(); });
+        }
     }
 
     bool is_running() const {
@@ -75,6 +91,7 @@ public:
         if (!is_running()) {
             return;
         }
+        catch_up();
         out.flush();
         check(user_context);
         if (is_running() && owns_file && !published && (has_record || file.replaces == 0)) {
@@ -90,6 +107,7 @@ public:
         if (!is_running()) {
             return;
         }
+        catch_up();
         out.fill(0, 2 * tar_block);
         flush(user_context);
         if (is_running() && owns_file && published) {
@@ -104,11 +122,26 @@ public:
 
 private:
     hldump_file file = {};
-    Output out;
-    uint32_t running = 0;
+    Output out, behind;
+    uint32_t lock = 0, behind_lock = 0, running = 0;
     uint64_t limit = 0, spent_before = 0;
     bool owns_file = false, has_record = false, published = false;
-    uint8_t buffer[capture_buffer_bytes] = {};
+    int filling = 0;
+    uint8_t buffers[2][capture_buffer_bytes] = {};
+
+    // Must come before `out` writes anything.
+    void catch_up() {
+        with_lock(behind_lock, [&] {
+            behind.flush();
+            out.adopt_error(behind);
+        });
+    }
+
+    void change_buffers() {
+        catch_up();
+        filling ^= 1;
+        with_lock(behind_lock, [&] { behind = out.detach(buffers[filling]); });
+    }
 
     void set_running(bool value) {
         __atomic_store_n(&running, value ? 1 : 0, __ATOMIC_RELAXED);
@@ -129,17 +162,25 @@ private:
             return stop_at_limit(user_context);
         }
         // The file ends on a whole member between writes, in case the process is killed.
-        if (out.held().size + member.size_in_tar() > sizeof buffer) {
+        if (member.size_in_tar() > capture_buffer_bytes) {
+            catch_up();
             out.flush();
-        }
-        member.write(out, content);
-        if (member.size_in_tar() > sizeof buffer) {
+            member.write(out, content);
             out.flush();
+        } else {
+            if (out.held().size + member.size_in_tar() > capture_buffer_bytes) {
+                change_buffers();
+            }
+            member.write(out, content);
         }
         check(user_context);
     }
 
     HLDUMP_NOINLINE void stop_at_limit(void *user_context) {
+        if (owns_file && file.replaces != 0 && !has_record) {
+            return stop(user_context, success("no record fits in HLDUMP_LIMIT, so the older capture was kept"));
+        }
+        catch_up();
         append_mark("@limit.json", [&](ByteWriter &json) {
             json.text("{\"limit\": ");
             json.decimal(int64_t(limit));
@@ -159,6 +200,7 @@ private:
     // A pipeline goes on without its capture.
     void stop(void *user_context, const hldump_status &status) {
         set_running(false);
+        catch_up();
         if (owns_file) {
             owns_file = false;
             hldump_platform_discard(&file);

@@ -110,6 +110,16 @@ public:
         return buffer + used - size;
     }
 
+    // Goes on in `fresh`, a buffer of the same size. What was held is for the result to flush, before
+    // this writes again.
+    Output detach(uint8_t *fresh) {
+        const Output held = *this;
+        buffer = fresh;
+        passed += used;
+        used = 0;
+        return held;
+    }
+
     void adopt_error(const Output &other) {
         fail(other.error);
     }

@@ -22,12 +22,16 @@ static_assert(sizeof(iovec) == sizeof(hldump_span) && offsetof(iovec, iov_len) =
 
 constexpr const char *in_place_warning = "cannot be replaced atomically here, so it was written in place";
 
+constexpr uint64_t worth_reserving = 256 << 10;
+
 struct __attribute__((may_alias)) PosixFile {
     enum class State : uint8_t { Unnamed, Temporary, AtPath };
 
     int descriptor;
     State state;
     bool may_signal;
+    bool reserves_as_it_grows;
+    uint64_t appended, reserved;
     Location location;
     char temporary[40];
 
@@ -47,19 +51,43 @@ struct __attribute__((may_alias)) PosixFile {
         return may_signal ? without_fatal_signals(patiently) : patiently();
     }
 
+    // For a file of unknown size. Only what is about to be written is reserved, so a kill wastes nothing.
+    void grow([[maybe_unused]] uint64_t offset, [[maybe_unused]] uint64_t size) {
+#ifdef __linux__
+        if (reserves_as_it_grows && size >= worth_reserving && offset + size > reserved) {
+            const auto start = off_t(reserved), length = off_t(offset + size - reserved);
+            transfer([&] { return ssize_t(fallocate(descriptor, FALLOC_FL_KEEP_SIZE, start, length)); });
+            reserved = offset + size;
+        }
+#endif
+    }
+
+    template<typename Write>
+    int64_t append(uint64_t size, Write write) {
+        grow(appended, size);
+        const int64_t result = transfer(write);
+        appended += larger<int64_t>(result, 0);
+        return result;
+    }
+
     hldump_sink sink(bool can_seek) {
         const auto append = [](void *context, const void *data, size_t size) {
-            const auto &self = *static_cast<PosixFile *>(context);
-            return self.transfer([&] { return write(self.descriptor, data, size); });
+            auto &self = *static_cast<PosixFile *>(context);
+            return self.append(size, [&] { return write(self.descriptor, data, size); });
         };
         const auto write_at = [](void *context, const void *data, size_t size, uint64_t offset) {
-            const auto &self = *static_cast<PosixFile *>(context);
+            auto &self = *static_cast<PosixFile *>(context);
+            self.grow(offset, size);
             return self.transfer([&] { return pwrite(self.descriptor, data, size, off_t(offset)); });
         };
         const auto append_spans = [](void *context, const hldump_span *spans, size_t count) {
-            const auto &self = *static_cast<PosixFile *>(context);
+            auto &self = *static_cast<PosixFile *>(context);
             const auto *vectors = reinterpret_cast<const iovec *>(spans);
-            return self.transfer([&] { return writev(self.descriptor, vectors, int(count)); });
+            uint64_t size = 0;
+            for (size_t i = 0; i < count; i++) {
+                size += spans[i].size;
+            }
+            return self.append(size, [&] { return writev(self.descriptor, vectors, int(count)); });
         };
         return {this, append, can_seek ? +write_at : nullptr, append_spans};
     }
@@ -143,9 +171,10 @@ struct __attribute__((may_alias)) PosixFile {
 
     // ext4 writes faster into reserved blocks, and without them it flushes a file that replaces
     // another. On tmpfs, reserving only costs time.
-    int reserve([[maybe_unused]] uint64_t size, [[maybe_unused]] bool replaces) const {
+    int reserve([[maybe_unused]] uint64_t size, [[maybe_unused]] bool replaces) {
 #ifdef __linux__
-        const bool pays = size != HLDUMP_SIZE_UNKNOWN && size >= (replaces ? 1 : 256 << 10);
+        reserves_as_it_grows = size == HLDUMP_SIZE_UNKNOWN && file_system_of(descriptor) == FileSystem::Ext4;
+        const bool pays = size != HLDUMP_SIZE_UNKNOWN && size >= (replaces ? 1 : worth_reserving);
         if (pays && file_system_of(descriptor) != FileSystem::Memory) {
             const int64_t result = transfer([&] { return ssize_t(fallocate(descriptor, 0, 0, off_t(size))); });
             return result == -ENOSPC || result == -EDQUOT || result == -EFBIG ? int(-result) : 0;
@@ -157,6 +186,8 @@ struct __attribute__((may_alias)) PosixFile {
     int open(hldump_file &file, const char *path, uint64_t size) {
         descriptor = -1;
         state = State::AtPath;
+        reserves_as_it_grows = false;
+        appended = reserved = 0;
         Found found = {};
         if (const int error = locate(path, location, found)) {
             return error;

@@ -28,7 +28,7 @@ inline int open_at(int directory, const char *name, int flags, mode_t mode = 0) 
     return retrying([&] { return openat(directory, name, flags | O_CLOEXEC | O_NOCTTY, mode); });
 }
 
-enum class FileSystem { Other, Proc, Memory };
+enum class FileSystem { Other, Proc, Memory, Ext4 };
 
 inline FileSystem file_system_of([[maybe_unused]] int descriptor) {
 #ifdef __linux__
@@ -36,6 +36,7 @@ inline FileSystem file_system_of([[maybe_unused]] int descriptor) {
     if (fstatfs(descriptor, &info) == 0) {
         return info.f_type == 0x9fa0       ? FileSystem::Proc
                : info.f_type == 0x01021994 ? FileSystem::Memory
+               : info.f_type == 0xef53     ? FileSystem::Ext4
                                            : FileSystem::Other;
     }
 #endif

@@ -91,6 +91,7 @@ inline void add_contest(const std::string &name, int rounds,
             }
             state.SetIterationTime(samples[entrants[0].name].back());
         }
+        state.counters.insert(medians.begin(), medians.end()); // such as sizes, which came with the entrants
         for (auto &[entrant, seconds] : samples) {
             std::sort(seconds.begin(), seconds.end());
             medians[entrant] = seconds[seconds.size() / 2];

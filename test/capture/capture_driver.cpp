@@ -1,5 +1,6 @@
 // Runs instrumented AOT pipelines for a script. Each argument is a step:
 //   corners, camera, layer   one call; corners' image is one level brighter each time
+//   large                    corners on an image whose stages overflow the capture's buffers
 //   threads                  four calls of corners at once, beside one of camera
 //   plain                    a call of the corner detector that has debug_to_file calls instead
 //   dump:PATH                one debug_to_file call
@@ -34,10 +35,10 @@ Buffer<T> pattern(const std::vector<int> &extents, int offset = 0) {
     return buffer;
 }
 
-int call_corners(decltype(corners) *pipeline = corners_instrumented) {
+int call_corners(decltype(corners) *pipeline = corners_instrumented, int height = 150) {
     static std::atomic<int> calls;
-    Buffer<float> response(300, 150);
-    return pipeline(pattern<uint8_t>({300, 150}, calls++), 16, response);
+    Buffer<float> response(300, height);
+    return pipeline(pattern<uint8_t>({300, height}, calls++), 16, response);
 }
 
 int call_camera() {
@@ -94,6 +95,7 @@ int run(const std::string &step) {
     return equals != std::string::npos   ? hldump_set(step.substr(0, equals).c_str(), step.c_str() + equals + 1).code
            : step.rfind("dump:", 0) == 0 ? test::debug_to_file(step.c_str() + 5, pattern<int16_t>({3, 2}))
            : step == "corners"           ? call_corners()
+           : step == "large"             ? call_corners(corners_instrumented, 2000)
            : step == "plain"             ? call_corners(corners)
            : step == "camera"            ? call_camera()
            : step == "layer"             ? call_layer()

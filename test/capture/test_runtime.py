@@ -46,8 +46,8 @@ def pattern(*shape):
     return (np.arange(np.prod(shape)) ** 2 % 199).reshape(shape)
 
 
-def check_corners(frame, brightness):
-    light = np.pad(pattern(150, 300) + brightness, 2, "edge")
+def check_corners(frame, brightness, height=150):
+    light = np.pad(pattern(height, 300) + brightness, 2, "edge")
     grey = np.sqrt(np.maximum(light - 16, 0) / 255)
     across = grey[:, 2:] - grey[:, :-2]
     gradient_x = (across[:-2] + 2 * across[1:-1] + across[2:]) / 8
@@ -73,6 +73,22 @@ def test_every_call_is_a_frame_with_every_tile(tmp_path, sync):
         check_corners(frame, number)
         rows = len(frame.records["gradient_x"])
         assert rows > 450 if sync == "on" else rows < 40
+
+
+def test_a_capture_larger_than_its_buffers(tmp_path):
+    frames = captured("large large", tmp_path).frames
+    for number in (0, 1):
+        check_corners(frames[CORNERS, number], number, 2000)
+    check_corners(read_capture(drive("large", capture="/dev/stdout").stdout).only_frame(), 0, 2000)
+    status = (tmp_path / "run.tar").stat()
+    assert status.st_blocks * 512 < status.st_size + 100_000, "no blocks stay reserved past the end"
+
+
+def test_a_large_capture_stops_once_wherever_its_room_ends(tmp_path):
+    for size in range(2_600_000, 10_000_000, 1_300_000):
+        small = {"preexec_fn": lambda size=size: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))}
+        assert b"File too large" in drive("large", capture="run.tar", run=small, lines=1).stderr
+        assert captured("large", tmp_path, limit=str(size), lines=1).marks["@limit.json"] == {"limit": size}
 
 
 def test_the_output_is_the_uninstrumented_pipelines(tmp_path):
@@ -194,6 +210,7 @@ def test_an_older_capture_is_kept_until_there_is_a_record(tmp_path):
     (tmp_path / "run.tar").write_bytes(b"older")
     drive("fail", capture="run.tar", status=-signal.SIGABRT, lines=1)
     assert b"older capture was kept" in drive("layer", capture="run.tar", filter="absent", lines=1).stderr
+    assert b"older capture was kept" in drive("corners", capture="run.tar", limit="100k", lines=1).stderr
     assert files(tmp_path) == ["run.tar"] and (tmp_path / "run.tar").read_bytes() == b"older"
     assert captured("layer", tmp_path).only_frame().end
 

@@ -85,6 +85,7 @@ TEST_F(Threads, OneDumpOnSeveralThreadsHasTheSameBytes) {
 
 // The calls that instrumented pipelines make, since Halide's own threads cannot run under TSan.
 TEST_F(Threads, CallsAndTheirTilesShareOneCapture) {
+    constexpr int width = 8000, size = 200 * width; // enough to fill several buffers
     MemorySink memory(false);
     ASSERT_EQ(hldump_capture_to_sink(&memory.sink).code, HLDUMP_OK);
     on_threads(3, [](int pipeline) {
@@ -92,11 +93,11 @@ TEST_F(Threads, CallsAndTheirTilesShareOneCapture) {
         const hldump_stage stage = {"f", R"("type": "uint8", "rank": 2)"};
         void *call = hldump_begin_call(nullptr, state, "p", "host", &stage, 1, nullptr, 0);
         // Each row has its own storage, so the merger runs out of batches.
-        const std::vector<uint8_t> values(4 * 50 * 16, 0xF0 + pipeline);
+        const std::vector<uint8_t> values(size, 0xF0 + pipeline);
         on_threads(4, [&](int tile) {
             for (int y = 50 * tile; y < 50 * tile + 50; y++) {
-                const hldump_region_dimension row[] = {{0, 15, 0, 0, 1}, {y, y, y, 0, 16}};
-                hldump_record_region(call, 0, &values[16 * y], halide_type_uint, 8, 2, row);
+                const hldump_region_dimension row[] = {{0, width - 1, 0, 0, 1}, {y, y, y, 0, width}};
+                hldump_record_region(call, 0, &values[width * y], halide_type_uint, 8, 2, row);
             }
             TestBuffer plain(u8, dense({2}));
             plain.fill(0xFF);
@@ -105,7 +106,7 @@ TEST_F(Threads, CallsAndTheirTilesShareOneCapture) {
         hldump_end_call(nullptr, call);
     });
     hldump_end_capture();
-    for (const auto &[value, count] : {std::pair(0xF0, 3200), {0xF1, 3200}, {0xF2, 3200}, {0xFF, 24}}) {
+    for (const auto &[value, count] : {std::pair(0xF0, size), {0xF1, size}, {0xF2, size}, {0xFF, 24}}) {
         EXPECT_EQ(std::count(memory.bytes.begin(), memory.bytes.end(), char(value)), count);
     }
 }
