@@ -32,13 +32,16 @@ public:
             return;
         }
 
-        cut_to_fit(capacity);
         const int64_t per_line = cache_line / view.element_size;
+        const auto spanned = [&] { return contiguous < cut ? INT64_MAX : contiguous == cut ? cut_extent : 1; };
+        cut_to_fit(smaller<int64_t>(capacity, 2 * cached_block_size / view.written_element_size()));
+        if (spanned() < 2 * per_line) {
+            cut_to_fit(capacity);
+        }
         // Reading short pixels again costs less than writing more runs, which are then shorter.
         const int64_t most_runs = magnitude(view.axes[0].stride) <= cache_line ? 16 : per_line;
         const int64_t wanted = smaller(view.axes[contiguous].extent, smaller(per_line, most_runs));
-        const int64_t spanned = contiguous < cut ? wanted : contiguous == cut ? cut_extent : 1;
-        if (may_scatter && spanned < wanted && scratch_size / wanted >= shortest_run) {
+        if (may_scatter && spanned() < wanted && scratch_size / wanted >= shortest_run) {
             cut_to_fit(capacity / wanted);
             scattered = contiguous;
             scattered_extent = wanted;
@@ -96,7 +99,8 @@ public:
     }
 
 private:
-    // A block that is read in order needs only be large enough to write cheaply.
+    // Large enough to write cheaply. A larger block falls out of a cache that others share, so a
+    // permuted one is twice this unless that leaves it too little of each source row.
     static constexpr int64_t cached_block_size = 1 << 20;
     // Offsets within a block fit in 32 bits.
     static constexpr size_t largest_block_size = 1 << 30;

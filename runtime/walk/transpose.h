@@ -113,8 +113,8 @@ void transpose(const uint8_t *from, uint8_t *to, const Loops &along, const Loops
     constexpr int n = lanes<T>;
     // Each row may be on its own page and in the same cache set, so more rows are slower.
     constexpr int height = size < 4 ? 2 * n : 4 * n;
-    // The processor foresees few of these accesses. Distant rows are fetched a stretch ahead. Close
-    // ones go by so quickly that it takes a page, and the destination cannot keep up either.
+    // The processor foresees few of these accesses. Distant rows are fetched a stretch ahead, and
+    // close ones, which go by quickly, a page. So is the destination, where it fills quickly.
     const bool rows_are_close = magnitude(across.loop[0].from) <= 4 * cache_line;
     for (Stretch<int32_t, columns_in_one_pass, n> columns(along, &Odometer::to); columns.advance();) {
         const uint8_t *source = from + columns.start * size;
@@ -133,7 +133,7 @@ void transpose(const uint8_t *from, uint8_t *to, const Loops &along, const Loops
             for (int column = 0; column < columns.size; column += n) {
                 const int c = smaller(column, columns.size - n);
                 prefetcher.fetch(lines_per_step);
-                for (int i = 0; rows_are_close && i < n; i++) {
+                for (int i = 0; (rows_are_close || size >= 4) && i < n; i++) {
                     prefetch(destination + columns.offset[c + i] + 3 * cache_line);
                 }
                 transpose_squares<T>(source + c * size, rows.offset, destination, columns.offset + c, rows.size);
