@@ -64,7 +64,11 @@ void Descriptor::reserve(uint64_t size) const {
     }
     int error = EINTR;
     while (error == EINTR) {
+#ifdef __APPLE__
+        error = ftruncate(number_, static_cast<off_t>(size)) == 0 ? 0 : errno; // it has no posix_fallocate
+#else
         error = posix_fallocate(number_, 0, static_cast<off_t>(size));
+#endif
     }
     if (error != 0) {
         refuse_temporary("write", error);
