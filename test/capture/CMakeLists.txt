@@ -5,13 +5,16 @@ target_include_directories(jit_scenarios PRIVATE ..)
 target_compile_definitions(jit_scenarios PRIVATE LI2018="$<TARGET_FILE:Halide::Li2018>"
                            MULLAPUDI2016="$<TARGET_FILE:Halide::Mullapudi2016>")
 target_link_libraries(jit_scenarios PRIVATE hldump::halide GTest::gmock_main TIFF::TIFF PkgConfig::matio)
-# Halide and LLVM keep their JIT state until the process ends.
-hldump_add_pytest(jit_captures test_scenarios.py
-                  ENVIRONMENT JIT_SCENARIOS=$<TARGET_FILE:jit_scenarios> ASAN_OPTIONS=detect_leaks=0)
 
 add_executable(capture_driver capture_driver.cpp)
 target_include_directories(capture_driver PRIVATE ..)
+set_target_properties(capture_driver PROPERTIES ENABLE_EXPORTS ON)
 target_compile_options(capture_driver PRIVATE -O0)
 target_link_libraries(capture_driver PRIVATE camera_instrumented corners corners_instrumented layer_instrumented
-                      hldump::runtime)
+                      hldump::runtime ${CMAKE_DL_LIBS})
+
+# Halide and LLVM keep their JIT state until the process ends.
+hldump_add_pytest(jit_captures test_scenarios.py
+                  ENVIRONMENT JIT_SCENARIOS=$<TARGET_FILE:jit_scenarios> CAPTURE_DRIVER=$<TARGET_FILE:capture_driver>
+                              CC=${CMAKE_C_COMPILER} ASAN_OPTIONS=detect_leaks=0)
 hldump_add_pytest(aot_captures test_runtime.py ENVIRONMENT CAPTURE_DRIVER=$<TARGET_FILE:capture_driver>)

@@ -4,9 +4,11 @@
 //   threads                  four calls of corners at once, beside one of camera
 //   plain                    a call of the corner detector that has debug_to_file calls instead
 //   dump:PATH                one debug_to_file call
+//   load:PATH                one call of a shared library's `pipeline`, which has only outputs
 //   NAME=value, next, end, sink   hldump_set, hldump_next_frame, hldump_end_capture, and a capture to stdout
 //   fail, die, fork          a call that fails, a call that is killed partway, and a call in a child process
 
+#include <dlfcn.h>
 #include <sys/wait.h>
 
 #include <atomic>
@@ -78,6 +80,22 @@ int die_after_first_tiles() {
     return call_corners();
 }
 
+int call_loaded(const char *path) {
+    void *library = dlopen(path, RTLD_NOW);
+    if (library == nullptr) {
+        return std::fputs(dlerror(), stderr), 1;
+    }
+    const auto *metadata =
+        reinterpret_cast<const halide_filter_metadata_t *(*)()>(dlsym(library, "pipeline_metadata"))();
+    std::vector<Buffer<>> outputs(metadata->num_arguments);
+    std::vector<void *> arguments;
+    for (size_t i = 0; i < outputs.size(); i++) {
+        outputs[i] = Buffer<>(metadata->arguments[i].type, 37, 26);
+        arguments.push_back(outputs[i].raw_buffer());
+    }
+    return reinterpret_cast<int (*)(void **)>(dlsym(library, "pipeline_argv"))(arguments.data());
+}
+
 int call_in_child() {
     if (fork() == 0) {
         std::exit(call_layer());
@@ -94,6 +112,7 @@ int run(const std::string &step) {
     Buffer<float> wrong_type(300, 150);
     return equals != std::string::npos   ? hldump_set(step.substr(0, equals).c_str(), step.c_str() + equals + 1).code
            : step.rfind("dump:", 0) == 0 ? test::debug_to_file(step.c_str() + 5, pattern<int16_t>({3, 2}))
+           : step.rfind("load:", 0) == 0 ? call_loaded(step.c_str() + 5)
            : step == "corners"           ? call_corners()
            : step == "large"             ? call_corners(corners_instrumented, 2000)
            : step == "plain"             ? call_corners(corners)
@@ -114,6 +133,9 @@ int run(const std::string &step) {
 int main(int argc, char **argv) {
     // Some versions of Halide print to standard output.
     halide_set_custom_print([](void *, const char *text) { std::fputs(text, stderr); });
+    // Memory that nothing wrote reads as NaN.
+    halide_set_custom_malloc(
+        [](void *context, size_t size) { return std::memset(halide_default_malloc(context, size), 0xFF, size); });
     for (int i = 1; i < argc; i++) {
         if (run(argv[i]) != 0) {
             return 1;

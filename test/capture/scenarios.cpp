@@ -116,6 +116,18 @@ TEST(Scenario, RandomSchedules) {
     EXPECT_GE(outcomes[Outcome::Same], count * 3 / 4);
 }
 
+// test_scenarios.py links these and runs them.
+TEST(Scenario, RandomSchedulesAheadOfTime) {
+    std::filesystem::create_directory("aot");
+    for (const int seed : {2, 3, 4, 5, 6, 25}) {
+        Graph g = seed % 2 == 0 ? stencils() : tuples_and_updates();
+        hldump::instrument(g.stages.back());
+        schedule_randomly(g, seed);
+        g.stages.back().compile_to_object("aot/random_" + std::to_string(seed) + ".o", {}, "pipeline",
+                                          get_host_target().with_feature(Target::NoRuntime));
+    }
+}
+
 TEST(Scenario, TilesAndWindows) {
     run_scenario("parallel_tiles", stencils, [](Graph &g) {
         g["out"].tile(x, y, xi, yi, 4, 4).parallel(y);

@@ -18,7 +18,9 @@ def folder(tmp_path_factory):
 
 
 def compare_with_references(capture, references):
-    for frame in read_capture(capture).frames.values():
+    frames = read_capture(capture).frames
+    assert frames
+    for frame in frames.values():
         assert frame.end == {"result": 0} and len(frame.records) >= 1
         for reference in references.iterdir():
             stage = reference.name.split("@")[0]
@@ -43,6 +45,14 @@ def test_every_stored_stage_is_whole_and_right(folder):
         except (AssertionError, ValueError) as error:
             failures[capture.stem] = " ".join(str(error).split())[:200]
     assert not failures, "\n".join(f"{name}: {text}" for name, text in failures.items())
+
+
+@pytest.mark.parametrize("seed", [2, 3, 4, 5, 6, 25])
+def test_a_random_schedule_compiled_ahead_of_time(folder, seed):
+    library, capture = (folder / f"aot/random_{seed}{suffix}" for suffix in (".so", ".tar"))
+    subprocess.run([os.environ["CC"], "-shared", library.with_suffix(".o"), "-o", library], check=True)
+    subprocess.run([os.environ["CAPTURE_DRIVER"], f"HLDUMP_CAPTURE={capture}", f"load:{library}"], check=True)
+    compare_with_references(capture, folder / f"random_{seed % 2}")
 
 
 def test_an_overhang_is_clipped(folder):
