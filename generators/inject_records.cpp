@@ -109,9 +109,9 @@ private:
     }
 
     // Inside a sliding window, a production's region is the part that is new.
-    Need needed_part(const Marker &production, Lets &lets) const {
-        return clipped(within_window(production.region(), plan.stages.at(production.name)),
-                       realizations.at(production.name).need, lets);
+    Need needed_part(const Marker &marker, Lets &lets) const {
+        return clipped(within_window(marker.region(), plan.stages.at(marker.name)), realizations.at(marker.name).need,
+                       lets);
     }
 
     Stmt begin_production(const Marker &marker, const Stmt &body, Lets &lets) {

@@ -76,7 +76,7 @@ template<typename T>
 
 template<typename T>
 [[gnu::always_inline]] inline BlockSums sum_reals(const uint8_t *elements, size_t count) {
-    constexpr size_t parts = sizeof(double) / sizeof(T);
+    constexpr size_t parts = Extremes<T>::lanes / lane_count;
     const double centre = load_as<T>(elements);
     Extremes<T> extremes(load_as<T>(elements));
     Reals sums[parts] = {}, squares[parts] = {};

@@ -46,7 +46,7 @@ struct Binning {
 template<typename T, typename Real>
 [[gnu::always_inline]] inline void find_bins_of(Binning<Real> binning, const uint8_t *elements, size_t count,
                                                 uint8_t *found) {
-    constexpr size_t lanes = lane_alignment / sizeof(Real), parts = sizeof(Real) / sizeof(T);
+    constexpr size_t lanes = lane_alignment / sizeof(Real), parts = lane_alignment / sizeof(T) / lanes;
     using Bins = Lanes<int32_t, lanes>;
     size_t i = 0;
     for (; i + 4 * lanes <= count; i += 4 * lanes) {
