@@ -14,8 +14,12 @@ target_link_libraries(capture_driver PRIVATE camera_instrumented corners corners
                       hldump::runtime ${CMAKE_DL_LIBS})
 
 # Halide and LLVM keep their JIT state until the process ends. Halide would compile on a stack of its
-# own, where ASan cannot clear its marks after an exception.
+# own, where ASan cannot clear its marks after an exception. Tracing the compiler's every
+# allocation is slow.
 hldump_add_pytest(jit_captures test_scenarios.py
                   ENVIRONMENT JIT_SCENARIOS=$<TARGET_FILE:jit_scenarios> CAPTURE_DRIVER=$<TARGET_FILE:capture_driver>
-                              CC=${CMAKE_C_COMPILER} ASAN_OPTIONS=detect_leaks=0 HL_COMPILER_STACK_SIZE=0)
+                              CC=${CMAKE_C_COMPILER} ASAN_OPTIONS=detect_leaks=0:malloc_context_size=0
+                              HL_COMPILER_STACK_SIZE=0)
+# The longest test starts first.
+set_tests_properties(jit_captures PROPERTIES COST 100)
 hldump_add_pytest(aot_captures test_runtime.py ENVIRONMENT CAPTURE_DRIVER=$<TARGET_FILE:capture_driver>)
