@@ -73,15 +73,7 @@ struct Frame {
 };
 
 inline View npy_view_of(const Source &source) {
-    const Array &array = source.array;
-    View view(source.host, array.type.size);
-    for (int d = 0; d < array.rank; d++) {
-        view.add_axis(array.extent[d], int64_t(source.stride[d]) * array.type.size);
-    }
-    if (npy_stored_type(array).size != array.type.size) {
-        view.set_widening(array.type);
-    }
-    return view;
+    return view_of(source, Selection(source.array, npy_stored_type(source.array)));
 }
 
 } // namespace

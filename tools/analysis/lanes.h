@@ -1,4 +1,4 @@
-// Four doubles or eight floats at a time. Compilers do not vectorise sums and extremes of floats by themselves.
+// 32 bytes of elements at a time. Compilers do not vectorise sums and extremes of floats by themselves.
 #pragma once
 
 #include <cstddef>
@@ -19,16 +19,16 @@ using Flags = int64_t __attribute__((vector_size(lane_count * sizeof(double)), m
 
 constexpr size_t float_lanes = 2 * lane_count;
 
-using Floats = float __attribute__((vector_size(float_lanes * sizeof(float))));
-using FloatFlags = int32_t __attribute__((vector_size(float_lanes * sizeof(float))));
-using FloatBits = uint32_t __attribute__((vector_size(float_lanes * sizeof(float))));
-
 template<typename T, size_t Count = lane_alignment / sizeof(T)>
 struct LanesOf {
     typedef T Type __attribute__((vector_size(Count * sizeof(T))));
 };
 template<typename T, size_t Count = lane_alignment / sizeof(T)>
 using Lanes = typename LanesOf<T, Count>::Type;
+
+using Floats = Lanes<float>;
+using FloatFlags = Lanes<int32_t>;
+using FloatBits = Lanes<uint32_t>;
 
 // Also asks for the next page, where the processor's own prefetching stops.
 template<typename Vector>
