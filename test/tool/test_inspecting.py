@@ -3,6 +3,7 @@
 import gzip
 import os
 import pty
+import re
 import subprocess
 import tarfile
 import time
@@ -272,6 +273,25 @@ def test_colour_only_on_a_terminal():
     assert b"\x1b[1;31mFirst NaN" in on_a_terminal("check", "f.npy")
     assert b"First NaN" in (plain := on_a_terminal("check", "f.npy", NO_COLOR="1")) and b"31m" not in plain
     assert "\x1b" not in run("check", "f.npy", status=1).stdout
+
+
+@pytest.mark.parametrize("command", [["stats"], ["check"], ["diff", "other.tar"]], ids=lambda words: words[0])
+def test_every_column_lines_up_with_its_heading(command):
+    small, large = ramp(2, 2).astype(np.float32), ramp(300, 300).astype(np.float32)
+    capture("other.tar", frame({"f": small + 1, "a_much_longer_name": large * 3}))
+    small[0, 0] = large[100:] = np.nan
+    capture("run.tar", frame({"f": small, "a_much_longer_name": large}))
+    text = run(command[0], "run.tar", *command[1:], status=int(command[0] != "stats")).stdout
+    heading, *rows = (
+        [cell.span() for cell in re.finditer(r"\S+( \S+)*", line)]
+        for line in text.splitlines()
+        if line.split()[:1] in (["stage"], ["f"], ["a_much_longer_name"])
+    )
+    assert len(rows) == 2 and len(heading) >= 5, text
+    for row in rows:
+        # A histogram, which comes last, may have gaps.
+        assert len(row) >= len(heading), text
+        assert all(a[0] == b[0] or a[1] == b[1] for a, b in zip(heading, row, strict=False)), text
 
 
 def test_progress_on_long_work():
