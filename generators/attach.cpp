@@ -4,6 +4,7 @@
 #include "direct_dumps.h"
 #include "include/hldump_halide.h"
 #include "pipeline_of.h"
+#include "private_member.h"
 
 namespace hldump::internal {
 namespace {
@@ -22,26 +23,19 @@ int32_t dump_from_jit(void *user_context, const char *path, halide_buffer_t *buf
     return result;
 }
 
-// Func keeps the Pipeline that it realizes to itself. Access rules do not apply to the arguments
-// of an explicit instantiation, which is the one lawful way to reach it.
-using PipelineGetter = Pipeline (Func::*)();
-PipelineGetter pipeline_getter();
-
-template<PipelineGetter Getter>
-struct ExposePipeline {
-    friend PipelineGetter pipeline_getter() {
-        return Getter;
-    }
-};
-template struct ExposePipeline<&Func::pipeline>;
-
 } // namespace
+
+// Func keeps the Pipeline that it realizes to itself.
+struct PipelineGetter {
+    friend auto pointer_to(PipelineGetter);
+};
+template struct Expose<PipelineGetter, &Func::pipeline>;
 
 Pipeline pipeline_of(Func &output) {
     if (!output.defined()) {
         _halide_user_assert(false) << "hldump: Func " << output.name() << " has no definition yet\n";
     }
-    return (output.*pipeline_getter())();
+    return (output.*pointer_to(PipelineGetter()))();
 }
 
 } // namespace hldump::internal

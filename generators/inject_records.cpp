@@ -1,5 +1,6 @@
 #include "inject_records.h"
 
+#include "allocations.h"
 #include "consumed.h"
 #include "markers.h"
 #include "needs.h"
@@ -8,16 +9,6 @@
 
 namespace hldump::internal {
 namespace {
-
-Stmt with_body(const Allocate &node, const Stmt &body) {
-#if HLDUMP_COMPILER_MAJOR >= 16
-    return Allocate::make(node.name, node.type, node.memory_type, node.extents, node.condition, body, node.new_expr,
-                          node.free_function, node.padding);
-#else
-    return Allocate::make(node.name, node.type, node.memory_type, node.extents, node.condition, body, node.new_expr,
-                          node.free_function);
-#endif
-}
 
 struct RemoveFree : IRMutator {
     const std::string &name;
@@ -114,11 +105,26 @@ private:
                        lets);
     }
 
-    Stmt begin_production(const Marker &marker, const Stmt &body, Lets &lets) {
-        if (realizations.count(marker.name) == 0) {
-            return mutate(body);
+    std::optional<Marker> end_of_production(const Stmt &s) const {
+        const auto *evaluate = s.as<Evaluate>();
+        const std::optional<Marker> marker = evaluate != nullptr ? Marker::in(evaluate->value) : std::nullopt;
+        const bool ends = marker && marker->event == halide_trace_end_produce && realizations.count(marker->name) > 0;
+        return ends ? marker : std::nullopt;
+    }
+
+    // The marker that begins a production may be gone, but the one that ends it has its region too.
+    Stmt visit(const Block *block) override {
+        for (Stmt rest = block; rest.defined();) {
+            const auto *pair = rest.as<Block>();
+            const std::optional<Marker> marker = end_of_production(pair != nullptr ? pair->first : rest);
+            if (marker && productions.count(marker->name) == 0) {
+                Lets lets;
+                const Need part = needed_part(*marker, lets);
+                return lets.around(mutate_with(productions, marker->name, part, block));
+            }
+            rest = pair != nullptr ? pair->rest : Stmt();
         }
-        return mutate_with(productions, marker.name, needed_part(marker, lets), body);
+        return IRMutator::visit(block);
     }
 
     Stmt visit(const LetStmt *let) override {
@@ -129,8 +135,6 @@ private:
             body = begin_pipeline(*marker, let->body, lets);
         } else if (marker && marker->event == halide_trace_begin_realization && is_captured(marker->name)) {
             body = begin_realization(*marker, let->body, lets);
-        } else if (marker && marker->event == halide_trace_produce && is_captured(marker->name)) {
-            body = begin_production(*marker, let->body, lets);
         } else {
             const auto *call = let->value.as<Call>();
             was_instrumented |= call != nullptr && call->name == "hldump_begin_call";
@@ -193,8 +197,8 @@ private:
     }
 
     Stmt visit(const Evaluate *node) override {
-        const std::optional<Marker> marker = Marker::in(node->value);
-        if (!marker || realizations.count(marker->name) == 0 || marker->event != halide_trace_end_produce) {
+        const std::optional<Marker> marker = end_of_production(node);
+        if (!marker) {
             return IRMutator::visit(node);
         }
         const StagePlan &stage = plan.stages.at(marker->name);
@@ -269,10 +273,11 @@ Stmt inject_records(const Stmt &s, Plan plan, const Target &target) {
         }
     }
     InjectRecords injector(plan);
-    const Stmt body = remove_planted_markers(injector.mutate(s), plan, target);
+    Stmt body = remove_planted_markers(injector.mutate(s), plan, target);
     if (injector.was_instrumented || injector.pipeline_name.empty()) {
         return s;
     }
+    body = with_constant_allocations(body, remove_planted_markers(s, plan, target));
     return as_recorded_call(body, injector.pipeline_name, plan, target, infer_arguments(s, outputs));
 }
 

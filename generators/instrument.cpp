@@ -3,63 +3,49 @@
 
 #include "include/hldump_halide.h"
 #include "inject_records.h"
+#include "lowering_target.h"
+#include "marker_links.h"
 #include "pipeline_of.h"
 
 namespace hldump::internal {
 namespace {
 
-// The registry's interface changed at some point between Halide 14 and 21.
-template<typename Registry>
-auto live_generators(int /*preferred*/) -> decltype(Registry::instances_in_range(nullptr, 0, Registry::Generator)) {
-    return Registry::instances_in_range(nullptr, SIZE_MAX, Registry::Generator);
-}
-
-template<typename Registry>
-std::vector<void *> live_generators(long /*otherwise*/) {
-    std::vector<void *> generators;
-    for (const auto &[instance, kind] : Registry::instances_in_range(nullptr, SIZE_MAX)) {
-        if (kind == Registry::Generator) {
-            generators.push_back(instance);
-        }
-    }
-    return generators;
-}
-
-// A Pipeline does not know its target, but a Generator that is running does.
-Target likely_target() {
-    std::vector<Target> targets;
-#if HLDUMP_COMPILER_MAJOR >= 15
-    const auto target_of = [](void *generator) { return static_cast<GeneratorBase *>(generator)->context().target(); };
-#else
-    const auto target_of = [](void *generator) {
-        return static_cast<GeneratorBase *>(generator)->context().get_target();
-    };
-#endif
-    for (void *generator : live_generators<ObjectInstanceRegistry>(0)) {
-        targets.push_back(target_of(generator));
-    }
-    const bool agreed = !targets.empty() && std::equal(targets.begin() + 1, targets.end(), targets.begin());
-    return agreed && !targets[0].has_unknowns() ? targets[0] : get_jit_target_from_environment();
-}
-
 struct Instrumentation {
     std::vector<Function> outputs;
-    Target target;
-    std::optional<Plan> plan; // of the lowering that is under way
+    Target guessed_target, target;
+    // Of the lowering that is under way.
+    Environment copies;
+    std::optional<Plan> plan;
 
-    // `substitution` is any mutator that met the hook. It is lowering's if it turns a call to each
-    // of our Funcs into a call to a copy.
-    bool plant_markers(IRMutator &substitution) {
-        Environment copies;
+    // `mutator` is any that met the hook. Returns whether the hook's work is done.
+    bool meet(IRMutator &mutator) {
+        const bool has_copied = find_copies(mutator);
+        const std::optional<Target> known = target_known_to(mutator, guessed_target);
+        if (lowering_answers_target_queries ? !known || copies.empty() : !has_copied) {
+            return false;
+        }
+        target = known.value_or(guessed_target);
+        plant_markers(std::exchange(copies, {}));
+        return true;
+    }
+
+    // Lowering's first mutator turns a call to each of our Funcs into a call to its copy.
+    bool find_copies(IRMutator &mutator) {
+        Environment found;
         for (const auto &[name, original] : build_environment(outputs)) {
             const Expr probe = Call::make(original, std::vector<Expr>(original.dimensions(), 0));
-            const Expr answer = substitution.mutate(probe);
+            const Expr answer = mutator.mutate(probe);
             const auto *call = answer.as<Call>();
             if (call == nullptr || !call->func.defined() || call->func.same_as(original.get_contents())) {
                 return false;
             }
-            copies.emplace(name, Function(call->func));
+            found.emplace(name, Function(call->func));
         }
+        copies = std::move(found);
+        return true;
+    }
+
+    void plant_markers(Environment functions) {
 #ifdef __cpp_exceptions
         // Our outputs may be only part of what is being lowered. If the schedule is at fault,
         // lowering is about to say so.
@@ -67,17 +53,17 @@ struct Instrumentation {
             plan = plan_capture(outputs, target);
         } catch (const Error &) {
             plan.reset();
-            return true;
+            return;
         }
 #else
         plan = plan_capture(outputs, target);
 #endif
+        cut_marker_links(functions, plan->env, target);
         for (const auto &[name, stage] : plan->stages) {
             if (stage.not_captured.empty()) {
-                copies.at(name).trace_realizations();
+                functions.at(name).trace_realizations();
             }
         }
-        return true;
     }
 };
 
@@ -95,7 +81,7 @@ struct LoweringHook : IntImm {
         }
         const std::shared_ptr<Instrumentation> owner = instrumentation.lock();
         const ScopedValue<bool> scoped(planning, true);
-        return owner && owner->plant_markers(*mutator) ? Expr() : Expr(this);
+        return owner && owner->meet(*mutator) ? Expr() : Expr(this);
     }
 };
 
@@ -126,7 +112,7 @@ void hldump::instrument(Halide::Pipeline pipeline) {
     using namespace internal;
     attach(pipeline);
     auto instrumentation = std::make_shared<Instrumentation>();
-    instrumentation->target = likely_target();
+    instrumentation->guessed_target = likely_target();
     for (const Func &output : pipeline.outputs()) {
         instrumentation->outputs.push_back(output.function());
     }

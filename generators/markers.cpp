@@ -4,7 +4,7 @@ namespace hldump::internal {
 namespace {
 
 // The positions of halide_trace_helper's arguments.
-constexpr int name_argument = 0, coordinates_argument = 2, event_argument = 6, tag_argument = 10;
+constexpr int name_argument = 0, coordinates_argument = 2, event_argument = 6, parent_argument = 7, tag_argument = 10;
 
 struct FindAccessTraces : IRGraphVisitor {
     std::set<std::string> loads, stores;
@@ -59,10 +59,18 @@ private:
         }
     }
 
-    // Loads and stores in a realization that is not traced have 0 for their parent.
     Expr visit(const Call *call) override {
         const std::optional<Marker> marker = Marker::in(call);
-        return marker && !is_wanted(*marker) ? Expr(0) : IRMutator::visit(call);
+        if (marker && !is_wanted(*marker)) {
+            return 0;
+        }
+        // A store in a realization that is not traced has 0 for its parent, as a load gets above.
+        if (marker && marker->event == halide_trace_store && realizations.count(marker->name) == 0) {
+            std::vector<Expr> arguments = call->args;
+            arguments[parent_argument] = 0;
+            return IRMutator::visit(Call::make(call->type, call->name, arguments, call->call_type).as<Call>());
+        }
+        return IRMutator::visit(call);
     }
 };
 
@@ -101,12 +109,14 @@ Box Marker::region() const {
     return box;
 }
 
+bool traces_every_realization(const Target &target) {
+    return target.features_any_of({Target::TraceLoads, Target::TraceStores, Target::TraceRealizations});
+}
+
 Stmt remove_planted_markers(const Stmt &s, const Plan &plan, const Target &target) {
     FindAccessTraces accesses(plan.env);
     s.accept(&accesses);
-    // Each of the target's tracing features covers every realization.
-    if (accesses.untraced_by_schedule ||
-        target.features_any_of({Target::TraceLoads, Target::TraceStores, Target::TraceRealizations})) {
+    if (accesses.untraced_by_schedule || traces_every_realization(target)) {
         return s;
     }
     RemoveMarkers remover;

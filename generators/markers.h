@@ -18,6 +18,9 @@ struct Marker {
     Box region() const;
 };
 
+// Each of a target's tracing features covers every realization.
+bool traces_every_realization(const Target &target);
+
 // Takes out the trace calls that the user did not ask for.
 Stmt remove_planted_markers(const Stmt &s, const Plan &plan, const Target &target);
 

@@ -1,5 +1,6 @@
 #include "plan.h"
 
+#include "marker_links.h"
 #include "windows.h"
 
 namespace hldump::internal {
@@ -128,7 +129,7 @@ Plan plan_capture(const std::vector<Function> &original_outputs, Target target) 
     lower_target_query_ops(env, target);
 #endif
     strictify_float(env, target);
-    // Under JIT the true target is not known, so any device must be acceptable.
+    // The target may be a guess, so any device must be acceptable.
     for (const DeviceAPI api : all_device_apis) {
         target.set_feature(target_feature_for_device_api(api));
     }
@@ -141,6 +142,7 @@ Plan plan_capture(const std::vector<Function> &original_outputs, Target target) 
     env = wrap_func_calls(env);
     std::vector<std::vector<std::string>> fused_groups;
     std::tie(plan.order, fused_groups) = realization_order(outputs, env);
+    cut_marker_links(env, env, target);
     simplify_specializations(env);
     bool any_memoized = false;
     Stmt s = schedule_functions(outputs, fused_groups, env, target, any_memoized);

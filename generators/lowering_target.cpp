@@ -1,0 +1,79 @@
+#include "lowering_target.h"
+
+namespace hldump::internal {
+namespace {
+
+// The registry's interface changed at some point between Halide 14 and 21.
+template<typename Registry>
+auto live_generators(int /*preferred*/) -> decltype(Registry::instances_in_range(nullptr, 0, Registry::Generator)) {
+    return Registry::instances_in_range(nullptr, SIZE_MAX, Registry::Generator);
+}
+
+template<typename Registry>
+std::vector<void *> live_generators(long /*otherwise*/) {
+    std::vector<void *> generators;
+    for (const auto &[instance, kind] : Registry::instances_in_range(nullptr, SIZE_MAX)) {
+        if (kind == Registry::Generator) {
+            generators.push_back(instance);
+        }
+    }
+    return generators;
+}
+
+} // namespace
+
+Target likely_target() {
+    std::vector<Target> targets;
+#if HLDUMP_COMPILER_MAJOR >= 15
+    const auto target_of = [](void *generator) { return static_cast<GeneratorBase *>(generator)->context().target(); };
+#else
+    const auto target_of = [](void *generator) {
+        return static_cast<GeneratorBase *>(generator)->context().get_target();
+    };
+#endif
+    for (void *generator : live_generators<ObjectInstanceRegistry>(0)) {
+        targets.push_back(target_of(generator));
+    }
+    const bool agreed = !targets.empty() && std::equal(targets.begin() + 1, targets.end(), targets.begin());
+    return agreed && !targets[0].has_unknowns() ? targets[0] : get_jit_target_from_environment();
+}
+
+#if HLDUMP_COMPILER_MAJOR >= 18
+
+std::optional<Target> target_known_to(IRMutator &mutator, Target guess) {
+    const Expr bits = mutator.mutate(target_bits());
+    if (bits.as<IntImm>() == nullptr) {
+        return std::nullopt;
+    }
+    const auto holds = [&](Call::IntrinsicOp query, int value) {
+        return is_const_one(mutator.mutate(Call::make(Bool(), query, {value}, Call::PureIntrinsic)));
+    };
+    const auto first_that_holds = [&](Call::IntrinsicOp query) {
+        int value = 0;
+        while (!holds(query, value)) {
+            value++;
+        }
+        return value;
+    };
+    Target target = guess;
+    target.bits = int(bits.as<IntImm>()->value);
+    target.arch = Target::Arch(first_that_holds(Call::target_arch_is));
+    target.os = Target::OS(first_that_holds(Call::target_os_is));
+    if (target.arch != guess.arch) {
+        target = Target(target.os, target.arch, target.bits);
+    }
+    for (int feature = 0; feature < Target::FeatureEnd; feature++) {
+        target.set_feature(Target::Feature(feature), holds(Call::target_has_feature, feature));
+    }
+    return target;
+}
+
+#else
+
+std::optional<Target> target_known_to(IRMutator & /*mutator*/, Target /*guess*/) {
+    return std::nullopt;
+}
+
+#endif
+
+} // namespace hldump::internal

@@ -1,0 +1,110 @@
+// No pass of ours runs between Halide's tracing and its use of bounds. But Halide searches the
+// traced loop nest with an IRGraphVisitor, which lists the shared nodes that it has passed, and
+// the two calls of a marker share their parent. So a node in the last store reads that list.
+
+#include "marker_links.h"
+
+#include "markers.h"
+#include "private_member.h"
+
+namespace hldump::internal {
+
+#if HLDUMP_COMPILER_MAJOR >= 18 && defined(__cpp_rtti)
+
+struct VisitedNodes {
+    friend auto pointer_to(VisitedNodes);
+};
+template struct Expose<VisitedNodes, &IRGraphVisitor::visited>;
+
+namespace {
+
+// A condition that holds, but that the simplifier leaves alone until it has done its work.
+struct LinkCutter : Call {
+    std::set<std::string> links;
+    mutable std::vector<Function> carriers;
+
+    LinkCutter() {
+        type = Bool();
+        name = get_intrinsic_name(return_second);
+        args = {0, const_true()};
+        call_type = PureIntrinsic;
+    }
+
+    Expr mutate_expr(IRMutator * /*mutator*/) const override {
+        return carriers.empty() ? const_true() : Expr(this);
+    }
+
+    void accept(IRVisitor *visitor) const override {
+        if (const auto *search = dynamic_cast<const IRGraphVisitor *>(visitor)) {
+            for (const auto &node : search->*pointer_to(VisitedNodes())) {
+                cut(IRHandle(node).as<Variable>());
+            }
+        }
+        Call::accept(visitor);
+    }
+
+    void cut(const Variable *parent) const {
+        if (parent != nullptr && links.count(parent->name) > 0) {
+            const_cast<Variable *>(parent)->name = "pipeline.trace_id";
+            leave_definitions();
+        }
+    }
+
+    // Bounds are inferred from the definitions, which must be as the user wrote them by then.
+    void leave_definitions() const {
+        struct Unwrap : IRMutator {
+            Expr cutter;
+            using IRMutator::visit;
+            Expr visit(const Call *call) override {
+                const bool is_ours = call->is_intrinsic(if_then_else) && call->args[0].same_as(cutter);
+                return is_ours ? call->args[1] : IRMutator::visit(call);
+            }
+        } unwrap;
+        unwrap.cutter = this;
+        for (Function &carrier : std::exchange(carriers, {})) {
+            carrier.mutate(&unwrap);
+        }
+    }
+};
+
+void plant(const Expr &cutter, Definition &definition) {
+    Expr &value = definition.values().back();
+    value = Call::make(value.type(), Call::if_then_else, {cutter, value}, Call::PureIntrinsic);
+    for (Specialization &specialization : definition.specializations()) {
+        plant(cutter, specialization.definition);
+    }
+}
+
+} // namespace
+
+void cut_marker_links(const Environment &copies, const Environment &scheduled, const Target &target) {
+    auto *cutter = new LinkCutter;
+    const Expr owner(cutter);
+    for (const auto &[name, function] : copies) {
+        const LoopLevel &stored = scheduled.at(name).schedule().store_level();
+        if (!stored.is_inlined() && !stored.is_root() && !function.is_tracing_realizations()) {
+            cutter->links.insert(name + ".trace_id");
+        }
+    }
+    if (cutter->links.empty() || traces_every_realization(target)) {
+        return;
+    }
+    for (auto [name, function] : copies) {
+        if (scheduled.at(name).schedule().compute_level().is_root() && function.has_pure_definition()) {
+            cutter->carriers.push_back(function);
+            plant(owner, function.definition());
+            for (int update = 0; update < int(function.updates().size()); update++) {
+                plant(owner, function.update(update));
+            }
+        }
+    }
+}
+
+#else
+
+void cut_marker_links(const Environment & /*copies*/, const Environment & /*scheduled*/, const Target & /*target*/) {
+}
+
+#endif
+
+} // namespace hldump::internal
