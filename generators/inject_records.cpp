@@ -39,6 +39,7 @@ private:
     struct Realization {
         Box bounds;
         Need need;
+        size_t enclosing_productions;
     };
 
     Plan &plan;
@@ -87,8 +88,6 @@ private:
         return mutate(body);
     }
 
-    // Storage that outlives a tile holds what later tiles need too, so only the producers that
-    // enclose the whole realization may narrow it.
     Stmt begin_realization(const Marker &marker, const Stmt &body, Lets &lets) {
         const Box bounds = bound(marker.region(), lets);
         Need need = productions.empty() ? needed_by_outputs.of(marker.name, lets)
@@ -96,13 +95,20 @@ private:
         if (plan.stages.at(marker.name).runs_during_warm_up) {
             need.live = need.live && is_consumed_in(body, marker.name);
         }
-        return mutate_with(realizations, marker.name, Realization{bounds, clipped(bounds, need, lets)}, body);
+        return mutate_with(realizations, marker.name, Realization{bounds, clipped(bounds, need, lets), productions.size()}, body);
     }
 
     // Inside a sliding window, a production's region is the part that is new.
     Need needed_part(const Marker &marker, Lets &lets) const {
-        return clipped(within_window(marker.region(), plan.stages.at(marker.name)), realizations.at(marker.name).need,
-                       lets);
+        const StagePlan &stage = plan.stages.at(marker.name);
+        const Realization &realization = realizations.at(marker.name);
+        const Need part = clipped(within_window(marker.region(), stage), realization.need, lets);
+        if (productions.size() == realization.enclosing_productions) {
+            return part;
+        }
+        Need narrowed = clipped(part.box, needed_within(productions, stage, plan, lets), lets);
+        narrowed.live = narrowed.live && part.live;
+        return narrowed;
     }
 
     std::optional<Marker> end_of_production(const Stmt &s) const {
@@ -204,7 +210,8 @@ private:
         const StagePlan &stage = plan.stages.at(marker->name);
         const Realization &realization = realizations.at(marker->name);
         Lets lets;
-        const Need region = needed_part(*marker, lets);
+        const auto begun = productions.find(marker->name);
+        const Need region = begun != productions.end() ? begun->second : needed_part(*marker, lets);
         std::vector<Stmt> records;
         for (int element = 0; element < stage.function.outputs(); element++) {
             if (const Stmt next = record(stage, element, realization.bounds, region.box, lets); next.defined()) {

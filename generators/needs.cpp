@@ -175,6 +175,28 @@ const Need &Needs::of(const std::string &stage, Lets &lets) {
     return known[stage] = need;
 }
 
+Need needed_within(const std::map<std::string, Need> &productions, const StagePlan &stage, const Plan &plan,
+                   Lets &lets) {
+    const std::string &name = stage.function.name();
+    Need need = Needs(plan, productions).of(name, lets);
+    // An overhang on the side that it slides towards may be what a later production uses.
+    for (const Slide &slide : stage.slides) {
+        std::map<std::string, Need> outer = productions;
+        for (const std::string &production : slide.across) {
+            outer.erase(production);
+        }
+        const Need later = Needs(plan, outer).of(name, lets);
+        Interval &interval = need.box[slide.dimension];
+        if (slide.slides_up) {
+            interval.max = Interval::make_max(interval.max, later.box[slide.dimension].max);
+        } else {
+            interval.min = Interval::make_min(interval.min, later.box[slide.dimension].min);
+        }
+        need.live = need.live || later.live;
+    }
+    return need;
+}
+
 Need clipped(const Box &box, const Need &need, Lets &lets) {
     Need result = {{}, need.live};
     for (size_t d = 0; d < box.size(); d++) {

@@ -1,6 +1,7 @@
 #include "plan.h"
 
 #include "marker_links.h"
+#include "slides.h"
 #include "windows.h"
 
 namespace hldump::internal {
@@ -184,6 +185,7 @@ Plan plan_capture(const std::vector<Function> &original_outputs, Target target) 
     s = remove_extern_loops(s);
     const Stmt before_sliding = std::exchange(s, sliding_window(s, env));
     study_windows(before_sliding, s, plan);
+    study_slides(before_sliding, plan);
     s = uniquify_variable_names(s);
     s = simplify(s, false);
     s = simplify_correlated_differences(s);

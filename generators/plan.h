@@ -20,6 +20,13 @@ struct Window {
     bool slides_up;
 };
 
+// Values computed in one production of the Funcs in `across` are used in later ones.
+struct Slide {
+    size_t dimension;
+    bool slides_up;
+    std::set<std::string> across;
+};
+
 struct StagePlan {
     Function function;
     bool is_output = false;
@@ -28,6 +35,7 @@ struct StagePlan {
     // It is also computed, from values not yet there, while another Func's window warms up.
     bool runs_during_warm_up = false;
     std::vector<Window> windows;
+    std::vector<Slide> slides;
     std::string not_captured; // the reason, or empty
     // More than one where the consumer's specializations store it differently.
     std::vector<Storage> storages;

@@ -1,0 +1,124 @@
+// Halide does not say along which loop it slid a Func. But it takes the outer loops first, and
+// serial ones only. So with the loops inside a production made parallel, what still slides does so
+// from outside it.
+
+#include "slides.h"
+
+#include "late_expr.h"
+
+namespace hldump::internal {
+namespace {
+
+struct BoundOf {
+    StagePlan *stage;
+    size_t dimension;
+    bool is_min;
+};
+using Bounds = std::map<std::string, BoundOf>;
+
+// The names of the bounds that sliding replaces.
+Bounds slidable_bounds(Plan &plan) {
+    Bounds bounds;
+    for (auto &[name, stage] : plan.stages) {
+        const Function &function = stage.function;
+        for (size_t d = 0; may_slide(function) && d < function.args().size(); d++) {
+            const std::string prefix =
+                name + ".s" + std::to_string(function.updates().size()) + "." + function.args()[d];
+            bounds[prefix + ".min"] = {&stage, d, true};
+            bounds[prefix + ".max"] = {&stage, d, false};
+        }
+    }
+    return bounds;
+}
+
+// Also gives each bound a variable of ours for its value, so that a replaced one stands out.
+class StopInnerSliding : public IRMutator {
+public:
+    bool stopped_a_loop = false;
+
+    StopInnerSliding(const Bounds &slidable, size_t enclosing_productions)
+        : bounds(slidable), deepest(enclosing_productions) {
+    }
+
+private:
+    const Bounds &bounds;
+    size_t deepest, depth = 0;
+
+    using IRMutator::visit;
+
+    Stmt visit(const ProducerConsumer *node) override {
+        const ScopedValue<size_t> scoped(depth, depth + (node->is_producer ? 1 : 0));
+        return IRMutator::visit(node);
+    }
+
+    Stmt visit(const For *loop) override {
+        const Stmt body = mutate(loop->body);
+        stopped_a_loop |= depth > deepest;
+        const ForType type = depth > deepest ? ForType::Parallel : loop->for_type;
+#if HLDUMP_COMPILER_MAJOR >= 17
+        return For::make(loop->name, loop->min, loop->extent, type, loop->partition_policy, loop->device_api, body);
+#else
+        return For::make(loop->name, loop->min, loop->extent, type, loop->device_api, body);
+#endif
+    }
+
+    Stmt visit(const LetStmt *let) override {
+        if (bounds.count(let->name) == 0) {
+            return IRMutator::visit(let);
+        }
+        const std::string ours = own_prefix + let->name;
+        return LetStmt::make(ours, let->value,
+                             LetStmt::make(let->name, Variable::make(Int(32), ours), mutate(let->body)));
+    }
+};
+
+class FindSlides : public IRVisitor {
+public:
+    FindSlides(const Bounds &slidable, size_t enclosing_productions) : bounds(slidable), deepest(enclosing_productions) {
+    }
+
+private:
+    const Bounds &bounds;
+    size_t deepest;
+    std::vector<std::string> productions;
+
+    using IRVisitor::visit;
+
+    void visit(const ProducerConsumer *node) override {
+        if (node->is_producer) {
+            productions.push_back(node->name);
+        }
+        node->body.accept(this);
+        if (node->is_producer) {
+            productions.pop_back();
+        }
+    }
+
+    void visit(const LetStmt *let) override {
+        const auto bound = bounds.find(let->name);
+        const auto *value = let->value.as<Variable>();
+        const bool was_replaced = bound != bounds.end() && (value == nullptr || value->name != own_prefix + let->name);
+        if (was_replaced && productions.size() > deepest) {
+            const auto &[stage, dimension, is_min] = bound->second;
+            stage->slides.push_back({dimension, is_min, {productions.begin() + deepest, productions.end()}});
+        }
+        let->body.accept(this);
+    }
+};
+
+} // namespace
+
+void study_slides(const Stmt &before_sliding, Plan &plan) {
+    const Bounds bounds = slidable_bounds(plan);
+    for (size_t depth = 1; !bounds.empty(); depth++) {
+        StopInnerSliding stop(bounds, depth);
+        const Stmt outer_loops = stop.mutate(before_sliding);
+        if (!stop.stopped_a_loop) {
+            break;
+        }
+        FindSlides find_slides(bounds, depth);
+        sliding_window(outer_loops, plan.env).accept(&find_slides);
+    }
+}
+
+} // namespace hldump::internal

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "plan.h"
+
+namespace hldump::internal {
+
+// Fills in each stage's `slides`, from the loop nest as it is before Halide slides anything.
+void study_slides(const Stmt &before_sliding, Plan &plan);
+
+} // namespace hldump::internal
