@@ -95,7 +95,8 @@ private:
         if (plan.stages.at(marker.name).runs_during_warm_up) {
             need.live = need.live && is_consumed_in(body, marker.name);
         }
-        return mutate_with(realizations, marker.name, Realization{bounds, clipped(bounds, need, lets), productions.size()}, body);
+        return mutate_with(realizations, marker.name,
+                           Realization{bounds, clipped(bounds, need, lets), productions.size()}, body);
     }
 
     // Inside a sliding window, a production's region is the part that is new.
@@ -270,7 +271,7 @@ bool uses_a_device(const Stmt &s) {
 
 } // namespace
 
-Stmt inject_records(const Stmt &s, Plan plan, const Target &target) {
+Stmt inject_records(const Stmt &s, Plan plan) {
     const bool any_device = uses_a_device(s);
     std::vector<Function> outputs;
     for (auto &[name, stage] : plan.stages) {
@@ -280,12 +281,12 @@ Stmt inject_records(const Stmt &s, Plan plan, const Target &target) {
         }
     }
     InjectRecords injector(plan);
-    Stmt body = remove_planted_markers(injector.mutate(s), plan, target);
+    Stmt body = remove_planted_markers(injector.mutate(s), plan);
     if (injector.was_instrumented || injector.pipeline_name.empty()) {
         return s;
     }
-    body = with_constant_allocations(body, remove_planted_markers(s, plan, target));
-    return as_recorded_call(body, injector.pipeline_name, plan, target, infer_arguments(s, outputs));
+    body = with_constant_allocations(body, remove_planted_markers(s, plan));
+    return as_recorded_call(body, injector.pipeline_name, plan, infer_arguments(s, outputs));
 }
 
 } // namespace hldump::internal

@@ -5,6 +5,6 @@
 namespace hldump::internal {
 
 // Turns a lowered pipeline with markers into one that records each region as it is produced.
-Stmt inject_records(const Stmt &s, Plan plan, const Target &target);
+Stmt inject_records(const Stmt &s, Plan plan);
 
 } // namespace hldump::internal

@@ -12,7 +12,7 @@ namespace {
 
 struct Instrumentation {
     std::vector<Function> outputs;
-    Target guessed_target, target;
+    Target guessed_target;
     // Of the lowering that is under way.
     Environment copies;
     std::optional<Plan> plan;
@@ -24,8 +24,7 @@ struct Instrumentation {
         if (lowering_answers_target_queries ? !known || copies.empty() : !has_copied) {
             return false;
         }
-        target = known.value_or(guessed_target);
-        plant_markers(std::exchange(copies, {}));
+        plant_markers(std::exchange(copies, {}), known.value_or(guessed_target));
         return true;
     }
 
@@ -45,7 +44,7 @@ struct Instrumentation {
         return true;
     }
 
-    void plant_markers(Environment functions) {
+    void plant_markers(Environment functions, const Target &target) {
 #ifdef __cpp_exceptions
         // Our outputs may be only part of what is being lowered. If the schedule is at fault,
         // lowering is about to say so.
@@ -98,7 +97,7 @@ public:
             std::cerr << "hldump: this pipeline cannot be instrumented, and is compiled as it is\n";
             return s;
         }
-        return inject_records(s, std::move(*plan), instrumentation->target);
+        return inject_records(s, std::move(*plan));
     }
 
 private:

@@ -75,14 +75,30 @@ void plant(const Expr &cutter, Definition &definition) {
     }
 }
 
+// In a forked producer, only the link keeps a realization's marker from being dropped.
+std::set<std::string> run_by_forks(const Environment &scheduled) {
+    std::set<std::string> names;
+    for (const auto &[name, function] : scheduled) {
+        if (function.schedule().async()) {
+            names.insert(name);
+            for (const auto &producer : find_transitive_calls(function)) {
+                names.insert(producer.first);
+            }
+        }
+    }
+    return names;
+}
+
 } // namespace
 
 void cut_marker_links(const Environment &copies, const Environment &scheduled, const Target &target) {
     auto *cutter = new LinkCutter;
     const Expr owner(cutter);
+    const std::set<std::string> forked = run_by_forks(scheduled);
     for (const auto &[name, function] : copies) {
         const LoopLevel &stored = scheduled.at(name).schedule().store_level();
-        if (!stored.is_inlined() && !stored.is_root() && !function.is_tracing_realizations()) {
+        if (!stored.is_inlined() && !stored.is_root() && !function.is_tracing_realizations() &&
+            forked.count(name) == 0) {
             cutter->links.insert(name + ".trace_id");
         }
     }

@@ -113,16 +113,16 @@ bool traces_every_realization(const Target &target) {
     return target.features_any_of({Target::TraceLoads, Target::TraceStores, Target::TraceRealizations});
 }
 
-Stmt remove_planted_markers(const Stmt &s, const Plan &plan, const Target &target) {
+Stmt remove_planted_markers(const Stmt &s, const Plan &plan) {
     FindAccessTraces accesses(plan.env);
     s.accept(&accesses);
-    if (accesses.untraced_by_schedule || traces_every_realization(target)) {
+    if (accesses.untraced_by_schedule || traces_every_realization(plan.target)) {
         return s;
     }
     RemoveMarkers remover;
     remover.loads = accesses.loads;
     remover.stores = accesses.stores;
-    remover.pipeline = target.has_feature(Target::TracePipeline);
+    remover.pipeline = plan.target.has_feature(Target::TracePipeline);
     for (const auto &[name, stage] : plan.stages) {
         if (stage.is_traced_by_user && stage.not_captured != "inlined") {
             remover.realizations.insert(name);

@@ -22,6 +22,6 @@ struct Marker {
 bool traces_every_realization(const Target &target);
 
 // Takes out the trace calls that the user did not ask for.
-Stmt remove_planted_markers(const Stmt &s, const Plan &plan, const Target &target);
+Stmt remove_planted_markers(const Stmt &s, const Plan &plan);
 
 } // namespace hldump::internal

@@ -1,5 +1,7 @@
 #include "needs.h"
 
+#include "extern_reads.h"
+
 namespace hldump::internal {
 namespace {
 
@@ -103,6 +105,14 @@ Reads reads_in(const Definition &definition, Scope<Interval> &scope, const Plan 
     return reads;
 }
 
+Scope<Interval> scope_of(const Function &function, const Box &box) {
+    Scope<Interval> scope;
+    for (int d = 0; d < function.dimensions(); d++) {
+        scope.push(function.args()[d], box[d]);
+    }
+    return scope;
+}
+
 Box everything(int dimensions) {
     return Box(std::vector<Interval>(dimensions, Interval::everything()));
 }
@@ -117,16 +127,16 @@ const std::map<std::string, Box> &Needs::reads_of(const std::string &consumer, L
     Box box = of(consumer, lets).box;
     std::map<std::string, Box> reads;
     if (function.has_extern_definition()) {
+        const Expr proxy = function.extern_definition_proxy_expr();
+        reads = proxy.defined() ? boxes_required(proxy, scope_of(function, box), plan.value_bounds)
+                                : extern_reads(function, of(consumer, lets), plan, lets);
         for (const auto &[name, producer] : find_direct_calls(function)) {
-            reads[name] = everything(producer.dimensions());
+            reads.emplace(name, everything(producer.dimensions()));
         }
     } else {
         // An update may read more of its own Func than is needed of it, so the last goes first.
         for (int update = int(function.updates().size()) - 1; update >= -1; update--) {
-            Scope<Interval> scope;
-            for (int d = 0; d < function.dimensions(); d++) {
-                scope.push(function.args()[d], box[d]);
-            }
+            Scope<Interval> scope = scope_of(function, box);
             const Definition &definition = update >= 0 ? function.update(update) : function.definition();
             for (const auto &[producer, read] : reads_in(definition, scope, plan)) {
                 include(reads[producer], read);

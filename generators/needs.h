@@ -32,7 +32,8 @@ private:
 };
 
 // What the productions that enclose a stage need of it, now or after it has slid.
-Need needed_within(const std::map<std::string, Need> &productions, const StagePlan &stage, const Plan &plan, Lets &lets);
+Need needed_within(const std::map<std::string, Need> &productions, const StagePlan &stage, const Plan &plan,
+                   Lets &lets);
 
 // The part of `box`, whose bounds are all finite, that is needed.
 Need clipped(const Box &box, const Need &need, Lets &lets);

@@ -123,6 +123,7 @@ bool is_ring_buffer([[maybe_unused]] const Function &function) {
 Plan plan_capture(const std::vector<Function> &original_outputs, Target target) {
     // These are the steps of Halide's lower(), up to storage folding.
     Plan plan;
+    plan.target = target;
     std::vector<Function> outputs;
     Environment &env = plan.env;
     std::tie(outputs, env) = deep_copy(original_outputs, build_environment(original_outputs));

@@ -47,6 +47,7 @@ struct Plan {
     std::vector<std::string> order;
     std::map<std::string, StagePlan> stages;
     FuncValueBounds value_bounds;
+    Target target;
 };
 
 // Whether its storage outlasts one production.

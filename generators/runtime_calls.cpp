@@ -92,8 +92,12 @@ std::map<std::string, int> number_stages(const Plan &plan) {
     return numbers;
 }
 
+Expr is_capturing() {
+    return reinterpret<uint64_t>(call_state()) != 0;
+}
+
 Stmt if_capturing(const Stmt &body) {
-    return IfThenElse::make(reinterpret<uint64_t>(call_state()) != 0, body);
+    return IfThenElse::make(is_capturing(), body);
 }
 
 Stmt record_region(int stage, const Type &type, const Expr &storage, const Layout &layout, const Box &region) {
@@ -136,7 +140,7 @@ Expr noting_failure(const Expr &message) {
     return call_runtime("hldump_note_result", {call_state(), error});
 }
 
-Stmt as_recorded_call(const Stmt &body, const std::string &pipeline, const Plan &plan, const Target &target,
+Stmt as_recorded_call(const Stmt &body, const std::string &pipeline, const Plan &plan,
                       const std::vector<InferredArgument> &arguments) {
     std::vector<Expr> buffers;
     std::vector<Stmt> record_arguments;
@@ -165,11 +169,11 @@ Stmt as_recorded_call(const Stmt &body, const std::string &pipeline, const Plan 
     const int stage_count = int(stages.size() / 2);
     const Expr memory = Call::make(Handle(), Call::alloca,
                                    {HLDUMP_CALL_BYTES + HLDUMP_CALL_BYTES_PER_STAGE * stage_count}, Call::Intrinsic);
-    const Expr begin =
-        Call::make(Handle(), "hldump_begin_call",
-                   {Call::make(Handle(), Call::get_user_context, {}, Call::PureIntrinsic), memory, Expr(pipeline),
-                    Expr(target.to_string()), array_of(stages), stage_count, array_of(buffers), int(buffers.size())},
-                   Call::Extern);
+    const Expr begin = Call::make(Handle(), "hldump_begin_call",
+                                  {Call::make(Handle(), Call::get_user_context, {}, Call::PureIntrinsic), memory,
+                                   Expr(pipeline), Expr(plan.target.to_string()), array_of(stages), stage_count,
+                                   array_of(buffers), int(buffers.size())},
+                                  Call::Extern);
     // A destructor runs however the pipeline returns, and not for null.
     const Expr end =
         Call::make(Handle(), Call::register_destructor, {Expr("hldump_end_call"), call_state()}, Call::Intrinsic);

@@ -11,6 +11,7 @@ std::string stage_name(const Function &function, int element);
 // The index of each Func's first stage.
 std::map<std::string, int> number_stages(const Plan &plan);
 
+Expr is_capturing();
 Stmt if_capturing(const Stmt &body);
 
 Stmt record_region(int stage, const Type &type, const Expr &storage, const Layout &layout, const Box &region);
@@ -23,7 +24,7 @@ Stmt record_device_region(int stage, const Type &type, const std::string &buffer
 Expr noting_failure(const Expr &message);
 
 // Begins and ends the call around the whole pipeline.
-Stmt as_recorded_call(const Stmt &body, const std::string &pipeline, const Plan &plan, const Target &target,
+Stmt as_recorded_call(const Stmt &body, const std::string &pipeline, const Plan &plan,
                       const std::vector<InferredArgument> &arguments);
 
 } // namespace hldump::internal

@@ -72,37 +72,54 @@ private:
     }
 };
 
+// A slide is found again at each greater depth.
+void add(std::vector<Slide> &slides, const Slide &slide) {
+    const auto covers = [&](const Slide &known) {
+        return known.dimension == slide.dimension && known.slides_up == slide.slides_up &&
+               std::includes(known.across.begin(), known.across.end(), slide.across.begin(), slide.across.end());
+    };
+    if (std::none_of(slides.begin(), slides.end(), covers)) {
+        slides.push_back(slide);
+    }
+}
+
 class FindSlides : public IRVisitor {
 public:
-    FindSlides(const Bounds &slidable, size_t enclosing_productions) : bounds(slidable), deepest(enclosing_productions) {
+    FindSlides(const Bounds &slidable, size_t enclosing_productions)
+        : bounds(slidable), deepest(enclosing_productions) {
     }
 
 private:
     const Bounds &bounds;
     size_t deepest;
     std::vector<std::string> productions;
+    std::vector<BoundOf> replaced;
 
     using IRVisitor::visit;
 
     void visit(const ProducerConsumer *node) override {
-        if (node->is_producer) {
-            productions.push_back(node->name);
+        if (!node->is_producer) {
+            return IRVisitor::visit(node);
         }
-        node->body.accept(this);
-        if (node->is_producer) {
-            productions.pop_back();
+        for (const auto &[stage, dimension, is_min] : replaced) {
+            if (stage->function.name() == node->name && productions.size() > deepest) {
+                add(stage->slides, {dimension, is_min, {productions.begin() + ptrdiff_t(deepest), productions.end()}});
+            }
         }
+        productions.push_back(node->name);
+        IRVisitor::visit(node);
+        productions.pop_back();
     }
 
     void visit(const LetStmt *let) override {
         const auto bound = bounds.find(let->name);
         const auto *value = let->value.as<Variable>();
-        const bool was_replaced = bound != bounds.end() && (value == nullptr || value->name != own_prefix + let->name);
-        if (was_replaced && productions.size() > deepest) {
-            const auto &[stage, dimension, is_min] = bound->second;
-            stage->slides.push_back({dimension, is_min, {productions.begin() + deepest, productions.end()}});
+        if (bound == bounds.end() || (value != nullptr && value->name == own_prefix + let->name)) {
+            return let->body.accept(this);
         }
+        replaced.push_back(bound->second);
         let->body.accept(this);
+        replaced.pop_back();
     }
 };
 

@@ -84,18 +84,22 @@ TEST_F(Attach, TheUsersOwnTracingIsUnchanged) {
         [](Func f, Target &) { f.trace_stores().add_trace_tag("tag"); },
         [](Func f, Target &) { f.trace_realizations().trace_loads(); },
         [](const Func &, Target &target) { target.set_feature(Target::TraceStores); },
+#if HALIDE_VERSION_MAJOR >= 18
+        [](const Func &, Target &target) { target.set_feature(Target::TraceRealizations); },
+        [](const Func &, Target &target) { target.set_feature(Target::TracePipeline); },
+#endif
     };
     for (const auto &way : ways) {
         TraceLog logs[2];
         for (TraceLog &log : logs) {
             Func f("f"), g("g"), out("out");
-            f(x) = x;
-            g(x) = f(x + 1);
+            f(x) = {x, -x};
+            g(x) = f(x + 1)[0] + f(x)[1];
             out(x) = g(x);
             if (&log == &logs[1]) {
                 hldump::instrument(out);
             }
-            f.compute_root();
+            f.compute_at(g, x);
             g.compute_root();
             Target target = get_jit_target_from_environment();
             way(f, target);

@@ -8,6 +8,7 @@
 
 #include <gtest/gtest.h>
 
+#include "allocation_log.h"
 #include "hldump.h"
 #include "hldump_halide.h"
 
@@ -110,7 +111,7 @@ struct Capturing {
     }
 };
 
-enum class Outcome { Same, OtherAllocations, WrongInHalide };
+enum class Outcome { Same, OtherUseOfHeap, WrongInHalide };
 
 inline Outcome try_scenario(const std::string &name, Algorithm algorithm, const Schedule &schedule, int calls = 1) {
     static std::map<Algorithm, std::pair<std::string, std::string>> folder_and_output;
@@ -124,18 +125,28 @@ inline Outcome try_scenario(const std::string &name, Algorithm algorithm, const 
     // The same Funcs run both ways, since even their names can sway the bounds that Halide infers.
     Graph graph = algorithm();
     schedule(graph);
-    Func &output = graph.stages.back();
+    Pipeline plain(graph.stages.back()), instrumented(graph.stages.back());
     PoisonedHeap plain_heap, heap;
-    if (bytes_of(output.realize(&plain_heap, graph.size)) != expected) {
+    AllocationLog::add_to(plain);
+    std::string plain_output;
+    try {
+        plain_output = bytes_of(plain.realize(&plain_heap, graph.size));
+    } catch (const Halide::Error &error) {
+        std::cout << name << " fails without instrumentation: " << error.what();
+    }
+    const AllocationLog::Sizes plain_sizes = AllocationLog::take();
+    if (plain_output != expected) {
         return Outcome::WrongInHalide;
     }
 
-    hldump::instrument(output);
+    hldump::instrument(instrumented);
+    AllocationLog::add_to(instrumented);
     const Capturing capturing(name + ".tar");
     for (int call = 0; call < calls; call++) {
-        EXPECT_TRUE(bytes_of(output.realize(&heap, graph.size)) == expected) << name;
+        EXPECT_TRUE(bytes_of(instrumented.realize(&heap, graph.size)) == expected) << name;
     }
-    return heap.sizes == plain_heap.sizes ? Outcome::Same : Outcome::OtherAllocations;
+    EXPECT_EQ(AllocationLog::take(), plain_sizes) << name;
+    return heap.sizes == plain_heap.sizes ? Outcome::Same : Outcome::OtherUseOfHeap;
 }
 
 inline void run_scenario(const std::string &name, Algorithm algorithm, const Schedule &schedule, int calls = 1) {
