@@ -166,7 +166,13 @@ TEST(Scenario, HardSchedules) {
     // In the first two, trimming a loop makes a tile's size constant. In the rest, a stage slides
     // inside a production that has an overhang or is warming up.
     for (const int seed : {120, 144, 442, 446, 681, 711, 739, 760}) {
-        EXPECT_EQ(try_seed(seed), Outcome::Same) << seed;
+        const Outcome outcome = try_seed(seed);
+#if HALIDE_VERSION_MAJOR < 18
+        if (seed == 446 && outcome == Outcome::WrongInHalide) {
+            continue;
+        }
+#endif
+        EXPECT_EQ(outcome, Outcome::Same) << seed;
     }
 }
 
