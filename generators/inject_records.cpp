@@ -1,9 +1,9 @@
 #include "inject_records.h"
 
 #include "allocations.h"
-#include "consumed.h"
 #include "markers.h"
 #include "needs.h"
+#include "reachability.h"
 #include "runtime_calls.h"
 #include "windows.h"
 
@@ -49,7 +49,7 @@ private:
     std::map<std::string, Allocation *> allocations;
     std::map<std::string, Realization> realizations;
     std::map<std::string, Need> productions;
-    Stmt production;
+    Stmt production, fork;
     std::set<std::string> buffers;
     std::set<std::string> recorded; // in the latest produce node of each
 
@@ -92,8 +92,9 @@ private:
         const Box bounds = bound(marker.region(), lets);
         Need need = productions.empty() ? needed_by_outputs.of(marker.name, lets)
                                         : Needs(plan, productions).of(marker.name, lets);
-        if (plan.stages.at(marker.name).runs_during_warm_up) {
-            need.live = need.live && is_consumed_in(body, marker.name);
+        if (const StagePlan &stage = plan.stages.at(marker.name); stage.runs_during_warm_up) {
+            const bool is_forked = stage.function.schedule().async() && fork.defined();
+            need.live = need.live && is_consumed_in(is_forked ? fork : body, marker.name);
         }
         return mutate_with(realizations, marker.name,
                            Realization{bounds, clipped(bounds, need, lets), productions.size()}, body);
@@ -184,6 +185,11 @@ private:
         return result;
     }
 
+    Stmt visit(const Fork *node) override {
+        const ScopedValue<Stmt> scoped(fork, node);
+        return IRMutator::visit(node);
+    }
+
     Stmt visit(const For *loop) override {
         return runs_on_device(loop) ? loop : IRMutator::visit(loop);
     }
@@ -223,7 +229,8 @@ private:
             return node;
         }
         recorded.insert(marker->name);
-        const Stmt all = lets.around(IfThenElse::make(region.live, Block::make(records)));
+        const Expr was_stored = stage.has_idle_productions ? is_stored_in(production, stage.function) : const_true();
+        const Stmt all = lets.around(IfThenElse::make(region.live && was_stored, Block::make(records)));
         return Block::make(if_capturing(all), node);
     }
 

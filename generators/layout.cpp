@@ -39,25 +39,39 @@ std::optional<Flattening> flatten(const Function &function, const Storage &stora
     return expressible ? std::optional(result) : std::nullopt;
 }
 
+enum class Fit { None, Possible, Exact };
+
+// A constant where the plan has none may be a fold, or only what a loop's last iteration comes to.
+Fit fit_of_extent(const Expr &planned, const Expr &actual) {
+    if (!is_const(planned)) {
+        return is_const(actual) ? Fit::Possible : Fit::Exact;
+    }
+    return equal(actual, planned) ? Fit::Exact : Fit::None;
+}
+
 // Only constant extents can be compared, but those are what folding makes. A small allocation's
-// extents have been multiplied into one, and a hoisted one's raised to their bounds.
-bool agrees(const Flattening &flattening, const Function &function, const Allocate &allocation) {
+// extents have been multiplied into one and rounded up, and a hoisted one's raised to their bounds.
+Fit fit_of(const Flattening &flattening, const Function &function, const Allocate &allocation) {
 #if HLDUMP_COMPILER_MAJOR >= 17
     if (!(function.schedule().hoist_storage_level() == function.schedule().store_level())) {
-        return true;
+        return Fit::Exact;
     }
 #endif
+    const std::vector<Expr> &planned = flattening.allocated_extents, &actual = allocation.extents;
     if (!may_slide(function) || function.dimensions() == 0) {
-        return true;
+        return Fit::Exact;
     }
-    if (allocation.extents.size() == 1) {
-        const Expr size = simplify(fold_left(flattening.allocated_extents, Mul::make));
-        return !is_const(size) || equal(size, allocation.extents[0]);
+    if (actual.size() == 1) {
+        const Expr size = simplify(fold_left(planned, Mul::make));
+        return !is_const(size) || equal(size, actual[0])            ? Fit::Exact
+               : is_const(actual[0]) && can_prove(size < actual[0]) ? Fit::Possible
+                                                                    : Fit::None;
     }
-    return std::equal(allocation.extents.begin(), allocation.extents.end(), flattening.allocated_extents.begin(),
-                      flattening.allocated_extents.end(), [](const Expr &actual, const Expr &planned) {
-                          return (!is_const(actual) && !is_const(planned)) || equal(actual, planned);
-                      });
+    Fit fit = actual.size() == planned.size() ? Fit::Exact : Fit::None;
+    for (size_t d = 0; fit != Fit::None && d < actual.size(); d++) {
+        fit = std::min(fit, fit_of_extent(planned[d], actual[d]));
+    }
+    return fit;
 }
 
 // Moves the origin of the innermost dimension to the ring buffer's current slot.
@@ -100,7 +114,9 @@ std::optional<Layout> layout_of_allocation(const StagePlan &stage, const Box &re
         if (!flattening) {
             return std::nullopt;
         }
-        if (agrees(*flattening, stage.function, allocation)) {
+        // With one way to store it, the comparison is only a safeguard.
+        if (fit_of(*flattening, stage.function, allocation) >=
+            (stage.storages.size() == 1 ? Fit::Possible : Fit::Exact)) {
             candidates.push_back(*flattening);
         }
     }

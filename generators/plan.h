@@ -34,6 +34,8 @@ struct StagePlan {
     bool may_be_on_device = false;
     // It is also computed, from values not yet there, while another Func's window warms up.
     bool runs_during_warm_up = false;
+    // It is produced while one of its producers warms up, and then stores nothing.
+    bool has_idle_productions = false;
     std::vector<Window> windows;
     std::vector<Slide> slides;
     std::string not_captured; // the reason, or empty

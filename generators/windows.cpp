@@ -12,6 +12,7 @@ public:
 private:
     Plan &plan;
     bool saw_original_min = false;
+    std::vector<StagePlan *> productions;
 
     using IRVisitor::visit;
 
@@ -19,15 +20,32 @@ private:
         saw_original_min |= ends_with(variable->name, ".loop_min.orig");
     }
 
-    void visit(const ProducerConsumer *node) override {
-        const auto *guard = node->body.as<IfThenElse>();
-        StagePlan &stage = plan.stages.at(node->name);
-        if (!node->is_producer && guard != nullptr && !may_slide(stage.function)) {
-            saw_original_min = false;
+    bool is_warm_up_guard(const Stmt &s) {
+        saw_original_min = false;
+        if (const auto *guard = s.as<IfThenElse>()) {
             guard->condition.accept(this);
-            stage.runs_during_warm_up |= saw_original_min;
+        }
+        return saw_original_min;
+    }
+
+    void visit(const IfThenElse *node) override {
+        if (is_warm_up_guard(node)) {
+            for (StagePlan *producing : productions) {
+                producing->has_idle_productions |= may_slide(producing->function);
+            }
         }
         IRVisitor::visit(node);
+    }
+
+    void visit(const ProducerConsumer *node) override {
+        StagePlan &stage = plan.stages.at(node->name);
+        if (!node->is_producer) {
+            stage.runs_during_warm_up |= !may_slide(stage.function) && is_warm_up_guard(node->body);
+            return IRVisitor::visit(node);
+        }
+        productions.push_back(&stage);
+        IRVisitor::visit(node);
+        productions.pop_back();
     }
 };
 

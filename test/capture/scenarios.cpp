@@ -163,17 +163,24 @@ TEST(Scenario, VariedSchedules) {
 }
 
 TEST(Scenario, HardSchedules) {
-    // In the first two, trimming a loop makes a tile's size constant. In the rest, a stage slides
-    // inside a production that has an overhang or is warming up.
-    for (const int seed : {120, 144, 442, 446, 681, 711, 739, 760}) {
-        const Outcome outcome = try_seed(seed);
+    const auto expect_same = [](Outcome outcome, int seed) {
 #if HALIDE_VERSION_MAJOR < 18
         if (seed == 446 && outcome == Outcome::WrongInHalide) {
-            continue;
+            return;
         }
 #endif
         EXPECT_EQ(outcome, Outcome::Same) << seed;
+    };
+    // Trimming a loop makes a tile's size constant.
+    for (const int seed : {120, 144, 1871}) {
+        expect_same(try_seed(seed), seed);
     }
+    // A stage slides inside a production that has an overhang or is warming up.
+    for (const int seed : {442, 446, 681, 711, 739, 760, 807}) {
+        expect_same(try_seed(seed), seed);
+    }
+    // An async stage is in a loop that warms up a window.
+    expect_same(try_varied_seed(459), 459);
 }
 
 // test_scenarios.py links these and runs them.

@@ -1,0 +1,15 @@
+// While a sliding window warms up, Halide runs a loop with parts of its body switched off. These
+// conditions say which parts run. They can be evaluated beside the statement, and err towards true.
+#pragma once
+
+#include "halide_version.h"
+
+namespace hldump::internal {
+
+// Whether `body`, a realization of the Func, reaches its consumer.
+Expr is_consumed_in(const Stmt &body, const std::string &func);
+
+// Whether `production` reaches a store to the Func.
+Expr is_stored_in(const Stmt &production, const Function &function);
+
+} // namespace hldump::internal
