@@ -19,7 +19,7 @@ target_link_libraries(capture_driver PRIVATE camera_instrumented corners corners
 hldump_add_pytest(jit_captures test_scenarios.py
                   ENVIRONMENT JIT_SCENARIOS=$<TARGET_FILE:jit_scenarios> CAPTURE_DRIVER=$<TARGET_FILE:capture_driver>
                               CC=${CMAKE_C_COMPILER} ASAN_OPTIONS=detect_leaks=0:malloc_context_size=0
-                              HL_COMPILER_STACK_SIZE=0)
+                              HL_COMPILER_STACK_SIZE=0 HL_JIT_TARGET=${hldump_host_target})
 # The longest test starts first.
 set_tests_properties(jit_captures PROPERTIES COST 100)
 hldump_add_pytest(aot_captures test_runtime.py ENVIRONMENT CAPTURE_DRIVER=$<TARGET_FILE:capture_driver>)
