@@ -162,36 +162,32 @@ TEST(Scenario, VariedSchedules) {
     try_seeds(try_varied_seed, 6);
 }
 
+#if HALIDE_VERSION_MAJOR >= 18
+// Seeds chosen for what a recent Halide makes of them.
 TEST(Scenario, HardSchedules) {
-    const auto expect_same = [](Outcome outcome, int seed) {
-#if HALIDE_VERSION_MAJOR < 18
-        if (seed == 446 && outcome == Outcome::WrongInHalide) {
-            return;
-        }
-#endif
-        EXPECT_EQ(outcome, Outcome::Same) << seed;
-    };
     // Trimming a loop makes a tile's size constant.
     for (const int seed : {120, 144, 1871}) {
-        expect_same(try_seed(seed), seed);
+        EXPECT_EQ(try_seed(seed), Outcome::Same) << seed;
     }
     // A stage slides inside a production that has an overhang or is warming up.
     for (const int seed : {442, 446, 681, 711, 739, 760, 807}) {
-        expect_same(try_seed(seed), seed);
+        EXPECT_EQ(try_seed(seed), Outcome::Same) << seed;
     }
     // An async stage is in a loop that warms up a window.
-    expect_same(try_varied_seed(459), 459);
+    EXPECT_EQ(try_varied_seed(459), Outcome::Same);
 }
+#endif
 
 // test_scenarios.py links these and runs them.
 TEST(Scenario, RandomSchedulesAheadOfTime) {
     std::filesystem::create_directory("aot");
+    const Target target =
+        get_jit_target_from_environment().without_feature(Target::JIT).with_feature(Target::NoRuntime);
     for (const int seed : {2, 3, 4, 5, 6, 25}) {
         Graph g = seed % 2 == 0 ? stencils() : tuples_and_updates();
         hldump::instrument(g.stages.back());
         schedule_randomly(g, seed);
-        g.stages.back().compile_to_object("aot/random_" + std::to_string(seed) + ".o", {}, "pipeline",
-                                          get_host_target().with_feature(Target::NoRuntime));
+        g.stages.back().compile_to_object("aot/random_" + std::to_string(seed) + ".o", {}, "pipeline", target);
     }
 }
 
