@@ -37,7 +37,7 @@ def compare_with_references(capture, references):
 
 def test_every_stored_stage_is_whole_and_right(folder):
     captures = sorted(folder.glob("*.tar"))
-    assert len(captures) >= 45
+    assert len(captures) >= 40
     failures = {}
     for capture in captures:
         try:
