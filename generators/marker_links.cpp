@@ -4,12 +4,16 @@
 
 #include "marker_links.h"
 
+#include <cstring>
+#include <typeinfo>
+
+#include "lowering_target.h"
 #include "markers.h"
 #include "private_member.h"
 
 namespace hldump::internal {
 
-#if HLDUMP_COMPILER_MAJOR >= 18 && defined(__cpp_rtti)
+#ifdef __cpp_rtti
 
 struct VisitedNodes {
     friend auto pointer_to(VisitedNodes);
@@ -17,6 +21,26 @@ struct VisitedNodes {
 template struct Expose<VisitedNodes, &IRGraphVisitor::visited>;
 
 namespace {
+
+// Before version 18 the list has every node, and itself holds a reference to each.
+bool is_shared([[maybe_unused]] const Variable &variable) {
+#if HLDUMP_COMPILER_MAJOR >= 18
+    return true;
+#else
+    variable.ref_count.increment();
+    return variable.ref_count.decrement() > 2;
+#endif
+}
+
+// Before version 18 the target is a guess, so the tracing pass itself is asked.
+bool traces_accesses(IRMutator &mutator, const Function &function) {
+    const std::vector<Expr> origin(function.dimensions(), 0);
+    std::vector<Expr> values(function.outputs());
+    for (int element = 0; element < function.outputs(); element++) {
+        values[element] = Call::make(function, origin, element);
+    }
+    return traces_a_load_or_store(mutator.mutate(Provide::make(function.name(), values, origin, const_true())));
+}
 
 // A condition that holds, but that the simplifier leaves alone until it has done its work.
 struct LinkCutter : Call {
@@ -30,21 +54,27 @@ struct LinkCutter : Call {
         call_type = PureIntrinsic;
     }
 
-    Expr mutate_expr(IRMutator * /*mutator*/) const override {
+    Expr mutate_expr(IRMutator *mutator) const override {
+        if (!lowering_answers_target_queries && !carriers.empty() &&
+            std::strstr(typeid(*mutator).name(), "InjectTracing") != nullptr &&
+            traces_accesses(*mutator, carriers.front())) {
+            leave_definitions();
+        }
         return carriers.empty() ? const_true() : Expr(this);
     }
 
     void accept(IRVisitor *visitor) const override {
         if (const auto *search = dynamic_cast<const IRGraphVisitor *>(visitor)) {
             for (const auto &node : search->*pointer_to(VisitedNodes())) {
-                cut(IRHandle(node).as<Variable>());
+                const auto *variable = IRHandle(node).as<Variable>();
+                cut(variable); // once the temporary handle is gone
             }
         }
         Call::accept(visitor);
     }
 
     void cut(const Variable *parent) const {
-        if (parent != nullptr && links.count(parent->name) > 0) {
+        if (parent != nullptr && links.count(parent->name) > 0 && is_shared(*parent)) {
             const_cast<Variable *>(parent)->name = "pipeline.trace_id";
             leave_definitions();
         }

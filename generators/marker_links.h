@@ -1,5 +1,5 @@
-// A production's marker names its realization's as its parent. From version 18, Halide stops
-// cancelling terms in bounds at such a link inside a loop, and allocations come out larger.
+// A production's marker names its realization's as its parent. Halide stops cancelling terms in
+// bounds at such a link inside a loop, and allocations come out larger.
 #pragma once
 
 #include "halide_version.h"

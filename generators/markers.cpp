@@ -113,6 +113,13 @@ bool traces_every_realization(const Target &target) {
     return target.features_any_of({Target::TraceLoads, Target::TraceStores, Target::TraceRealizations});
 }
 
+bool traces_a_load_or_store(const Stmt &s) {
+    const Environment none;
+    FindAccessTraces accesses(none);
+    s.accept(&accesses);
+    return !accesses.loads.empty() || !accesses.stores.empty();
+}
+
 Stmt remove_planted_markers(const Stmt &s, const Plan &plan) {
     FindAccessTraces accesses(plan.env);
     s.accept(&accesses);

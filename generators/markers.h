@@ -21,6 +21,8 @@ struct Marker {
 // Each of a target's tracing features covers every realization.
 bool traces_every_realization(const Target &target);
 
+bool traces_a_load_or_store(const Stmt &s);
+
 // Takes out the trace calls that the user did not ask for.
 Stmt remove_planted_markers(const Stmt &s, const Plan &plan);
 
