@@ -104,7 +104,7 @@ private:
     Need needed_part(const Marker &marker, Lets &lets) const {
         const StagePlan &stage = plan.stages.at(marker.name);
         const Realization &realization = realizations.at(marker.name);
-        const Need part = clipped(within_window(marker.region(), stage), realization.need, lets);
+        Need part = clipped(within_window(marker.region(), stage), realization.need, lets);
         if (productions.size() == realization.enclosing_productions) {
             return part;
         }

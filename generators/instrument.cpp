@@ -19,9 +19,11 @@ struct Instrumentation {
 
     // `mutator` is any that met the hook. Returns whether the hook's work is done.
     bool meet(IRMutator &mutator) {
-        const bool has_copied = find_copies(mutator);
+        if (!find_copies(mutator) && !lowering_answers_target_queries) {
+            return false;
+        }
         const std::optional<Target> known = target_known_to(mutator, guessed_target);
-        if (lowering_answers_target_queries ? !known || copies.empty() : !has_copied) {
+        if (lowering_answers_target_queries && (!known || copies.empty())) {
             return false;
         }
         plant_markers(std::exchange(copies, {}), known.value_or(guessed_target));
