@@ -18,8 +18,8 @@ function(hldump_add_pytest name path)
     cmake_parse_arguments(ARG "" "" "ENVIRONMENT;LABELS;CONFIGURATIONS" ${ARGN})
     add_test(NAME ${name} COMMAND "${Python3_EXECUTABLE}" -B -m pytest "${CMAKE_CURRENT_SOURCE_DIR}/${path}"
              CONFIGURATIONS ${ARG_CONFIGURATIONS})
-    set_tests_properties(${name} PROPERTIES LABELS "${ARG_LABELS}" TIMEOUT 600
-                         ENVIRONMENT "PYTHONPATH=${PROJECT_SOURCE_DIR}/test/support;${ARG_ENVIRONMENT}")
+    list(APPEND ARG_ENVIRONMENT PYTHONPATH=${PROJECT_SOURCE_DIR}/test/support HOST_TARGET=${hldump_host_target})
+    set_tests_properties(${name} PROPERTIES LABELS "${ARG_LABELS}" TIMEOUT 600 ENVIRONMENT "${ARG_ENVIRONMENT}")
 endfunction()
 
 find_package(Threads REQUIRED)

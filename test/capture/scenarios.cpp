@@ -375,7 +375,12 @@ extern "C" int negate_values(halide_buffer_t *in, int shift, halide_buffer_t *ro
         return 0;
     }
     Runtime::Buffer<float> from(*in), to(*out);
-    to.for_each_element([&](int u, int v) { to(u, v) = -from(u + shift, v + down); });
+    // In an overhang, Halide can pass a larger output than it asked about.
+    to.for_each_element([&](int u, int v) {
+        if (from.contains(u + shift, v + down)) {
+            to(u, v) = -from(u + shift, v + down);
+        }
+    });
     return 0;
 }
 

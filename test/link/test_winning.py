@@ -5,7 +5,7 @@ import re
 import shutil
 
 import pytest
-from building import RAMP_MAIN, ROOT, generate_ramp, includes, run, winner_in, writer_of
+from building import HOST_TARGET, RAMP_MAIN, ROOT, generate_ramp, includes, run, winner_in, writer_of
 
 CC, CXX = os.environ["CC"], os.environ["CXX"]
 SOURCES = [ROOT / "runtime/hldump.cpp", ROOT / "runtime/strong_shim.cpp"]
@@ -22,8 +22,8 @@ def parts(tmp_path_factory):
 
     generate_ramp(folder / "embedded.o")
     generate_ramp(folder / "second.o", function="second_ramp", file="second.tiff")
-    generate_ramp(folder / "bare.o", "host-no_runtime")
-    run(os.environ["RAMP_GENERATOR"], "-r", "halide", "-e", "object", "-o", folder, "target=host")
+    generate_ramp(folder / "bare.o", f"{HOST_TARGET}-no_runtime")
+    run(os.environ["RAMP_GENERATOR"], "-r", "halide", "-e", "object", "-o", folder, f"target={HOST_TARGET}")
     # The C back end of a newer Halide cannot compile debug_to_file by itself.
     attached = str(int(os.environ["HALIDE_MAJOR"]) >= 18).lower()
     source = generate_ramp(folder / "c_backend.halide_generated.cpp", emit="c_source", attached=attached)

@@ -8,6 +8,7 @@ import numpy as np
 import tifffile
 
 ROOT = Path(__file__).parents[2]
+HOST_TARGET = os.environ["HOST_TARGET"]
 RAMP_MAIN = ROOT / "test/support/ramp_main.c"
 RAMP = np.fromfunction(lambda c, y, x: 7 + (x - 1) + 100 * y + 10000 * c, (3, 8, 40)).astype(np.uint16)
 
@@ -29,7 +30,7 @@ def includes():
     return [f"-I{ROOT}/runtime/include", f"-I{halide_include()}"]
 
 
-def generate_ramp(path, target="host", function="ramp", emit="object", **parameters):
+def generate_ramp(path, target=HOST_TARGET, function="ramp", emit="object", **parameters):
     """`path` has the extension that the generator gives such an output."""
     name = path.name.split(".")[0]
     options = ["-g", "ramp", "-f", function, "-n", name, "-e", emit, "-o", path.parent]
