@@ -74,10 +74,14 @@ struct LinkCutter : Call {
     }
 
     void cut(const Variable *parent) const {
-        if (parent != nullptr && links.count(parent->name) > 0 && is_shared(*parent)) {
-            const_cast<Variable *>(parent)->name = "pipeline.trace_id";
-            leave_definitions();
+        if (parent == nullptr || !ends_with(parent->name, ".trace_id")) {
+            return;
         }
+        if (links.count(parent->name) > 0 && is_shared(*parent)) {
+            const_cast<Variable *>(parent)->name = "pipeline.trace_id";
+        }
+        // Any marker shows that this is the search. There may be no link to cut.
+        leave_definitions();
     }
 
     // Bounds are inferred from the definitions, which must be as the user wrote them by then.

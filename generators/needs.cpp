@@ -130,8 +130,12 @@ const std::map<std::string, Box> &Needs::reads_of(const std::string &consumer, L
         const Expr proxy = function.extern_definition_proxy_expr();
         reads = proxy.defined() ? boxes_required(proxy, scope_of(function, box), plan.value_bounds)
                                 : extern_reads(function, of(consumer, lets), plan, lets);
-        for (const auto &[name, producer] : find_direct_calls(function)) {
-            reads.emplace(name, everything(producer.dimensions()));
+        // find_direct_calls would also list what these Funcs call.
+        for (const ExternFuncArgument &argument : function.extern_arguments()) {
+            if (argument.is_func()) {
+                const Function producer(argument.func);
+                reads.emplace(producer.name(), everything(producer.dimensions()));
+            }
         }
     } else {
         // An update may read more of its own Func than is needed of it, so the last goes first.

@@ -123,6 +123,61 @@ TEST_F(Attach, AStageRealizedByItselfAfterwardsIsNotTraced) {
     EXPECT_THAT(log.events, testing::IsEmpty());
 }
 
+int bounds_queries = 0;
+extern "C" int copy_floats(halide_buffer_t *in, halide_buffer_t *out) {
+    if (in->is_bounds_query()) {
+        bounds_queries++;
+        in->dim[0] = out->dim[0];
+    } else {
+        Runtime::Buffer<float>(*out).copy_from(Runtime::Buffer<float>(*in));
+    }
+    return 0;
+}
+
+// The order of a vectorized sum shows in its last bits.
+TEST_F(Attach, RoundingIsUnchanged) {
+    for (const std::string way : {"captured", "not captured", "extern output"}) {
+        Func terms, sums, inner, out;
+        const RDom r(0, 256);
+        terms(x) = 1.0F / (x + 1);
+        sums(x) = 0.0F;
+        sums(x) += terms(x + r);
+        inner(x) = sums(x) * 2;
+        terms.compute_root();
+        sums.compute_root().update().atomic().vectorize(r, 8);
+        if (way == "extern output") {
+            out.define_extern("copy_floats", {inner}, Float(32), {x});
+            out.split(x, x, xi, 8);
+        } else {
+            out(x) = inner(x) + inner(x + 1);
+            out.split(x, x, xi, 8).vectorize(xi);
+        }
+        inner.compute_at(out, way == "not captured" ? xi : x);
+        const std::string plain = bytes_of(Pipeline(out).realize({1000}));
+        hldump::instrument(out);
+        EXPECT_TRUE(bytes_of(out.realize({1000})) == plain) << way;
+    }
+}
+
+TEST_F(Attach, AnExternStageGetsMoreBoundsQueriesOnlyWhileCapturing) {
+    Func f, copied, out;
+    f(x) = cast<float>(x);
+    copied.define_extern("copy_floats", {f}, Float(32), {x});
+    out(x) = copied(x);
+    f.compute_at(out, x);
+    copied.compute_at(out, x);
+    const auto count_queries = [&] {
+        bounds_queries = 0;
+        out.realize({4});
+        return bounds_queries;
+    };
+    const int plain = count_queries();
+    hldump::instrument(out);
+    EXPECT_EQ(count_queries(), plain);
+    const Capturing capturing("x.tar");
+    EXPECT_GT(count_queries(), plain);
+}
+
 // The rest leave captures for test_scenarios.py.
 
 int calls_of_costly = 0;
