@@ -44,7 +44,10 @@ bool uses_undef(const Function &function) {
         }
         std::set<std::string> seen;
     } finder;
-    function.accept(&finder);
+    // Halide gives every extern stage undef as a stand-in for its definition.
+    if (!function.has_extern_definition()) {
+        function.accept(&finder);
+    }
     return finder.found;
 }
 

@@ -387,10 +387,10 @@ extern "C" int negate_values(halide_buffer_t *in, int shift, halide_buffer_t *ro
     return 0;
 }
 
+template<bool ReadsAround>
 Graph with_extern() {
     Graph g;
-    Func a = g.add("a"), b = g.add("b"), negated = g.add("negated"), n = g.add("n"), s = g.add("s");
-    Func out = g.add("out");
+    Func a = g.add("a"), b = g.add("b"), negated = g.add("negated"), s = g.add("s"), out = g.add("out");
     const Param<int> shift(2);
     Buffer<int> rows(1);
     rows(0) = -1;
@@ -398,31 +398,28 @@ Graph with_extern() {
     b(x, y) = a(x + 1, y);
     b.compute_root();
     negated.define_extern("negate_values", {b, Expr(shift), rows}, Float(32), {x, y});
-    n(x, y) = negated(x, y) + 1;
-    s(x, y) = n(x - 1, y) + n(x, y + 1);
+    s(x, y) = negated(x - 1, y) + negated(x, y + 1) + (ReadsAround ? a(x + 3, y) : Expr(0));
     out(x, y) = s(x, y);
     return g;
 }
 
 TEST(Scenario, ExternStage) {
-    run_scenario("extern", with_extern, [](Graph &g) { g["negated"].compute_at(g["out"], y); });
-    // Halide's own bounds query takes in the overhang only if a stored stage lies between.
-    for (const bool between : {false, true}) {
-        run_scenario(between ? "extern_deep_in_overhang" : "extern_in_overhang", with_extern, [&](Graph &g) {
-            g["a"].compute_root().store_in(MemoryType::Heap);
-            g["s"].compute_root().tile(x, y, xi, yi, 8, 8, TailStrategy::RoundUp);
-            g["n"].compute_at(between ? LoopLevel(g["s"], x) : LoopLevel::inlined());
-            g["negated"].compute_at(g["s"], x);
-            g["b"].compute_at(g["s"], x);
-        });
-    }
+    run_scenario("extern", with_extern<false>, [](Graph &g) { g["negated"].compute_at(g["out"], y); });
+    // `s` gives `a` an overhang, and only the extern stage can say that it needs none of that.
+    run_scenario("extern_in_overhang", with_extern<true>, [](Graph &g) {
+        g["a"].compute_at(g["s"], x).store_in(MemoryType::Heap);
+        g["s"].compute_root().tile(x, y, xi, yi, 8, 8, TailStrategy::RoundUp);
+        g["negated"].compute_at(g["s"], x);
+        g["b"].compute_at(g["s"], x);
+    });
     for (const bool at_root : {false, true}) {
-        run_scenario(at_root ? "overhang_before_root_extern" : "overhang_before_extern", with_extern, [&](Graph &g) {
-            const LoopLevel level = at_root ? LoopLevel::root() : LoopLevel(g["out"], y);
-            g["negated"].compute_at(level);
-            g["b"].compute_at(level).split(x, x, xi, 8, TailStrategy::RoundUp);
-            g["a"].compute_at(g["b"], x);
-        });
+        run_scenario(at_root ? "overhang_before_root_extern" : "overhang_before_extern", with_extern<false>,
+                     [&](Graph &g) {
+                         const LoopLevel level = at_root ? LoopLevel::root() : LoopLevel(g["out"], y);
+                         g["negated"].compute_at(level);
+                         g["b"].compute_at(level).split(x, x, xi, 8, TailStrategy::RoundUp);
+                         g["a"].compute_at(g["b"], x);
+                     });
     }
 }
 

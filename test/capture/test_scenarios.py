@@ -72,6 +72,11 @@ def test_stages_are_described_in_order(folder):
     assert (stages["of_bfloat16"]["type"], stages["deep"]["rank"]) == ("bfloat16", 5)
 
 
+def test_an_extern_stage_is_not_marked_as_using_undef(folder):
+    stages = read_capture(folder / "extern.tar").only_frame().stages
+    assert "undef" not in stages["negated"] and "not_captured" not in stages["negated"]
+
+
 def test_a_wrapper_made_by_the_schedule_is_captured(folder):
     frame = read_capture(folder / "wrapper.tar").only_frame()
     (name,) = [name for name in frame.records if name.startswith("b_in_s")]
