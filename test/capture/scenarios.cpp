@@ -172,6 +172,8 @@ TEST(Scenario, HardSchedules) {
     for (const int seed : {120, 144, 1871}) {
         EXPECT_EQ(try_seed(seed), Outcome::Same) << seed;
     }
+    // Simplifying twice would make a size constant that is not so in the plain pipeline.
+    EXPECT_EQ(try_seed(252), Outcome::Same);
     // A stage slides inside a production that has an overhang or is warming up.
     for (const int seed : {442, 446, 681, 711, 739, 760, 807}) {
         EXPECT_EQ(try_seed(seed), Outcome::Same) << seed;
