@@ -114,8 +114,7 @@ private:
     }
 
     std::optional<Marker> end_of_production(const Stmt &s) const {
-        const auto *evaluate = s.as<Evaluate>();
-        const std::optional<Marker> marker = evaluate != nullptr ? Marker::in(evaluate->value) : std::nullopt;
+        const std::optional<Marker> marker = Marker::evaluated_by(s);
         const bool ends = marker && marker->event == halide_trace_end_produce && realizations.count(marker->name) > 0;
         return ends ? marker : std::nullopt;
     }

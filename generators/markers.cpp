@@ -93,6 +93,11 @@ std::optional<Marker> Marker::in(const Expr &e) {
     return Marker{name->value, halide_trace_event_code_t(event->value), call, lets};
 }
 
+std::optional<Marker> Marker::evaluated_by(const Stmt &s) {
+    const auto *evaluate = s.as<Evaluate>();
+    return evaluate != nullptr ? in(evaluate->value) : std::nullopt;
+}
+
 Box Marker::region() const {
     const auto in_lets = [&](Expr e) {
         for (auto let = lets.rbegin(); let != lets.rend(); ++let) {

@@ -14,6 +14,7 @@ struct Marker {
     std::vector<const Let *> lets; // around the call, innermost last
 
     static std::optional<Marker> in(const Expr &e);
+    static std::optional<Marker> evaluated_by(const Stmt &s);
 
     Box region() const;
 };

@@ -78,8 +78,7 @@ Expr path_to(std::function<bool(const Stmt &)> is_goal, const Stmt &s) {
 
 Expr is_consumed_in(const Stmt &body, const std::string &func) {
     const auto ends_consumer = [&](const Stmt &s) {
-        const auto *evaluate = s.as<Evaluate>();
-        const std::optional<Marker> marker = evaluate != nullptr ? Marker::in(evaluate->value) : std::nullopt;
+        const std::optional<Marker> marker = Marker::evaluated_by(s);
         return marker && marker->event == halide_trace_end_consume && marker->name == func;
     };
     return path_to(ends_consumer, body);

@@ -1,4 +1,4 @@
-add_executable(jit_scenarios jit_behaviour.cpp scenarios.cpp)
+add_executable(jit_scenarios jit_behaviour.cpp random_schedules.cpp scenarios.cpp)
 hldump_tune_halide_program(jit_scenarios)
 set_target_properties(jit_scenarios PROPERTIES ENABLE_EXPORTS ON)
 target_include_directories(jit_scenarios PRIVATE ..)
