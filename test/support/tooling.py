@@ -88,7 +88,10 @@ def frame(stage_records, number=0, pipeline="p", result=0, notes=None):
             members.append((f"{folder}/{escaped(name)}/{n}@{','.join(map(str, mins))}.npy", npy_bytes(values)))
         listed.append(entry | (notes or {}).get(name, {}))
     listed[-1]["output"] = True
-    members.insert(0, (f"{folder}/@begin.json", json.dumps({"target": "x86-64-linux", "stages": listed}).encode()))
+    begin = {"target": "x86-64-linux", "stages": listed}
+    if pipeline == "debug_to_file":
+        begin["whole_allocations"] = True
+    members.insert(0, (f"{folder}/@begin.json", json.dumps(begin).encode()))
     return members + ([] if result is None else [(f"{folder}/@end.json", json.dumps({"result": result}).encode())])
 
 

@@ -231,6 +231,26 @@ def test_unwritten_values_of_an_undef_stage_are_noted_but_not_blamed():
     assert "uses undef" in ask("check", "run.tar")["notes"][0]
 
 
+@pytest.mark.parametrize("pipeline", ["debug_to_file", "p"])
+def test_only_a_finding_in_a_plain_dump_comes_with_a_warning_of_whole_allocations(pipeline):
+    capture("good.tar", frame({"f": IMAGE}, pipeline=pipeline))
+    capture("bad.tar", frame({"f": changed(IMAGE, (1, 2), np.nan)}, pipeline=pipeline))
+    for command in (["check"], ["diff", "good.tar"]):
+        assert "whole allocations" not in run(*command, "good.tar").stdout
+        assert ("whole allocations" in run(*command, "bad.tar", status=1).stdout) == (pipeline == "debug_to_file")
+
+
+@pytest.mark.parametrize("name", ["f", "f$1"])
+def test_an_instrumented_record_is_preferred_to_a_plain_dump(name):
+    plain, instrumented = changed(IMAGE, (0, 0), np.nan), changed(IMAGE, (1, 2), np.nan)
+    capture("good.tar", frame({"f": IMAGE}, pipeline="debug_to_file"), frame({name: IMAGE}))
+    capture("bad.tar", frame({"f": plain}, pipeline="debug_to_file"), frame({name: instrumented}))
+    assert place(ask("check", "bad.tar", status=1)["first"]) == (name, 0, [2, 1])
+    assert ask("diff", "good.tar", "bad.tar", status=1)["first"]["coord"] == [2, 1]
+    assert_reads("bad.tar:f", instrumented)
+    assert place(ask("check", "bad.tar:f", "--pipeline", "debug_to_file", status=1)["first"]) == ("f", 0, [0, 0])
+
+
 def test_check_of_nothing_is_not_clean():
     assert "holds no values" in refusal("check", capture("run.tar", frame({"out": []})))
 

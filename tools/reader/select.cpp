@@ -55,7 +55,28 @@ std::set<std::string> matching_names(const Dump &dump, const char *noun, const s
     return kept;
 }
 
+// Where a plain dump and an instrumented stage share a name, the name means the instrumented one.
+void drop_superseded_plain_dumps(Dump &dump) {
+    std::set<std::string> instrumented;
+    for (const Frame &frame : dump.frames) {
+        for (const Stage &stage : frame.stages) {
+            if (!frame.whole_allocations && stage.has_values()) {
+                instrumented.insert({stage.name, base_name(stage.name)});
+            }
+        }
+    }
+    for (Frame &frame : dump.frames) {
+        if (frame.whole_allocations) {
+            keep_if(frame.stages, [&](const Stage &stage) { return instrumented.count(stage.name) == 0; });
+        }
+    }
+}
+
 void select_stages(Dump &dump, const std::vector<std::string> &patterns) {
+    const auto is_plain = std::mem_fn(&Frame::whole_allocations);
+    if (std::any_of(dump.frames.begin(), dump.frames.end(), is_plain)) {
+        drop_superseded_plain_dumps(dump);
+    }
     const std::set<std::string> kept = matching_names(dump, "stage", patterns, stage_names(dump));
     dump.unread_runs.clear();
     std::set<std::string> pipelines;

@@ -65,6 +65,9 @@ public:
             }
             dump_.frames.push_back(finish_frame(index));
         }
+        // The first finding is the one blamed, and an instrumented record is the better evidence.
+        std::stable_partition(dump_.frames.begin(), dump_.frames.end(),
+                              [](const Frame &frame) { return !frame.whole_allocations; });
         dump_.replayed = replayed_frame_ && !dump_.frames.empty();
         if (!end.damage.empty()) {
             dump_.cut = true;
