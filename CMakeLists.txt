@@ -24,7 +24,7 @@ add_subdirectory(runtime)
 
 find_package(ZLIB QUIET)
 if (ZLIB_FOUND)
-    add_subdirectory(compress)
+    add_subdirectory(runtime/compress)
 endif ()
 
 if (TARGET Halide::Halide)
@@ -37,11 +37,11 @@ endif ()
 
 if (HLDUMP_EXAMPLES)
     add_subdirectory(generators/examples)
-    add_subdirectory(examples/firmware)
+    add_subdirectory(generators/examples/firmware)
 endif ()
 
 if (HLDUMP_INSTALL)
-    add_subdirectory(package)
+    add_subdirectory(cmake/package)
 endif ()
 
 if (HLDUMP_TESTS)

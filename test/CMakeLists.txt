@@ -34,60 +34,20 @@ target_compile_definitions(write_buffer_halide PRIVATE WITHOUT_HLDUMP)
 target_link_libraries(write_buffer_halide PRIVATE camera.runtime)
 set(writers WRITE_BUFFER=$<TARGET_FILE:write_buffer> WRITE_BUFFER_HALIDE=$<TARGET_FILE:write_buffer_halide>)
 
-hldump_add_gtest(runtime_test
-                 SOURCES unit/api_test.cpp unit/walker_test.cpp fault/sink_test.cpp fault/system_call_test.cpp
-                         interop/readers_test.cpp
-                 LIBRARIES test_support rapidcheck TIFF::TIFF PkgConfig::matio Halide::Tools)
-set_tests_properties(runtime_test PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1 max_success=1500")
-foreach (call close fallocate64 linkat openat64 pwrite64 renameat write writev)
-    target_link_options(runtime_test PRIVATE LINKER:--wrap=${call})
-endforeach ()
+add_executable(ramp_generator support/ramp_generator.cpp)
+target_link_libraries(ramp_generator PRIVATE Halide::Generator hldump::halide)
+hldump_tune_halide_program(ramp_generator)
 
-# The walker again, as it is on a machine without vectors and on one without AVX2.
-add_library(walker_cases OBJECT unit/walker_test.cpp ../compress/compress.cpp)
-target_compile_options(walker_cases PRIVATE -O0)
-target_include_directories(walker_cases PUBLIC . ../runtime/include)
-target_link_libraries(walker_cases PUBLIC Halide::Runtime rapidcheck ZLIB::ZLIB GTest::gmock)
-foreach (kernels VECTOR AVX2)
-    string(TOLOWER no_${kernels}_kernels_test name)
-    hldump_add_gtest(${name} SOURCES ../runtime/hldump.cpp LIBRARIES walker_cases)
-    target_compile_definitions(${name} PRIVATE HLDUMP_${kernels}_KERNELS=0)
-    set_target_properties(${name} PROPERTIES UNITY_BUILD OFF)
-    set_tests_properties(${name} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=2 max_success=300")
-endforeach ()
+set(halide_includes "$<JOIN:$<TARGET_PROPERTY:Halide::Runtime,INTERFACE_INCLUDE_DIRECTORIES>,:>")
+set(builders CC=${CMAKE_C_COMPILER} CXX=${CMAKE_CXX_COMPILER} CMAKE=${CMAKE_COMMAND} CPACK=${CMAKE_CPACK_COMMAND}
+    HALIDE_MAJOR=${Halide_VERSION_MAJOR} HALIDE_INCLUDES=${halide_includes}
+    RAMP_GENERATOR=$<TARGET_FILE:ramp_generator>)
 
-hldump_add_gtest(thread_test SOURCES unit/thread_test.cpp LIBRARIES test_support LABELS threads)
-hldump_add_gtest(examples_test SOURCES pipeline/examples_test.cpp
-                 LIBRARIES camera corners layer test_support TIFF::TIFF PkgConfig::matio)
-add_library(camera_driver OBJECT pipeline/camera_driver.cpp)
-target_link_libraries(camera_driver PUBLIC camera)
-add_executable(camera_with_hldump)
-target_link_libraries(camera_with_hldump PRIVATE camera_driver hldump::runtime)
-add_executable(camera_with_halide)
-target_link_libraries(camera_with_halide PRIVATE camera_driver)
-hldump_add_pytest(camera_dumps pipeline/test_camera.py
-                  ENVIRONMENT CAMERA=$<TARGET_FILE:camera_with_hldump> CAMERA_HALIDE=$<TARGET_FILE:camera_with_halide>)
-hldump_add_pytest(formats interop/test_formats.py ENVIRONMENT ${writers})
-hldump_add_pytest(paths fault/test_paths.py ENVIRONMENT ${writers})
-
-include(Ports.cmake)
-
-# Sanitizers bring their own allocator, stack use and symbols.
-if (NOT HLDUMP_SANITIZE)
-    hldump_add_gtest(footprint_test SOURCES link/footprint_test.cpp LIBRARIES test_support)
-    hldump_add_pytest(object link/test_object.py ENVIRONMENT CC=${CMAKE_C_COMPILER} CXX=${CMAKE_CXX_COMPILER})
-endif ()
-
-add_subdirectory(capture)
-
+add_subdirectory(runtime)
+add_subdirectory(generators)
+add_subdirectory(integration)
 if (HLDUMP_TOOLS)
-    add_subdirectory(gdb)
-    add_subdirectory(report)
-    add_subdirectory(tool)
-    # The fuzzer brings its own sanitizers.
-    if (NOT HLDUMP_SANITIZE)
-        add_subdirectory(fuzz)
-    endif ()
+    add_subdirectory(tools)
 endif ()
 if (NOT HLDUMP_SANITIZE)
     add_subdirectory(bench)

@@ -1,0 +1,101 @@
+# shellcheck shell=bash
+# Installs what is missing and configures a preset. Sourced by ./run, in the project's root.
+
+say() {
+    echo "run: $*" >&2
+}
+
+is_debian() {
+    command -v apt-get >/dev/null && command -v dpkg-query >/dev/null
+}
+
+install_packages() {
+    local package missing=() as_root=()
+    for package in "$@"; do
+        [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null) == installed* ]] || missing+=("$package")
+    done
+    ((${#missing[@]} > 0)) || return 0
+    if ((EUID != 0)); then
+        command -v sudo >/dev/null || { say "as root, please install: ${missing[*]}" && return 1; }
+        as_root=(sudo)
+    fi
+    say "installing with apt-get: ${missing[*]}"
+    "${as_root[@]}" apt-get update -qq || say "apt-get update failed; trying the lists as they are"
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+install_groups() {
+    local packages
+    read -ra packages <<<"$(awk -v groups=" $* " 'index(groups, " " $1 " ") { $1 = ""; printf "%s", $0 }' cmake/scripts/packages.txt)"
+    if is_debian; then
+        install_packages "${packages[@]}"
+    else
+        say "nothing is installed on this system. It needs the equivalents of Debian's: ${packages[*]}"
+    fi
+}
+
+install_python_tools() {
+    cmp -s cmake/scripts/requirements.txt .venv/requirements.txt && return 0
+    say "installing into .venv with pip: $(xargs <cmake/scripts/requirements.txt)"
+    [[ -x .venv/bin/pip ]] || python3 -m venv .venv
+    .venv/bin/pip install -q -r cmake/scripts/requirements.txt
+    cp cmake/scripts/requirements.txt .venv/requirements.txt
+}
+
+# For the report's tests. Ubuntu's Chromium is a snap, which cannot open their files.
+install_browser() {
+    if grep -sqx 'ID=debian' /etc/os-release; then
+        install_packages chromium
+    elif [[ -z ${CHROMIUM:-} ]]; then
+        say "fetching Playwright's Chromium unless it is here; set CHROMIUM to use your own"
+        .venv/bin/playwright install --only-shell chromium
+        ! is_debian || .venv/bin/playwright install-deps chromium >/dev/null
+    fi
+}
+
+debian_halide_dir() {
+    install_packages libhalide14-0-dev >&2 || return 1
+    dirname "$(dpkg -L libhalide14-0-dev | grep '/HalideConfig.cmake$')"
+}
+
+halide_config_under() {
+    local config
+    config=$(find -H "$1" -name HalideConfig.cmake -print -quit 2>/dev/null)
+    [[ -n $config ]] && dirname "$config"
+}
+
+# Prints the folder of HalideConfig.cmake: the user's, else the wheel's, else Debian's.
+find_halide() {
+    local given=${Halide_DIR:-${Halide_ROOT:-${HALIDE_ROOT:-}}} wheel
+    if [[ -n $given ]]; then
+        [[ $given == /* ]] || given=$CALLER_DIR/$given
+        halide_config_under "$given" || { say "there is no HalideConfig.cmake under $given" && return 1; }
+        return
+    fi
+    wheel=$(.venv/bin/python -c 'import sysconfig; print(sysconfig.get_path("platlib"))')/halide
+    halide_config_under "$wheel" && return
+    say "installing into .venv with pip: halide 21"
+    .venv/bin/pip install -q --only-binary :all: 'halide==21.*' >&2 && halide_config_under "$wheel" && return
+    say "the Halide wheel cannot be had, so trying Debian's Halide 14"
+    is_debian && debian_halide_dir && return
+    say "no Halide was found; install one and set Halide_ROOT"
+    return 1
+}
+
+# set_up <preset> <package group>...
+set_up() {
+    local preset=$1 halide cache options=()
+    shift
+    install_groups "$@"
+    install_python_tools
+    [[ " $* " != *" test "* ]] || install_browser
+    halide=$(find_halide)
+    cache=build-$preset/CMakeCache.txt
+    [[ $preset == default ]] && cache=build/CMakeCache.txt
+    # A tree that was configured for another Halide, or without Ninja, starts again.
+    if ! grep -sqx "Halide_DIR:[A-Z]*=$halide" "$cache" || ! grep -q '^CMAKE_GENERATOR:.*=Ninja' "$cache"; then
+        options+=(--fresh)
+    fi
+    [[ -z ${CI:-} ]] || options+=(-DHLDUMP_WERROR=ON)
+    cmake --preset "$preset" --log-level=WARNING "-DHalide_DIR:PATH=$halide" "${options[@]}" >/dev/null
+}

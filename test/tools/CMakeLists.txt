@@ -1,0 +1,29 @@
+hldump_add_gtest(library_test SOURCES library_test.cpp
+                 LIBRARIES hldump::gtest hldump::reader hldump::runtime PkgConfig::matio)
+target_include_directories(library_test PRIVATE "${PROJECT_SOURCE_DIR}/tools")
+
+add_executable(camera_frames camera_frames.cpp)
+target_link_libraries(camera_frames PRIVATE camera_instrumented hldump::runtime)
+hldump_add_replay(replay_plain_camera camera)
+
+set(programs ${writers} CMAKE=${CMAKE_COMMAND} CTEST=${CMAKE_CTEST_COMMAND} HLDUMP=$<TARGET_FILE:hldump::cli>
+    CAMERA_FRAMES=$<TARGET_FILE:camera_frames> RUN_CORNERS=$<TARGET_FILE:run_corners> RUN_LAYER=$<TARGET_FILE:run_layer>
+    REPLAY=$<TARGET_FILE:replay_camera> REPLAY_PLAIN=$<TARGET_FILE:replay_plain_camera>)
+foreach (name reading tiff inspecting diff convert real_captures golden layer replay)
+    hldump_add_pytest(tool_${name} test_${name}.py ENVIRONMENT ${programs})
+endforeach ()
+
+# A sanitizer's own memory would count against the limit, and the ARM program has no sanitizer.
+if (NOT HLDUMP_SANITIZE)
+    hldump_add_pytest(tool_memory test_memory.py ENVIRONMENT ${programs})
+    hldump_add_pytest(tool_replay_from_arm test_replay_from_arm.py
+                      ENVIRONMENT ${programs} EXAMPLE_GENERATORS=$<TARGET_FILE:example_generators>
+                                  "HALIDE_INCLUDES=$<JOIN:$<TARGET_PROPERTY:Halide::Runtime,INTERFACE_INCLUDE_DIRECTORIES>,:>")
+endif ()
+
+add_subdirectory(gdb)
+add_subdirectory(report)
+# The fuzzer brings its own sanitizers.
+if (NOT HLDUMP_SANITIZE)
+    add_subdirectory(fuzz)
+endif ()
