@@ -1,4 +1,4 @@
-# reader -> analysis, writer -> report -> cli, gtest, replay
+# Includes point one way: core <- reader <- writer <- interpreter <- analysis <- report <- cli, gtest, replay
 
 if (HLDUMP_SANITIZE)
     set(hldump_optimised 0)
@@ -23,9 +23,10 @@ function(hldump_tool_kernels)
     endif ()
 endfunction()
 
+add_subdirectory(core)
 add_subdirectory(reader)
-add_subdirectory(analysis)
 add_subdirectory(writer)
+add_subdirectory(analysis)
 add_subdirectory(report)
 add_subdirectory(cli)
 add_subdirectory(gdb)

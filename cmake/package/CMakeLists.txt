@@ -42,7 +42,7 @@ set_target_properties(hldump_halide_sources PROPERTIES EXPORT_NAME halide)
 install(TARGETS hldump_halide_sources EXPORT hldump)
 
 # Those after `cli` are only what the others link.
-foreach (name runtime compress reader gtest cli analysis compress_libraries replay writer)
+foreach (name runtime compress reader gtest cli analysis compress_libraries core replay writer)
     if (TARGET hldump_${name})
         set_target_properties(hldump_${name} PROPERTIES EXPORT_NAME ${name})
         install(TARGETS hldump_${name} EXPORT hldump INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")

@@ -8,10 +8,10 @@
 #include <gtest/gtest-spi.h>
 #include <matio.h>
 
+#include "core/descriptor.h"
 #include "hldump.h"
 #include "hldump_gtest.h"
 #include "hldump_reader.h"
-#include "reader/descriptor.h"
 #include "support/scratch_directory.h"
 
 namespace {

@@ -1,7 +1,7 @@
 // The sums over one span from which statistics follow.
 #pragma once
 
-#include "reader/element.h"
+#include "core/element.h"
 
 namespace hldump::tool {
 

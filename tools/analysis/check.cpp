@@ -4,11 +4,11 @@
 #include <cmath>
 
 #include "analysis/stats.h"
-#include "reader/blocks.h"
-#include "reader/error.h"
-#include "reader/progress.h"
+#include "core/blocks.h"
+#include "core/error.h"
+#include "core/progress.h"
+#include "core/text.h"
 #include "reader/select.h"
-#include "reader/text.h"
 
 namespace hldump::tool {
 namespace {

@@ -5,8 +5,8 @@
 
 #include "analysis/lanes.h"
 #include "analysis/parallel.h"
-#include "reader/blocks.h"
-#include "reader/error.h"
+#include "core/blocks.h"
+#include "core/error.h"
 
 namespace hldump::tool {
 namespace {

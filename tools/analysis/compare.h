@@ -1,7 +1,7 @@
 // Compares two arrays by coordinate, where both were computed.
 #pragma once
 
-#include "reader/blocks.h"
+#include "core/blocks.h"
 
 namespace hldump::tool {
 

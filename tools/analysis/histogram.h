@@ -1,7 +1,7 @@
 // Counts values into equal bins.
 #pragma once
 
-#include "reader/array.h"
+#include "core/array.h"
 
 namespace hldump::tool {
 

@@ -5,8 +5,8 @@
 #include <set>
 #include <utility>
 
-#include "reader/error.h"
-#include "reader/text.h"
+#include "core/error.h"
+#include "core/text.h"
 
 namespace hldump::tool {
 namespace {

@@ -4,7 +4,7 @@
 #include <system_error>
 #include <thread>
 
-#include "reader/progress.h"
+#include "core/progress.h"
 
 namespace hldump::tool {
 

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "reader/blocks.h"
+#include "core/blocks.h"
 
 namespace hldump::tool {
 

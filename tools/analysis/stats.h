@@ -1,7 +1,7 @@
 // Summarises the computed values of an array.
 #pragma once
 
-#include "reader/array.h"
+#include "core/array.h"
 
 namespace hldump::tool {
 

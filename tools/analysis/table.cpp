@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-#include "reader/text.h"
+#include "core/text.h"
 
 namespace hldump::tool {
 namespace {

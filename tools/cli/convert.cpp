@@ -4,8 +4,8 @@
 
 #include "cli/json_output.h"
 #include "cli/options.h"
-#include "reader/cast.h"
-#include "reader/text.h"
+#include "core/cast.h"
+#include "core/text.h"
 #include "report/picture.h"
 #include "writer/write.h"
 

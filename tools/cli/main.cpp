@@ -5,7 +5,7 @@
 
 #include "cli/command.h"
 #include "cli/terminal.h"
-#include "reader/error.h"
+#include "core/error.h"
 #include "writer/write.h"
 
 namespace hldump::tool {

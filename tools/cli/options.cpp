@@ -4,9 +4,9 @@
 #include <cmath>
 #include <numeric>
 
-#include "reader/cast.h"
-#include "reader/error.h"
-#include "reader/text.h"
+#include "core/cast.h"
+#include "core/error.h"
+#include "core/text.h"
 
 namespace hldump::tool {
 namespace {

@@ -3,7 +3,7 @@
 
 #include "cli/json_output.h"
 #include "cli/options.h"
-#include "reader/text.h"
+#include "core/text.h"
 
 namespace hldump::tool {
 namespace {

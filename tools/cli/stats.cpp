@@ -5,8 +5,8 @@
 
 #include "cli/json_output.h"
 #include "cli/options.h"
-#include "reader/progress.h"
-#include "reader/text.h"
+#include "core/progress.h"
+#include "core/text.h"
 
 namespace hldump::tool {
 namespace {

@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "cli/json_output.h"
-#include "reader/error.h"
-#include "reader/progress.h"
+#include "core/error.h"
+#include "core/progress.h"
 
 namespace hldump::tool {
 namespace {

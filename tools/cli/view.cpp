@@ -4,7 +4,7 @@
 
 #include "cli/json_output.h"
 #include "cli/options.h"
-#include "reader/text.h"
+#include "core/text.h"
 #include "report/report.h"
 
 namespace hldump::tool {

@@ -5,9 +5,9 @@
 #include <filesystem>
 
 #include "analysis/explain.h"
-#include "reader/error.h"
-#include "reader/halide_buffer.h"
-#include "reader/text.h"
+#include "core/error.h"
+#include "core/halide_buffer.h"
+#include "core/text.h"
 #include "writer/write.h"
 
 namespace hldump {

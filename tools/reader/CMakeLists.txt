@@ -1,16 +1,14 @@
 add_library(hldump_reader STATIC
-            array.cpp blocks.cpp box.cpp bytes.cpp cast.cpp descriptor.cpp element.cpp halide_buffer.cpp
-            hldump_reader.cpp open.cpp select.cpp stage.cpp storage.cpp text.cpp
+            bytes.cpp hldump_reader.cpp open.cpp select.cpp stage.cpp
             format/capture.cpp format/directory.cpp format/formats.cpp format/hdf5.cpp format/hdf5_handle.cpp
             format/image.cpp format/jpeg.cpp format/json.cpp format/json_fields.cpp format/mat.cpp format/npy.cpp
             format/npz.cpp format/png.cpp format/raw.cpp format/safetensors.cpp format/tar.cpp format/tiff.cpp
             format/tiff_codecs.cpp format/tiff_pages.cpp format/tiff_pixels.cpp format/tmp.cpp)
 add_library(hldump::reader ALIAS hldump_reader)
 hldump_tool_target(hldump_reader)
-target_compile_features(hldump_reader PUBLIC cxx_std_17)
 target_include_directories(hldump_reader PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
                            $<INSTALL_INTERFACE:include>)
-target_link_libraries(hldump_reader PUBLIC Halide::Runtime
+target_link_libraries(hldump_reader PUBLIC hldump_core
                       PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> JPEG::JPEG PNG::PNG ZLIB::ZLIB
                       PkgConfig::hldump_hdf5 PkgConfig::hldump_libzip PkgConfig::hldump_matio)
-hldump_tool_kernels(blocks.cpp element.cpp format/tiff_codecs.cpp format/tiff_pixels.cpp)
+hldump_tool_kernels(format/tiff_codecs.cpp format/tiff_pixels.cpp)

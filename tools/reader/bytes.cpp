@@ -8,10 +8,10 @@
 
 #include <zlib.h>
 
-#include "reader/descriptor.h"
-#include "reader/error.h"
-#include "reader/progress.h"
-#include "reader/text.h"
+#include "core/descriptor.h"
+#include "core/error.h"
+#include "core/progress.h"
+#include "core/text.h"
 
 namespace hldump::tool {
 namespace {

@@ -1,7 +1,7 @@
 #include "hldump_reader.h"
 
-#include "reader/blocks.h"
-#include "reader/halide_buffer.h"
+#include "core/blocks.h"
+#include "core/halide_buffer.h"
 #include "reader/select.h"
 
 namespace hldump {

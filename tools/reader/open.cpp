@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "reader/error.h"
+#include "core/error.h"
 #include "reader/format/formats.h"
 
 namespace hldump::tool {

@@ -4,8 +4,8 @@
 #include <fnmatch.h>
 #include <set>
 
-#include "reader/error.h"
-#include "reader/text.h"
+#include "core/error.h"
+#include "core/text.h"
 
 namespace hldump::tool {
 namespace {

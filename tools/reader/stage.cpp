@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <utility>
 
-#include "reader/blocks.h"
-#include "reader/cast.h"
-#include "reader/error.h"
-#include "reader/progress.h"
-#include "reader/text.h"
+#include "core/blocks.h"
+#include "core/cast.h"
+#include "core/error.h"
+#include "core/progress.h"
+#include "core/text.h"
 
 namespace hldump::tool {
 namespace {

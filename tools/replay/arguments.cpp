@@ -6,10 +6,10 @@
 #include <filesystem>
 #include <numeric>
 
-#include "reader/cast.h"
-#include "reader/error.h"
+#include "core/cast.h"
+#include "core/error.h"
+#include "core/text.h"
 #include "reader/select.h"
-#include "reader/text.h"
 
 namespace hldump::tool {
 namespace {

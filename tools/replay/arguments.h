@@ -1,8 +1,8 @@
 // Rebuilds one argument of a captured call, for a pipeline's _argv entry point.
 #pragma once
 
+#include "core/halide_buffer.h"
 #include "reader/dump.h"
-#include "reader/halide_buffer.h"
 
 namespace hldump::tool {
 

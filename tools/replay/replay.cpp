@@ -8,10 +8,10 @@
 #include <getopt.h>
 #include <map>
 
-#include "reader/error.h"
+#include "core/error.h"
+#include "core/text.h"
 #include "reader/format/tar.h"
 #include "reader/select.h"
-#include "reader/text.h"
 #include "replay/arguments.h"
 #include "writer/output.h"
 #include "writer/write.h"

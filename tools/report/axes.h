@@ -1,7 +1,7 @@
 // Decides which dimensions of an array run across and down a picture.
 #pragma once
 
-#include "reader/array.h"
+#include "core/array.h"
 
 namespace hldump::tool {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "reader/error.h"
+#include "core/error.h"
 #include "report/sheet.h"
 
 namespace hldump::tool {

@@ -5,7 +5,7 @@
 #include <map>
 
 #include "analysis/explain.h"
-#include "reader/error.h"
+#include "core/error.h"
 
 namespace hldump::tool {
 namespace {

@@ -6,9 +6,9 @@
 #include <png.h>
 
 #include "analysis/parallel.h"
-#include "reader/blocks.h"
-#include "reader/error.h"
-#include "reader/text.h"
+#include "core/blocks.h"
+#include "core/error.h"
+#include "core/text.h"
 #include "report/axes.h"
 #include "writer/output.h"
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "reader/error.h"
-#include "reader/text.h"
+#include "core/error.h"
+#include "core/text.h"
 #include "report/budget.h"
 #include "report/markup.h"
 #include "report/palette.h"

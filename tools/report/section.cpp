@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "analysis/table.h"
-#include "reader/error.h"
-#include "reader/text.h"
+#include "core/error.h"
+#include "core/text.h"
 #include "report/budget.h"
 #include "report/markup.h"
 #include "report/outlines.h"

@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "analysis/parallel.h"
-#include "reader/blocks.h"
+#include "core/blocks.h"
 
 namespace hldump::tool {
 namespace {

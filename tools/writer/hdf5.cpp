@@ -2,10 +2,10 @@
 // structures, and the attributes halide_min and halide_type. Groups remember the tensors' order.
 #include <algorithm>
 
-#include "reader/error.h"
+#include "core/error.h"
+#include "core/progress.h"
+#include "core/text.h"
 #include "reader/format/hdf5_handle.h"
-#include "reader/progress.h"
-#include "reader/text.h"
 #include "writer/formats.h"
 
 namespace hldump::tool {

@@ -1,8 +1,8 @@
 // A tensor as JSON, with one innermost list a line. Every number reads back as itself.
 #include <cmath>
 
-#include "reader/error.h"
-#include "reader/text.h"
+#include "core/error.h"
+#include "core/text.h"
 #include "writer/formats.h"
 
 namespace hldump::tool {

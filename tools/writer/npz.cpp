@@ -4,9 +4,9 @@
 
 #include <zip.h>
 
-#include "reader/error.h"
-#include "reader/progress.h"
-#include "reader/text.h"
+#include "core/error.h"
+#include "core/progress.h"
+#include "core/text.h"
 #include "writer/formats.h"
 
 namespace hldump::tool {

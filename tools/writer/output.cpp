@@ -6,7 +6,7 @@
 #include <filesystem>
 #include <unistd.h>
 
-#include "reader/error.h"
+#include "core/error.h"
 
 namespace hldump::tool {
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/progress.h"
 #include "reader/format/json_fields.h"
-#include "reader/progress.h"
 #include "writer/formats.h"
 
 namespace hldump::tool {

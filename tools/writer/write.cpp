@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "reader/error.h"
-#include "reader/halide_buffer.h"
-#include "reader/text.h"
+#include "core/error.h"
+#include "core/halide_buffer.h"
+#include "core/text.h"
 #include "writer/formats.h"
 
 namespace hldump::tool {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "reader/array.h"
+#include "core/array.h"
 
 namespace hldump::tool {
 

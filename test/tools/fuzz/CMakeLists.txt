@@ -1,10 +1,13 @@
 # libFuzzer comes with Clang, whichever compiler builds the rest, so this is one command of its own.
 find_program(HLDUMP_FUZZ_COMPILER NAMES clang++ clang++-14)
 
-get_target_property(reader_sources hldump_reader SOURCES)
-list(TRANSFORM reader_sources PREPEND "${PROJECT_SOURCE_DIR}/tools/reader/")
-list(TRANSFORM reader_sources REPLACE "(.+)" "#include \"\\1\"\n" OUTPUT_VARIABLE includes)
-list(JOIN includes "" includes)
+set(includes "")
+foreach (library core reader)
+    get_target_property(sources hldump_${library} SOURCES)
+    foreach (source IN LISTS sources)
+        string(APPEND includes "#include \"${library}/${source}\"\n")
+    endforeach ()
+endforeach ()
 file(CONFIGURE OUTPUT fuzz_unit.cpp CONTENT "${includes}#include \"${CMAKE_CURRENT_SOURCE_DIR}/fuzz_reader.cpp\"\n")
 
 set(fuzzer "${CMAKE_CURRENT_BINARY_DIR}/fuzz_reader")

@@ -4,12 +4,12 @@
 #include <cstdlib>
 #include <map>
 
-#include "reader/error.h"
+#include "core/error.h"
+#include "core/storage.h"
+#include "core/text.h"
 #include "reader/format/formats.h"
 #include "reader/format/tar.h"
 #include "reader/select.h"
-#include "reader/storage.h"
-#include "reader/text.h"
 
 namespace {
 

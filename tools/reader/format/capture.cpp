@@ -4,10 +4,10 @@
 #include <map>
 #include <utility>
 
+#include "core/text.h"
 #include "reader/format/formats.h"
 #include "reader/format/json_fields.h"
 #include "reader/format/tar.h"
-#include "reader/text.h"
 
 namespace hldump::tool {
 namespace {

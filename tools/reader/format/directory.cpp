@@ -3,11 +3,11 @@
 #include <filesystem>
 #include <map>
 
-#include "reader/error.h"
+#include "core/error.h"
+#include "core/progress.h"
+#include "core/text.h"
 #include "reader/format/formats.h"
-#include "reader/progress.h"
 #include "reader/select.h"
-#include "reader/text.h"
 
 namespace hldump::tool {
 namespace {

@@ -3,9 +3,9 @@
 
 #include <map>
 
-#include "reader/error.h"
+#include "core/error.h"
+#include "core/text.h"
 #include "reader/format/tar.h"
-#include "reader/text.h"
 
 namespace hldump::tool {
 namespace {

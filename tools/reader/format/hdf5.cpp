@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <set>
 
-#include "reader/error.h"
+#include "core/error.h"
+#include "core/text.h"
 #include "reader/format/formats.h"
 #include "reader/format/hdf5_handle.h"
-#include "reader/text.h"
 
 namespace hldump::tool {
 namespace {

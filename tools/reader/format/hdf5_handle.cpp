@@ -1,6 +1,6 @@
 #include "reader/format/hdf5_handle.h"
 
-#include "reader/error.h"
+#include "core/error.h"
 
 namespace hldump::tool {
 

@@ -5,7 +5,7 @@
 
 #include <hdf5.h>
 
-#include "reader/element.h"
+#include "core/element.h"
 
 namespace hldump::tool {
 

@@ -4,7 +4,7 @@
 #include <jerror.h>
 #include <jpeglib.h>
 
-#include "reader/error.h"
+#include "core/error.h"
 #include "reader/format/formats.h"
 
 namespace hldump::tool {

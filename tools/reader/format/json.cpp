@@ -4,10 +4,10 @@
 #include <cctype>
 #include <cmath>
 
-#include "reader/cast.h"
+#include "core/cast.h"
+#include "core/text.h"
 #include "reader/format/formats.h"
 #include "reader/format/json_fields.h"
-#include "reader/text.h"
 
 namespace hldump::tool {
 namespace {

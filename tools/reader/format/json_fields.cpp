@@ -1,6 +1,6 @@
 #include "reader/format/json_fields.h"
 
-#include "reader/text.h"
+#include "core/text.h"
 
 namespace hldump::tool {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "reader/box.h"
-#include "reader/error.h"
+#include "core/box.h"
+#include "core/error.h"
 
 namespace hldump::tool {
 

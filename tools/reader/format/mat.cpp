@@ -4,11 +4,11 @@
 
 #include <matio.h>
 
-#include "reader/blocks.h"
-#include "reader/error.h"
+#include "core/blocks.h"
+#include "core/error.h"
+#include "core/storage.h"
+#include "core/text.h"
 #include "reader/format/formats.h"
-#include "reader/storage.h"
-#include "reader/text.h"
 
 namespace hldump::tool {
 namespace {

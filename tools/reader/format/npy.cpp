@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <numeric>
 
-#include "reader/error.h"
+#include "core/error.h"
+#include "core/text.h"
 #include "reader/format/formats.h"
-#include "reader/text.h"
 
 namespace hldump::tool {
 namespace {

@@ -1,9 +1,9 @@
 // npz: a zip of npy files, read through libzip.
 #include <zip.h>
 
-#include "reader/error.h"
+#include "core/error.h"
+#include "core/text.h"
 #include "reader/format/formats.h"
-#include "reader/text.h"
 
 namespace hldump::tool {
 namespace {

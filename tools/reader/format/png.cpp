@@ -1,7 +1,7 @@
 // PNG, through libpng. Palettes are expanded; no gamma or colour conversion is applied.
 #include <png.h>
 
-#include "reader/error.h"
+#include "core/error.h"
 #include "reader/format/formats.h"
 
 namespace hldump::tool {

@@ -1,10 +1,10 @@
 // raw: the elements alone. The user gives the type and the shape.
 #include <algorithm>
 
-#include "reader/cast.h"
-#include "reader/error.h"
+#include "core/cast.h"
+#include "core/error.h"
+#include "core/text.h"
 #include "reader/format/formats.h"
-#include "reader/text.h"
 
 namespace hldump::tool {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "reader/element.h"
+#include "core/element.h"
 
 namespace hldump::tool {
 

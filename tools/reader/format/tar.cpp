@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <numeric>
 
-#include "reader/error.h"
-#include "reader/progress.h"
-#include "reader/text.h"
+#include "core/error.h"
+#include "core/progress.h"
+#include "core/text.h"
 
 namespace hldump::tool {
 namespace {

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/text.h"
 #include "reader/format/formats.h"
 #include "reader/format/json_fields.h"
-#include "reader/text.h"
 
 namespace hldump::tool {
 namespace {

@@ -1,7 +1,7 @@
 // The compressions of TIFF that lose nothing and are in common use.
 #include <algorithm>
 
-#include "reader/error.h"
+#include "core/error.h"
 #include "reader/format/tiff.h"
 
 namespace hldump::tool {

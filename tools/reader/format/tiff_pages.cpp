@@ -4,7 +4,7 @@
 #include <map>
 #include <set>
 
-#include "reader/error.h"
+#include "core/error.h"
 #include "reader/format/tiff.h"
 
 namespace hldump::tool {

@@ -1,10 +1,10 @@
 // Turns a page's strips or tiles into samples.
 #include <algorithm>
 
-#include "reader/error.h"
+#include "core/error.h"
+#include "core/progress.h"
+#include "core/storage.h"
 #include "reader/format/tiff.h"
-#include "reader/progress.h"
-#include "reader/storage.h"
 
 namespace hldump::tool {
 namespace {

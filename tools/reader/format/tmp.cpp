@@ -1,7 +1,7 @@
 // tmp: four int32 extents and a type code, then the elements. It does not record the rank.
-#include "reader/error.h"
+#include "core/error.h"
+#include "core/text.h"
 #include "reader/format/formats.h"
-#include "reader/text.h"
 
 namespace hldump::tool {
 namespace {

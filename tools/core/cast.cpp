@@ -1,11 +1,11 @@
-#include "reader/cast.h"
+#include "core/cast.h"
 
 #include <algorithm>
 #include <cmath>
 
-#include "reader/blocks.h"
-#include "reader/error.h"
-#include "reader/text.h"
+#include "core/blocks.h"
+#include "core/error.h"
+#include "core/text.h"
 
 namespace hldump::tool {
 namespace {

@@ -1,12 +1,12 @@
-#include "reader/storage.h"
+#include "core/storage.h"
 
 #include <algorithm>
 #include <atomic>
 #include <cstdlib>
 
-#include "reader/descriptor.h"
-#include "reader/error.h"
-#include "reader/text.h"
+#include "core/descriptor.h"
+#include "core/error.h"
+#include "core/text.h"
 
 namespace hldump::tool {
 namespace {

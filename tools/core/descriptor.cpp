@@ -1,4 +1,4 @@
-#include "reader/descriptor.h"
+#include "core/descriptor.h"
 
 #include <cerrno>
 #include <cstdlib>
@@ -8,7 +8,7 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#include "reader/error.h"
+#include "core/error.h"
 
 namespace hldump::tool {
 namespace {

@@ -5,7 +5,7 @@
 #include <functional>
 #include <initializer_list>
 
-#include "reader/array.h"
+#include "core/array.h"
 
 namespace hldump::tool {
 

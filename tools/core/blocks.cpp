@@ -1,4 +1,4 @@
-#include "reader/blocks.h"
+#include "core/blocks.h"
 
 #include <algorithm>
 

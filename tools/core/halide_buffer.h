@@ -2,7 +2,7 @@
 #pragma once
 
 #include "HalideRuntime.h"
-#include "reader/array.h"
+#include "core/array.h"
 
 namespace hldump::tool {
 

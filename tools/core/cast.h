@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-#include "reader/array.h"
+#include "core/array.h"
 
 namespace hldump::tool {
 

@@ -1,8 +1,8 @@
-#include "reader/halide_buffer.h"
+#include "core/halide_buffer.h"
 
 #include <algorithm>
 
-#include "reader/error.h"
+#include "core/error.h"
 
 namespace hldump::tool {
 

@@ -5,8 +5,8 @@
 #include <optional>
 #include <vector>
 
-#include "reader/box.h"
-#include "reader/element.h"
+#include "core/box.h"
+#include "core/element.h"
 
 namespace hldump::tool {
 

@@ -1,8 +1,8 @@
-#include "reader/box.h"
+#include "core/box.h"
 
 #include <algorithm>
 
-#include "reader/error.h"
+#include "core/error.h"
 
 namespace hldump::tool {
 

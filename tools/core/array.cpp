@@ -1,8 +1,8 @@
-#include "reader/array.h"
+#include "core/array.h"
 
-#include "reader/blocks.h"
-#include "reader/error.h"
-#include "reader/storage.h"
+#include "core/blocks.h"
+#include "core/error.h"
+#include "core/storage.h"
 
 namespace hldump::tool {
 

@@ -1,4 +1,4 @@
-#include "reader/element.h"
+#include "core/element.h"
 
 #include <algorithm>
 #include <cmath>
