@@ -47,9 +47,11 @@ void hldump::attach(Halide::Pipeline pipeline) {
     };
     provide("hldump_debug_to_file", &internal::dump_from_jit);
     provide("hldump_begin_call", &hldump_begin_call);
+    provide("hldump_record_algorithm", &hldump_record_algorithm);
     provide("hldump_record_argument", &hldump_record_argument);
     provide("hldump_wants_stage", &hldump_wants_stage);
     provide("hldump_record_region", &hldump_record_region);
+    provide("hldump_finish_stage", &hldump_finish_stage);
     provide("hldump_flush_call", &hldump_flush_call);
     provide("hldump_note_result", &hldump_note_result);
     // Halide cannot deduce a signature that returns void.

@@ -23,6 +23,12 @@ public:
         return value != nullptr && *value == owner.hash();
     }
 
+    // Whether this is the first time for `name`. A name that finds the table full is always new.
+    bool is_new(Text name) {
+        uint64_t *value = find(name);
+        return value == nullptr || (*value)++ == 0;
+    }
+
     void clear() {
         size = 0;
         shared = 0;

@@ -57,15 +57,30 @@ struct Frame {
         });
     }
 
+    void append_algorithm(Text json) const {
+        const uint64_t hash = json.hash();
+        char digits[2 * sizeof hash];
+        ByteWriter id(digits, sizeof digits);
+        for (int shift = 56; shift >= 0; shift -= 8) {
+            id.hex_byte(uint8_t(hash >> shift));
+        }
+        with_stream([&] { stream->append_algorithm(user_context, id.held(), json); });
+        append_json([](ByteWriter &out) { out.text("@algorithm.json"); },
+                    [&](ByteWriter &out) { out.text(R"({"id": ")"), out.text(id.held()), out.text(R"("})"); });
+    }
+
     void flush() const {
         stream->locked([&] { stream->flush(user_context); });
     }
 
-    void end(int32_t result) const {
+    // `details` writes any further keys.
+    template<typename WriteDetails>
+    void end(int32_t result, WriteDetails details) const {
         append_json([](ByteWriter &out) { out.text("@end.json"); },
                     [&](ByteWriter &out) {
                         out.text("{\"result\": ");
                         out.decimal(result);
+                        details(out);
                         out.text("}");
                     });
         flush();

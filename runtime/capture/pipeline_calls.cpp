@@ -8,6 +8,9 @@
 
 namespace {
 
+// What HLDUMP_ARGUMENTS asks for: off, on, or nothing.
+enum class Arguments : int32_t { None, All, Filtered };
+
 struct PipelineCall {
     struct Stage {
         uint32_t records;
@@ -18,7 +21,8 @@ struct PipelineCall {
     const hldump_stage *descriptions;
     int32_t result;
     uint32_t has_result;
-    bool records_arguments;
+    Arguments arguments;
+    const char *finished; // the last root stage that did, or null
 
     static PipelineCall &of(void *call) {
         return *static_cast<PipelineCall *>(call);
@@ -39,6 +43,18 @@ struct PipelineCall {
             out.text(stage(index).wanted ? "}" : ", \"filtered\": true}");
         }
         out.text("]}");
+    }
+
+    void flush() const {
+        merger.flush(frame);
+        frame.flush();
+    }
+
+    void write_failure(ByteWriter &out) const {
+        if (const char *stage = __atomic_load_n(&finished, __ATOMIC_RELAXED)) {
+            out.text(", \"finished\": ");
+            write_json_string(out, stage);
+        }
     }
 
     void record(int32_t index, const void *storage, const Source &source) {
@@ -92,7 +108,7 @@ bool select_piece(Source &source, const hldump_region_dimension *dims, uint32_t 
     return true;
 }
 
-void write_argument_json(ByteWriter &out, Text name, const char *kind, const Source &source) {
+void write_argument_json(ByteWriter &out, Text name, const char *kind, const Source &source, bool filtered) {
     const Array &array = source.array;
     out.text("{\"name\": ");
     write_json_string(out, name);
@@ -106,7 +122,7 @@ void write_argument_json(ByteWriter &out, Text name, const char *kind, const Sou
     out.decimals(array.extent, array.rank, ", ");
     out.text("], \"stride\": [");
     out.decimals(source.stride, array.rank, ", ");
-    out.text("]}");
+    out.text(filtered ? "], \"filtered\": true}" : "]}");
 }
 
 } // namespace
@@ -124,7 +140,8 @@ HLDUMP_PUBLIC void *hldump_begin_call(void *user_context, void *memory, const ch
             static_cast<const hldump_stage *>(stages),
             -1, // Halide's generic error, for a failure that passes no assertion of ours
             0,
-            parsed_setting(Setting::Arguments, parse_switch, int32_t(0)) != 0};
+            Arguments(parsed_setting(Setting::Arguments, parse_switch, int32_t(Arguments::Filtered))),
+            nullptr};
     with_lock(destination.lock, [&] {
         call.frame.number = destination.next_frame_of(pipeline);
         call.frame.stream = destination.enter(user_context, call.frame.number);
@@ -141,18 +158,28 @@ HLDUMP_PUBLIC void *hldump_begin_call(void *user_context, void *memory, const ch
     return &call;
 }
 
+HLDUMP_PUBLIC int32_t hldump_record_algorithm(void *call, const char *json) {
+    PipelineCall::of(call).frame.append_algorithm(json);
+    return 0;
+}
+
 HLDUMP_PUBLIC int32_t hldump_record_argument(void *call, const char *name, const char *kind, halide_buffer_t *buffer) {
     const Frame &frame = PipelineCall::of(call).frame;
-    const bool has_values = !(Text(kind) == "output");
-    if (!PipelineCall::of(call).records_arguments) {
+    const Arguments arguments = PipelineCall::of(call).arguments;
+    if (arguments == Arguments::None) {
         return 0;
     }
+    // A scalar costs next to nothing, and the stages that are selected cannot be recomputed without it.
+    const bool is_output = Text(kind) == "output";
+    const bool filtered = !is_output && arguments == Arguments::Filtered &&
+                          !is_selected(Spellings::of_stage(name), Text(kind) == "scalar");
+    const bool has_values = !is_output && !filtered;
     Source source = {};
     hldump_status status = read_buffer(buffer, source);
     if (!failed(status) && has_values) {
         status = copy_from_device(frame.user_context, buffer);
     }
-    // An output needs no host memory to be described.
+    // A buffer needs no host memory to be described.
     if (failed(status) && (has_values || buffer == nullptr || layout_of(buffer).host != nullptr)) {
         status.path = name;
         report(frame.user_context, status);
@@ -165,7 +192,8 @@ HLDUMP_PUBLIC int32_t hldump_record_argument(void *call, const char *name, const
             out.text(extension);
         };
     };
-    frame.append_json(member(".json"), [&](ByteWriter &out) { write_argument_json(out, name, kind, source); });
+    frame.append_json(member(".json"),
+                      [&](ByteWriter &out) { write_argument_json(out, name, kind, source, filtered); });
     if (has_values) {
         frame.with_stream([&] {
             frame.stream->append_npy(frame.user_context, frame.name(member(".npy")), source.array, npy_view_of(source));
@@ -201,10 +229,16 @@ HLDUMP_PUBLIC int32_t hldump_record_region(void *call, int32_t stage, const void
     return 0;
 }
 
+HLDUMP_PUBLIC int32_t hldump_finish_stage(void *call, int32_t stage) {
+    PipelineCall &self = PipelineCall::of(call);
+    self.flush();
+    __atomic_store_n(&self.finished, self.descriptions[stage].name, __ATOMIC_RELAXED);
+    return 0;
+}
+
 HLDUMP_PUBLIC int32_t hldump_flush_call(void *call) {
     if (call != nullptr) {
-        merger.flush(PipelineCall::of(call).frame);
-        PipelineCall::of(call).frame.flush();
+        PipelineCall::of(call).flush();
     }
     return 0;
 }
@@ -219,6 +253,10 @@ HLDUMP_PUBLIC int32_t hldump_note_result(void *call, int32_t result) {
 HLDUMP_PUBLIC void hldump_end_call(void *user_context, void *call) {
     const PipelineCall &self = PipelineCall::of(call);
     merger.flush(self.frame);
-    self.frame.end(self.result);
+    self.frame.end(self.result, [&](ByteWriter &out) {
+        if (self.result != 0) {
+            self.write_failure(out);
+        }
+    });
     with_lock(destination.lock, [&] { destination.leave(user_context, self.frame.stream); });
 }

@@ -44,7 +44,7 @@ public:
         if (begun && frame.stream != nullptr) {
             frame.user_context = nullptr;
             if (process == hldump_platform_process_id()) {
-                frame.end(0);
+                frame.end(0, [](ByteWriter &) {});
             }
             with_lock(destination.lock, [&] { destination.leave(nullptr, frame.stream); });
         }

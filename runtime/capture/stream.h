@@ -1,6 +1,7 @@
 // One capture file or sink. Members are appended whole, under its lock.
 #pragma once
 
+#include "../base/name_table.h"
 #include "../format/npy.h"
 #include "../io/lock.h"
 #include "../io/log.h"
@@ -26,6 +27,7 @@ public:
         out = Output(sink != nullptr ? *sink : file.sink, buffers[0], capture_buffer_bytes);
         behind = {};
         filling = 0;
+        algorithms.clear();
         behind_lock = 0; // a forked child may have inherited it held
         set_running(true);
         if (error != 0) {
@@ -59,6 +61,15 @@ public:
     template<typename WriteName, typename WriteJson>
     void append_json(void *user_context, WriteName name, WriteJson json) {
         append(user_context, TarMember(name, measure(json)), [&] { json(out); });
+    }
+
+    // All the frames of a file share one copy.
+    void append_algorithm(void *user_context, Text id, Text json) {
+        if (algorithms.is_new(id)) {
+            append_json(
+                user_context, [&](ByteWriter &to) { to.text("@algorithms/"), to.text(id), to.text(".json"); },
+                [&](ByteWriter &to) { to.text(json); });
+        }
     }
 
     // `elements` are the array's, in the type that npy stores.
@@ -127,6 +138,7 @@ private:
     uint64_t limit = 0, spent_before = 0;
     bool owns_file = false, has_record = false, published = false;
     int filling = 0;
+    NameTable algorithms;
     uint8_t buffers[2][capture_buffer_bytes] = {};
 
     // Must come before `out` writes anything.

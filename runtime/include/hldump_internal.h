@@ -57,12 +57,16 @@ typedef struct hldump_region_dimension {
  * hldump_stages that outlast the call, and `buffers` point to the buffer arguments. */
 void *hldump_begin_call(void *user_context, void *memory, const char *pipeline, const char *target, const void *stages,
                         int32_t stage_count, const void *buffers, int32_t buffer_count);
-/* `kind` is "input", "output" or "scalar". */
+/* `json` describes the pipeline's definitions. */
+int32_t hldump_record_algorithm(void *call, const char *json);
+/* `kind` is "input", "output", "scalar", or "embedded" for a Buffer that is compiled in. */
 int32_t hldump_record_argument(void *call, const char *name, const char *kind, struct halide_buffer_t *buffer);
 int32_t hldump_wants_stage(void *call, int32_t stage);
 /* `dimensions` are hldump_region_dimensions. */
 int32_t hldump_record_region(void *call, int32_t stage, const void *storage, int32_t type_code, int32_t type_bits,
                              int32_t rank, const void *dimensions);
+/* Follows the last record of a stage that is computed at root. Its records then survive a crash. */
+int32_t hldump_finish_stage(void *call, int32_t stage);
 /* These two accept NULL. The first result is kept, and each is returned. */
 int32_t hldump_flush_call(void *call);
 int32_t hldump_note_result(void *call, int32_t result);

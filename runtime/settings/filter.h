@@ -47,7 +47,8 @@ inline bool filter_is_off(Text filter) {
     return filter.is("off");
 }
 
-inline bool filter_selects(Text filter, const Spellings &spellings) {
+// With `unless_excluded`, only the patterns that have a minus count.
+inline bool filter_selects(Text filter, const Spellings &spellings, bool unless_excluded) {
     if (filter_is_off(filter)) {
         return false;
     }
@@ -66,7 +67,7 @@ inline bool filter_selects(Text filter, const Spellings &spellings) {
         any_wanted = any_wanted || (!excludes && pattern.size > 0);
         wanted = wanted || matches;
     }
-    return wanted || !any_wanted;
+    return wanted || !any_wanted || unless_excluded;
 }
 
 } // namespace

@@ -156,9 +156,9 @@ T parsed_setting(Setting setting, bool (*parse)(Text, T &), T fallback) {
     return fallback;
 }
 
-inline bool is_selected(const Spellings &spellings) {
+inline bool is_selected(const Spellings &spellings, bool unless_excluded = false) {
     bool selected = true;
-    with_setting(Setting::Filter, [&](Text filter) { selected = filter_selects(filter, spellings); });
+    with_setting(Setting::Filter, [&](Text filter) { selected = filter_selects(filter, spellings, unless_excluded); });
     return selected;
 }
 

@@ -67,7 +67,7 @@ def read_capture(source):
         for member in tar:
             content = tar.extractfile(member).read()
             value = json.loads(content) if member.name.endswith(".json") else np.load(io.BytesIO(content))
-            if "/" not in member.name:
+            if member.name.startswith("@"):
                 capture.marks[member.name] = value
                 continue
             pipeline, number, rest = member.name.split("/", 2)
