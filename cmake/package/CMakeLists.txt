@@ -27,10 +27,7 @@ endif ()
 # ---- CMake ----
 
 # hldump::halide uses the internals of Halide, so it is compiled by its user, as one unit.
-file(GLOB generator_sources CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/generators" ../../generators/*.cpp)
-list(TRANSFORM generator_sources REPLACE ".+" "#include \"generators/\\0\"\n")
-list(JOIN generator_sources "" unit)
-file(CONFIGURE OUTPUT hldump_halide.cpp CONTENT "@unit@" @ONLY)
+file(CONFIGURE OUTPUT hldump_halide.cpp CONTENT "#include \"generators/hldump_halide.cpp\"\n")
 install(FILES "${CMAKE_CURRENT_BINARY_DIR}/hldump_halide.cpp" DESTINATION "${sources_dir}")
 install(DIRECTORY ../../generators DESTINATION "${sources_dir}" PATTERN CMakeLists.txt EXCLUDE PATTERN examples EXCLUDE)
 install(FILES ../../generators/include/hldump_halide.h TYPE INCLUDE)

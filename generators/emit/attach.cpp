@@ -1,10 +1,10 @@
 // Gives JIT code the runtime's functions.
 
-#include "../runtime/include/hldump_internal.h"
-#include "direct_dumps.h"
-#include "include/hldump_halide.h"
-#include "pipeline_of.h"
-#include "private_member.h"
+#include "../../runtime/include/hldump_internal.h"
+#include "../hooks/pipeline_of.h"
+#include "../hooks/private_member.h"
+#include "../include/hldump_halide.h"
+#include "redirect_dumps.h"
 
 namespace hldump::internal {
 namespace {

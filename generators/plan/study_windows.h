@@ -1,7 +1,7 @@
 // What Halide's sliding windows compute beyond what is needed, read from the code around that pass.
 #pragma once
 
-#include "plan.h"
+#include "plan_capture.h"
 
 namespace hldump::internal {
 

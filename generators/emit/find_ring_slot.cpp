@@ -1,8 +1,8 @@
 // No marker names the slot, but every element that a production stores lies in it.
 
-#include "ring_slot.h"
+#include "find_ring_slot.h"
 
-#include "late_expr.h"
+#include "../clip/late_expr.h"
 
 namespace hldump::internal {
 namespace {

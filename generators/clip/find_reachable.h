@@ -2,7 +2,7 @@
 // conditions say which parts run. They can be evaluated beside the statement, and err towards true.
 #pragma once
 
-#include "halide_version.h"
+#include "../hooks/halide_version.h"
 
 namespace hldump::internal {
 

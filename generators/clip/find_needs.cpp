@@ -1,6 +1,6 @@
-#include "needs.h"
+#include "find_needs.h"
 
-#include "extern_reads.h"
+#include "query_extern_stage.h"
 
 namespace hldump::internal {
 namespace {

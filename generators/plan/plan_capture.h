@@ -1,7 +1,7 @@
 // What can be captured of a scheduled pipeline, and how each stage is stored.
 #pragma once
 
-#include "halide_version.h"
+#include "../hooks/halide_version.h"
 
 namespace hldump::internal {
 

@@ -1,4 +1,4 @@
-#include "windows.h"
+#include "study_windows.h"
 
 namespace hldump::internal {
 namespace {

@@ -1,7 +1,7 @@
 // Statements that call the runtime, as hldump_internal.h declares it.
 #pragma once
 
-#include "layout.h"
+#include "work_out_layout.h"
 
 namespace hldump::internal {
 

@@ -1,7 +1,7 @@
-#include "reachability.h"
+#include "find_reachable.h"
 
+#include "../hooks/markers.h"
 #include "late_expr.h"
-#include "markers.h"
 
 namespace hldump::internal {
 namespace {

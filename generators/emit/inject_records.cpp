@@ -1,11 +1,11 @@
 #include "inject_records.h"
 
+#include "../clip/find_needs.h"
+#include "../clip/find_reachable.h"
+#include "../hooks/markers.h"
+#include "../plan/study_windows.h"
 #include "allocations.h"
-#include "markers.h"
-#include "needs.h"
-#include "reachability.h"
 #include "runtime_calls.h"
-#include "windows.h"
 
 namespace hldump::internal {
 namespace {

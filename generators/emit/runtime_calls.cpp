@@ -1,6 +1,6 @@
 #include "runtime_calls.h"
 
-#include "../runtime/include/hldump_internal.h"
+#include "../../runtime/include/hldump_internal.h"
 
 namespace hldump::internal {
 namespace {

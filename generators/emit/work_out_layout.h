@@ -3,8 +3,8 @@
 
 #include <optional>
 
-#include "late_expr.h"
-#include "plan.h"
+#include "../clip/late_expr.h"
+#include "../plan/plan_capture.h"
 
 namespace hldump::internal {
 

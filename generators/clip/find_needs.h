@@ -2,8 +2,8 @@
 // nothing wrote, and a capture that showed it would blame a correct pipeline.
 #pragma once
 
+#include "../plan/plan_capture.h"
 #include "late_expr.h"
-#include "plan.h"
 
 namespace hldump::internal {
 

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "plan.h"
+#include "../plan/plan_capture.h"
 
 namespace hldump::internal {
 

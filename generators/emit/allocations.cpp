@@ -1,6 +1,6 @@
 #include "allocations.h"
 
-#include "late_expr.h"
+#include "../clip/late_expr.h"
 
 namespace hldump::internal {
 namespace {

@@ -2,9 +2,9 @@
 // serial ones only. So with the loops inside a production made parallel, what still slides does so
 // from outside it.
 
-#include "slides.h"
+#include "study_slides.h"
 
-#include "late_expr.h"
+#include "../clip/late_expr.h"
 
 namespace hldump::internal {
 namespace {

@@ -1,6 +1,6 @@
-#include "layout.h"
+#include "work_out_layout.h"
 
-#include "ring_slot.h"
+#include "find_ring_slot.h"
 
 namespace hldump::internal {
 namespace {

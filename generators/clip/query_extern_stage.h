@@ -1,6 +1,6 @@
 #pragma once
 
-#include "needs.h"
+#include "find_needs.h"
 
 namespace hldump::internal {
 

@@ -1,8 +1,8 @@
 // Ties the instrumentation to both ends of lowering: a hook plants markers as it begins, and a
 // custom pass turns them into records as it ends.
 
-#include "include/hldump_halide.h"
-#include "inject_records.h"
+#include "../emit/inject_records.h"
+#include "../include/hldump_halide.h"
 #include "lowering_target.h"
 #include "marker_links.h"
 #include "pipeline_of.h"

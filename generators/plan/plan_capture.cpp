@@ -1,8 +1,8 @@
-#include "plan.h"
+#include "plan_capture.h"
 
-#include "marker_links.h"
-#include "slides.h"
-#include "windows.h"
+#include "../hooks/marker_links.h"
+#include "study_slides.h"
+#include "study_windows.h"
 
 namespace hldump::internal {
 namespace {

@@ -1,4 +1,4 @@
-#include "direct_dumps.h"
+#include "redirect_dumps.h"
 
 namespace hldump::internal {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "plan.h"
+#include "plan_capture.h"
 
 namespace hldump::internal {
 

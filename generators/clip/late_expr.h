@@ -1,7 +1,7 @@
 // Expressions for code that has already been lowered.
 #pragma once
 
-#include "halide_version.h"
+#include "../hooks/halide_version.h"
 
 namespace hldump::internal {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "halide_version.h"
+#include "../hooks/halide_version.h"
 
 namespace hldump::internal {
 

@@ -1,6 +1,6 @@
-#include "extern_reads.h"
+#include "query_extern_stage.h"
 
-#include "runtime_calls.h"
+#include "../emit/runtime_calls.h"
 
 namespace hldump::internal {
 namespace {
