@@ -5,6 +5,10 @@
 #include "hooks/marker_links.cpp"
 #include "hooks/markers.cpp"
 
+#include "algorithm/describe_algorithm.cpp"
+#include "algorithm/describe_schedule.cpp"
+#include "algorithm/flatten_exprs.cpp"
+
 #include "plan/plan_capture.cpp"
 #include "plan/study_slides.cpp"
 #include "plan/study_windows.cpp"

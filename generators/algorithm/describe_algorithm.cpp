@@ -1,0 +1,94 @@
+#include "describe_algorithm.h"
+
+#include "describe_schedule.h"
+#include "flatten_exprs.h"
+#include "json_text.h"
+
+namespace hldump::internal {
+namespace {
+
+std::string describe_definition(const Definition &definition) {
+    NodeList nodes;
+    const auto position = [&](const Expr &e) { return std::to_string(nodes.add(e)); };
+    json::Object object;
+    if (const std::vector<ReductionVariable> &rvars = definition.schedule().rvars(); !rvars.empty()) {
+        object.set("rdom", json::list(rvars, [&](const ReductionVariable &rvar) {
+                       return json::list({json::quoted(rvar.var), position(rvar.min), position(rvar.extent)});
+                   }));
+    }
+    if (definition.predicate().defined() && !is_const_one(definition.predicate())) {
+        object.set("where", position(definition.predicate()));
+    }
+    std::vector<std::string> stores;
+    while (stores.size() < nodes.gathered) {
+        nodes.choose_alternative(stores.size());
+        json::Object store;
+        store.set("at", json::list(definition.args(), position));
+        store.set("values", json::list(definition.values(), position));
+        stores.push_back(store.text());
+    }
+    return object.set("stores", json::list(stores))
+        .set("nodes", nodes.text())
+        .set("schedule", json::quoted(describe_loops(definition)))
+        .flag("races", definition.schedule().allow_race_conditions())
+        .text();
+}
+
+std::string describe_extern(const Function &function) {
+    std::vector<std::string> funcs, inputs;
+    for (const ExternFuncArgument &argument : function.extern_arguments()) {
+        if (argument.is_func()) {
+            funcs.push_back(Function(argument.func).name());
+        } else if (argument.is_buffer()) {
+            inputs.push_back(argument.buffer.name());
+        } else if (argument.is_image_param()) {
+            inputs.push_back(argument.image_param.name());
+        }
+    }
+    return json::Object()
+        .set("name", json::quoted(function.extern_function_name()))
+        .set("funcs", json::list(funcs, json::quoted))
+        .set("inputs", json::list(inputs, json::quoted))
+        .text();
+}
+
+std::string describe_func(const Function &function, bool is_output, const std::string &wrapped) {
+    const FuncSchedule &schedule = function.schedule();
+    const bool is_inline = !is_output && schedule.compute_level().is_inlined();
+    json::Object object;
+    object.set("name", json::quoted(function.name()))
+        .set("args", json::list(function.args(), json::quoted))
+        .set("types", json::list(function.output_types(), [](Type type) { return json::quoted(name_of_type(type)); }))
+        .flag("output", is_output)
+        .flag("inlined", is_inline && function.can_be_inlined())
+        .flag("may_slide", !is_output && !(schedule.store_level() == schedule.compute_level()))
+        .set("schedule", json::quoted(describe_placement(function, is_output)));
+    if (!wrapped.empty()) {
+        object.set("wraps", json::quoted(wrapped));
+    }
+    if (function.has_extern_definition()) {
+        return object.set("extern", describe_extern(function)).text();
+    }
+    std::vector<Definition> definitions = function.updates();
+    definitions.insert(definitions.begin(), function.definition());
+    return object.set("definitions", json::list(definitions, describe_definition)).text();
+}
+
+} // namespace
+
+std::string describe_algorithm(const Environment &env, const std::vector<std::string> &order,
+                               const std::vector<Function> &outputs, const Target & /*target*/) {
+    std::map<std::string, std::string> wrapped_by;
+    for (const auto &[name, function] : env) {
+        for (const auto &[consumer, wrapper] : function.wrappers()) {
+            wrapped_by[Function(wrapper).name()] = name;
+        }
+    }
+    const auto describe = [&](const std::string &name) {
+        const auto is_it = [&](const Function &output) { return output.name() == name; };
+        return '\n' + describe_func(env.at(name), std::any_of(outputs.begin(), outputs.end(), is_it), wrapped_by[name]);
+    };
+    return json::Object().set("version", "1").set("funcs", json::list(order, describe)).text() + '\n';
+}
+
+} // namespace hldump::internal
