@@ -43,7 +43,7 @@ private:
         if (call->call_type != Call::Halide) {
             return IRMutator::visit(call);
         }
-        const bool is_wanted = in_coordinate && plan.stages.at(call->name).not_captured == "inlined";
+        const bool is_wanted = in_coordinate && plan.stages.at(call->name).is_inlined();
         const ScopedValue<bool> scoped(in_coordinate, true);
         if (!is_wanted || calls_left-- <= 0) {
             return IRMutator::visit(call);
@@ -129,7 +129,7 @@ const std::map<std::string, Box> &Needs::reads_of(const std::string &consumer, L
     if (function.has_extern_definition()) {
         const Expr proxy = function.extern_definition_proxy_expr();
         reads = proxy.defined() ? boxes_required(proxy, scope_of(function, box), plan.value_bounds)
-                                : extern_reads(function, of(consumer, lets), plan, lets);
+                                : query_extern_stage(function, of(consumer, lets), plan, lets);
         // find_direct_calls would also list what these Funcs call.
         for (const ExternFuncArgument &argument : function.extern_arguments()) {
             if (argument.is_func()) {
@@ -185,30 +185,45 @@ const Need &Needs::of(const std::string &stage, Lets &lets) {
     for (Interval &interval : need.box.bounds) {
         interval = bound_interval(interval, lets);
     }
+    add_what_slides(plan.stages.at(stage), need, lets);
     need.live = lets.bind(simplify(need.live));
     return known[stage] = need;
 }
 
-Need needed_within(const std::map<std::string, Need> &productions, const StagePlan &stage, const Plan &plan,
-                   Lets &lets) {
-    const std::string &name = stage.function.name();
-    Need need = Needs(plan, productions).of(name, lets);
-    // An overhang on the side that it slides towards may be what a later production uses.
+// An overhang on the side that a stage slides towards may be what a later production uses.
+void Needs::add_what_slides(const StagePlan &stage, Need &need, Lets &lets) {
     for (const Slide &slide : stage.slides) {
         std::map<std::string, Need> outer = productions;
         for (const std::string &production : slide.across) {
             outer.erase(production);
         }
-        const Need later = Needs(plan, outer).of(name, lets);
+        if (outer.size() == productions.size()) {
+            continue;
+        }
+        std::unique_ptr<Needs> &needs = outside[slide.across];
+        needs = needs ? std::move(needs) : std::make_unique<Needs>(plan, outer);
+        const Need &later = needs->of(stage.function.name(), lets);
         Interval &interval = need.box[slide.dimension];
         if (slide.slides_up) {
             interval.max = Interval::make_max(interval.max, later.box[slide.dimension].max);
         } else {
             interval.min = Interval::make_min(interval.min, later.box[slide.dimension].min);
         }
+        interval = bound_interval(interval, lets);
         need.live = need.live || later.live;
     }
-    return need;
+}
+
+Box within_window(Box produced, const StagePlan &stage) {
+    for (const Window &window : stage.windows) {
+        Interval &interval = produced[window.dimension];
+        if (window.slides_up) {
+            interval.min = max(interval.min, interval.max - (window.extent - 1));
+        } else {
+            interval.max = min(interval.max, interval.min + (window.extent - 1));
+        }
+    }
+    return produced;
 }
 
 Need clipped(const Box &box, const Need &need, Lets &lets) {

@@ -88,9 +88,13 @@ Expr is_stored_in(const Stmt &production, const Function &function) {
     if (function.has_extern_definition()) {
         return const_true();
     }
+    std::set<std::string> storage;
+    for (int element = 0; element < function.outputs(); element++) {
+        storage.insert(storage_name(function, element, false));
+    }
     const auto stores_to_it = [&](const Stmt &s) {
         const auto *store = s.as<Store>();
-        return store != nullptr && (store->name == function.name() || starts_with(store->name, function.name() + "."));
+        return store != nullptr && storage.count(store->name) > 0;
     };
     return path_to(stores_to_it, production);
 }

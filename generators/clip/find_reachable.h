@@ -1,5 +1,8 @@
 // While a sliding window warms up, Halide runs a loop with parts of its body switched off. These
 // conditions say which parts run. They can be evaluated beside the statement, and err towards true.
+//
+//   let t = y - 2
+//   if (t >= 0) consume f ...     ->     y - 2 >= 0
 #pragma once
 
 #include "../hooks/halide_version.h"

@@ -20,14 +20,8 @@ private:
     Expr visit(const Variable *variable) override {
         const auto &parameter = variable->param;
         if (parameter.defined() && parameter.is_buffer()) {
-            for (int d = 0; d < parameter.dimensions(); d++) {
-                for (const auto &[field, getter] :
-                     {std::pair(".min.", Call::buffer_get_min), std::pair(".extent.", Call::buffer_get_extent),
-                      std::pair(".stride.", Call::buffer_get_stride)}) {
-                    if (variable->name == parameter.name() + field + std::to_string(d)) {
-                        return buffer_field(parameter.name(), getter, d);
-                    }
-                }
+            if (const std::optional<BufferField> field = field_named_by(*variable)) {
+                return buffer_field(parameter.name(), field->getter, field->dimension);
             }
             possible = false;
         } else if (!parameter.defined() && !local.contains(variable->name)) {
@@ -102,15 +96,19 @@ Stmt Lets::around(Stmt body) const {
     return body;
 }
 
-Expr buffer_named(const std::string &name) {
-    return Variable::make(type_of<halide_buffer_t *>(), name + ".buffer");
+Expr call_state() {
+    return Variable::make(Handle(), call_name);
+}
+
+Expr is_capturing() {
+    return reinterpret<uint64_t>(call_state()) != 0;
 }
 
 Expr buffer_host(const std::string &buffer) {
     return Call::make(Handle(), Call::buffer_get_host, {buffer_named(buffer)}, Call::Extern);
 }
 
-Expr buffer_field(const std::string &buffer, Call::ConstString field, int dimension) {
+Expr buffer_field(const std::string &buffer, const char *field, int dimension) {
     return Call::make(Int(32), field, {buffer_named(buffer), dimension}, Call::Extern);
 }
 

@@ -1,12 +1,15 @@
 // Expressions for code that has already been lowered.
 #pragma once
 
-#include "../hooks/halide_version.h"
+#include "../hooks/lowered_names.h"
+#include "../plan/plan.h"
 
 namespace hldump::internal {
 
-// Every variable that the instrumentation binds starts with this.
-inline const std::string own_prefix = "hldump.";
+// What hldump_begin_call returned, which is null unless the call is captured.
+inline const std::string call_name = own_prefix + "call";
+Expr call_state();
+Expr is_capturing();
 
 // Named values, to be wrapped around the statement that uses them.
 class Lets {
@@ -18,12 +21,10 @@ private:
     std::vector<std::pair<std::string, Expr>> lets;
 };
 
-Expr buffer_named(const std::string &name);
-
 Expr buffer_host(const std::string &buffer);
 
 // `field` is Call::buffer_get_min or the like.
-Expr buffer_field(const std::string &buffer, Call::ConstString field, int dimension);
+Expr buffer_field(const std::string &buffer, const char *field, int dimension);
 
 // Whether its value is the same elsewhere in the statement.
 bool can_move(const Expr &e);

@@ -1,7 +1,5 @@
 #include "query_extern_stage.h"
 
-#include "../emit/runtime_calls.h"
-
 namespace hldump::internal {
 namespace {
 
@@ -43,7 +41,8 @@ bool can_query(const Function &function, const Box &box, const Target &target) {
 
 } // namespace
 
-std::map<std::string, Box> extern_reads(const Function &function, const Need &need, const Plan &plan, Lets &lets) {
+std::map<std::string, Box> query_extern_stage(const Function &function, const Need &need, const Plan &plan,
+                                              Lets &lets) {
     std::map<std::string, Box> reads;
     // At root, Halide's own query has no overhang in it.
     if (function.schedule().compute_level().is_root() || !can_query(function, need.box, plan.target)) {

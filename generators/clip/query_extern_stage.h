@@ -1,11 +1,13 @@
+// Asks an extern stage what it reads of each Func, which no definition says:
+//
+//   need of e: [0, 9]   ->   let ok = capturing && e(query, [0, 9]) == 0
+//                            need of f: ok ? query's region : everything
 #pragma once
 
 #include "find_needs.h"
 
 namespace hldump::internal {
 
-// What an extern stage reads of each Func in order to produce `need`, from its own bounds query.
-// The query is made only while capturing.
-std::map<std::string, Box> extern_reads(const Function &function, const Need &need, const Plan &plan, Lets &lets);
+std::map<std::string, Box> query_extern_stage(const Function &function, const Need &need, const Plan &plan, Lets &lets);
 
 } // namespace hldump::internal

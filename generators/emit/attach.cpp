@@ -2,7 +2,6 @@
 
 #include "../../runtime/include/hldump_internal.h"
 #include "../hooks/pipeline_of.h"
-#include "../hooks/private_member.h"
 #include "../include/hldump_halide.h"
 #include "redirect_dumps.h"
 
@@ -25,19 +24,6 @@ int32_t dump_from_jit(void *user_context, const char *path, halide_buffer_t *buf
 
 } // namespace
 
-// Func keeps the Pipeline that it realizes to itself.
-struct PipelineGetter {
-    friend auto pointer_to(PipelineGetter);
-};
-template struct Expose<PipelineGetter, &Func::pipeline>;
-
-Pipeline pipeline_of(Func &output) {
-    if (!output.defined()) {
-        _halide_user_assert(false) << "hldump: Func " << output.name() << " has no definition yet\n";
-    }
-    return (output.*pointer_to(PipelineGetter()))();
-}
-
 } // namespace hldump::internal
 
 void hldump::attach(Halide::Pipeline pipeline) {
@@ -58,7 +44,7 @@ void hldump::attach(Halide::Pipeline pipeline) {
     const Halide::ExternSignature destructor(Halide::Type(), true, {Halide::Handle(), Halide::Handle()});
     provide("hldump_end_call", Halide::ExternCFunction(reinterpret_cast<void *>(hldump_end_call), destructor));
     pipeline.set_jit_externs(externs);
-    internal::call_hldump_directly(pipeline);
+    internal::redirect_dumps(pipeline);
 }
 
 void hldump::attach(Halide::Func &output) {

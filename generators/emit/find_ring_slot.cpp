@@ -64,7 +64,7 @@ private:
 
 } // namespace
 
-Expr ring_slot_start(const Stmt &production, const std::string &allocation, const Expr &slot_size) {
+Expr find_ring_slot(const Stmt &production, const std::string &allocation, const Expr &slot_size) {
     const Expr index = FindStoredIndex(allocation).index_in(production);
     return index.defined() ? simplify(index) / slot_size * slot_size : Expr();
 }

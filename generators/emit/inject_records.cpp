@@ -3,8 +3,9 @@
 #include "../clip/find_needs.h"
 #include "../clip/find_reachable.h"
 #include "../hooks/markers.h"
-#include "../plan/study_windows.h"
-#include "allocations.h"
+#include "../hooks/version_differences.h"
+#include "../plan/log_pass.h"
+#include "remove_markers.h"
 #include "runtime_calls.h"
 
 namespace hldump::internal {
@@ -23,10 +24,22 @@ struct RemoveFree : IRMutator {
     }
 };
 
+// Whether its loops may run past the region that is asked of it.
+bool may_overhang(const Function &function) {
+    const auto has_overhang = [](const Definition &definition) {
+        const auto overhangs = [](const Split &split) {
+            return split.split_type == Split::SplitVar && split.tail != TailStrategy::GuardWithIf;
+        };
+        const std::vector<Split> &splits = definition.schedule().splits();
+        return !definition.specializations().empty() || std::any_of(splits.begin(), splits.end(), overhangs);
+    };
+    return has_overhang(function.definition()) ||
+           std::any_of(function.updates().begin(), function.updates().end(), has_overhang);
+}
+
 class InjectRecords : public IRMutator {
 public:
     std::string pipeline_name;
-    bool was_instrumented = false;
 
     explicit InjectRecords(Plan &pipeline) : plan(pipeline), numbers(number_stages(plan)), needed_by_outputs(plan, {}) {
     }
@@ -78,8 +91,7 @@ private:
     }
 
     Stmt begin_pipeline(const Marker &marker, const Stmt &body, Lets &lets) {
-        // A multi-target build appends the target.
-        pipeline_name = marker.name.substr(0, marker.name.find('-'));
+        pipeline_name = marker.pipeline_name();
         for (const std::string &name : plan.order) {
             if (is_captured(name)) {
                 needed_by_outputs.of(name, lets);
@@ -92,7 +104,9 @@ private:
         const Box bounds = bound(marker.region(), lets);
         Need need = productions.empty() ? needed_by_outputs.of(marker.name, lets)
                                         : Needs(plan, productions).of(marker.name, lets);
-        if (const StagePlan &stage = plan.stages.at(marker.name); stage.runs_during_warm_up) {
+        StagePlan &stage = plan.stages.at(marker.name);
+        stage.is_unproven |= stage.reads_a_stored_func && is_computed_for_garbage(need);
+        if (stage.runs_during_warm_up) {
             const bool is_forked = stage.function.schedule().async() && fork.defined();
             need.live = need.live && is_consumed_in(is_forked ? fork : body, marker.name);
         }
@@ -100,15 +114,28 @@ private:
                            Realization{bounds, clipped(bounds, need, lets), productions.size()}, body);
     }
 
+    // A stage can hold garbage where it is computed for garbage, or for an overhang that its need,
+    // being open on some side, does not cut off.
+    bool is_computed_for_garbage(const Need &need) const {
+        const bool is_open =
+            !std::all_of(need.box.bounds.begin(), need.box.bounds.end(), std::mem_fn(&Interval::is_bounded));
+        return std::any_of(productions.begin(), productions.end(), [&](const auto &enclosing) {
+            const StagePlan &consumer = plan.stages.at(enclosing.first);
+            return consumer.is_unproven || (is_open && may_overhang(consumer.function));
+        });
+    }
+
     // Inside a sliding window, a production's region is the part that is new.
-    Need needed_part(const Marker &marker, Lets &lets) const {
-        const StagePlan &stage = plan.stages.at(marker.name);
+    Need needed_part(const Marker &marker, Lets &lets) {
+        StagePlan &stage = plan.stages.at(marker.name);
         const Realization &realization = realizations.at(marker.name);
         Need part = clipped(within_window(marker.region(), stage), realization.need, lets);
         if (productions.size() == realization.enclosing_productions) {
             return part;
         }
-        Need narrowed = clipped(part.box, needed_within(productions, stage, plan, lets), lets);
+        const Need need = Needs(plan, productions).of(marker.name, lets);
+        stage.is_unproven |= stage.reads_a_stored_func && is_computed_for_garbage(need);
+        Need narrowed = clipped(part.box, need, lets);
         narrowed.live = narrowed.live && part.live;
         return narrowed;
     }
@@ -143,9 +170,7 @@ private:
         } else if (marker && marker->event == halide_trace_begin_realization && is_captured(marker->name)) {
             body = begin_realization(*marker, let->body, lets);
         } else {
-            const auto *call = let->value.as<Call>();
-            was_instrumented |= call != nullptr && call->name == "hldump_begin_call";
-            const bool is_new_buffer = ends_with(let->name, ".buffer") && buffers.insert(let->name).second;
+            const bool is_new_buffer = ends_with(let->name, conventions().buffer) && buffers.insert(let->name).second;
             body = mutate(let->body);
             if (is_new_buffer) {
                 buffers.erase(let->name);
@@ -172,6 +197,9 @@ private:
     }
 
     Stmt visit(const ProducerConsumer *node) override {
+        const auto planned = plan.stages.find(node->name);
+        assumes::pass_order.check(planned == plan.stages.end() || !planned->second.is_inlined(),
+                                  "a production of " + node->name + ", which the rehearsal inlined");
         if (!node->is_producer || !is_captured(node->name)) {
             return IRMutator::visit(node);
         }
@@ -229,7 +257,10 @@ private:
         }
         recorded.insert(marker->name);
         const Expr was_stored = stage.has_idle_productions ? is_stored_in(production, stage.function) : const_true();
-        const Stmt all = lets.around(IfThenElse::make(region.live && was_stored, Block::make(records)));
+        Stmt all = lets.around(IfThenElse::make(region.live && was_stored, Block::make(records)));
+        if (stage.function.schedule().compute_level().is_root()) {
+            all = Block::make(all, finish_stage(numbers.at(marker->name) + stage.function.outputs() - 1));
+        }
         return Block::make(if_capturing(all), node);
     }
 
@@ -237,9 +268,8 @@ private:
         const Function &function = stage.function;
         const int number = numbers.at(function.name()) + element;
         const Type &type = function.output_types()[element];
-        const std::string name =
-            stage.is_output ? function.output_buffers()[element].name() : stage_name(function, element);
-        if (stage.may_be_on_device && (stage.is_output || buffers.count(name + ".buffer") > 0)) {
+        const std::string name = storage_name(function, element, stage.is_output);
+        if (stage.may_be_on_device && (stage.is_output || buffers.count(name + conventions().buffer) > 0)) {
             return record_device_region(number, type, name, region);
         }
         if (stage.is_output) {
@@ -257,18 +287,18 @@ private:
     }
 };
 
-// An extern stage can leave its values on a device only if the pipeline uses one.
-bool uses_a_device(const Stmt &s) {
-    struct FindDevice : IRVisitor {
+// Other passes may have run since ours.
+bool is_recorded_call(const Stmt &s) {
+    struct FindCall : IRVisitor {
         bool found = false;
         using IRVisitor::visit;
-        void visit(const For *loop) override {
-            found |= runs_on_device(loop);
-            IRVisitor::visit(loop);
+        void visit(const LetStmt *let) override {
+            found |= let->name == call_name;
+            if (!found) {
+                let->body.accept(this);
+            }
         }
-        void visit(const Call *call) override {
-            found |= ends_with(call->name, "_device_interface") && starts_with(call->name, "halide_");
-            IRVisitor::visit(call);
+        void visit(const For * /*loop*/) override {
         }
     } finder;
     s.accept(&finder);
@@ -277,7 +307,11 @@ bool uses_a_device(const Stmt &s) {
 
 } // namespace
 
-Stmt inject_records(const Stmt &s, Plan plan) {
+Stmt inject_records(const Stmt &s, Plan plan, const std::string &algorithm) {
+    if (is_recorded_call(s)) {
+        return s;
+    }
+    // An extern stage can leave its values on a device only if the pipeline uses one.
     const bool any_device = uses_a_device(s);
     std::vector<Function> outputs;
     for (auto &[name, stage] : plan.stages) {
@@ -286,13 +320,15 @@ Stmt inject_records(const Stmt &s, Plan plan) {
             outputs.push_back(stage.function);
         }
     }
+    check_buffer_names(s, outputs);
+    check_storage_names(s, plan.env, outputs);
+
     InjectRecords injector(plan);
-    Stmt body = remove_planted_markers(injector.mutate(s), plan);
-    if (injector.was_instrumented || injector.pipeline_name.empty()) {
-        return s;
-    }
-    body = with_constant_allocations(body, remove_planted_markers(s, plan));
-    return as_recorded_call(body, injector.pipeline_name, plan, infer_arguments(s, outputs));
+    Stmt body = logged("injecting records", injector.mutate(s));
+    assumes::markers.check(!injector.pipeline_name.empty(), "no marker around the lowered pipeline");
+    body = logged("removing markers", remove_markers(body, plan));
+    return logged("wrapping the call",
+                  as_recorded_call(body, injector.pipeline_name, plan, algorithm, infer_arguments(s, outputs)));
 }
 
 } // namespace hldump::internal

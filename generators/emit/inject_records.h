@@ -1,10 +1,17 @@
+// Turns a lowered pipeline with markers into one that records each region as it is produced:
+//
+//   produce f {                             let call = hldump_begin_call(...)
+//     for x: f[x] = ...                     produce f {
+//     trace("f", end_produce, region)  ->     for x: f[x] = ...
+//   }                                         if (call) hldump_record_region(call, f, needed part of region)
+//                                           }
 #pragma once
 
-#include "../plan/plan_capture.h"
+#include "../plan/plan.h"
 
 namespace hldump::internal {
 
-// Turns a lowered pipeline with markers into one that records each region as it is produced.
-Stmt inject_records(const Stmt &s, Plan plan);
+// A pipeline that already records is returned as it is.
+Stmt inject_records(const Stmt &s, Plan plan, const std::string &algorithm);
 
 } // namespace hldump::internal

@@ -1,15 +1,10 @@
 #include "runtime_calls.h"
 
 #include "../../runtime/include/hldump_internal.h"
+#include "../algorithm/flatten_exprs.h"
 
 namespace hldump::internal {
 namespace {
-
-const std::string call_name = own_prefix + "call";
-
-Expr call_state() {
-    return Variable::make(Handle(), call_name);
-}
 
 Expr call_runtime(const std::string &function, const std::vector<Expr> &arguments) {
     return Call::make(Int(32), function, arguments, Call::Extern);
@@ -19,12 +14,9 @@ Expr array_of(const std::vector<Expr> &values) {
     return values.empty() ? make_zero(Handle()) : Call::make(Handle(), Call::make_struct, values, Call::Intrinsic);
 }
 
-std::string type_name(const Type &type) {
-    if (type.is_bool() || type.is_handle()) {
-        return type.is_bool() ? "bool" : "handle";
-    }
-    const char *kind = type.is_bfloat() ? "bfloat" : type.is_float() ? "float" : type.is_int() ? "int" : "uint";
-    return kind + std::to_string(type.bits());
+// A stage is a Func, or one element of its Tuple.
+std::string stage_name(const Function &function, int element) {
+    return function.outputs() > 1 ? function.name() + "." + std::to_string(element) : function.name();
 }
 
 bool uses_undef(const Function &function) {
@@ -56,13 +48,16 @@ std::vector<Expr> describe_stages(const Plan &plan) {
     for (const std::string &name : plan.order) {
         const StagePlan &stage = plan.stages.at(name);
         const Function &function = stage.function;
-        const std::string notes = std::string(stage.is_output ? R"(, "output": true)" : "") +
-                                  (!stage.not_captured.empty() ? R"(, "not_captured": ")" + stage.not_captured + '"'
-                                   : uses_undef(function)      ? R"(, "undef": true)"
-                                                               : "");
+        std::string notes = stage.is_output ? R"(, "output": true)" : "";
+        if (!stage.not_captured.empty()) {
+            notes += R"(, "not_captured": ")" + stage.not_captured + '"';
+        } else {
+            notes += uses_undef(function) ? R"(, "undef": true)" : "";
+            notes += stage.is_unproven ? R"(, "unproven": true)" : "";
+        }
         for (int element = 0; element < function.outputs(); element++) {
             fields.emplace_back(stage_name(function, element));
-            fields.emplace_back(R"("type": ")" + type_name(function.output_types()[element]) + R"(", "rank": )" +
+            fields.emplace_back(R"("type": ")" + name_of_type(function.output_types()[element]) + R"(", "rank": )" +
                                 std::to_string(function.dimensions()) + notes);
         }
     }
@@ -82,10 +77,6 @@ Expr buffer_holding(const Expr &scalar) {
 
 } // namespace
 
-std::string stage_name(const Function &function, int element) {
-    return function.outputs() > 1 ? function.name() + "." + std::to_string(element) : function.name();
-}
-
 std::map<std::string, int> number_stages(const Plan &plan) {
     std::map<std::string, int> numbers;
     int next = 0;
@@ -93,10 +84,6 @@ std::map<std::string, int> number_stages(const Plan &plan) {
         numbers[name] = std::exchange(next, next + plan.env.at(name).outputs());
     }
     return numbers;
-}
-
-Expr is_capturing() {
-    return reinterpret<uint64_t>(call_state()) != 0;
 }
 
 Stmt if_capturing(const Stmt &body) {
@@ -111,7 +98,17 @@ Stmt record_region(int stage, const Type &type, const Expr &storage, const Layou
     }
     const Expr call = call_runtime("hldump_record_region", {call_state(), stage, storage, int(type.code()), type.bits(),
                                                             int(region.size()), array_of(fields)});
-    return IfThenElse::make(layout.is_known, Evaluate::make(call));
+    Stmt record = Evaluate::make(call);
+    if (!is_const_one(layout.fits)) {
+        const std::string why = "hldump: " + assumes::pass_order.message("an allocation smaller than planned");
+        const Expr error = call_runtime("halide_error_requirement_failed", {Expr("fits"), Expr(why)});
+        record = Block::make(AssertStmt::make(layout.fits, noting_failure(error)), record);
+    }
+    return IfThenElse::make(layout.is_known, record);
+}
+
+Stmt finish_stage(int stage) {
+    return Evaluate::make(call_runtime("hldump_finish_stage", {call_state(), stage}));
 }
 
 Stmt record_device_region(int stage, const Type &type, const std::string &buffer, const Box &region) {
@@ -143,11 +140,19 @@ Expr noting_failure(const Expr &message) {
     return call_runtime("hldump_note_result", {call_state(), error});
 }
 
-Stmt as_recorded_call(const Stmt &body, const std::string &pipeline, const Plan &plan,
+Stmt as_recorded_call(const Stmt &body, const std::string &pipeline, const Plan &plan, const std::string &algorithm,
                       const std::vector<InferredArgument> &arguments) {
     std::vector<Expr> buffers;
     std::vector<Stmt> record_arguments;
+    if (!algorithm.empty()) {
+        record_arguments.push_back(
+            Evaluate::make(call_runtime("hldump_record_algorithm", {call_state(), Expr(algorithm)})));
+    }
     for (const InferredArgument &argument : arguments) {
+        if (argument.buffer.defined()) {
+            const std::string &name = argument.buffer.name();
+            record_arguments.push_back(record_argument(name, "embedded", buffer_named(name)));
+        }
         const auto &parameter = argument.param;
         if (!parameter.defined() || parameter.type().is_handle()) {
             continue;
@@ -162,7 +167,7 @@ Stmt as_recorded_call(const Stmt &body, const std::string &pipeline, const Plan 
     }
     for (const auto &[name, stage] : plan.stages) {
         for (int element = 0; stage.is_output && element < stage.function.outputs(); element++) {
-            const std::string &output = stage.function.output_buffers()[element].name();
+            const std::string output = storage_name(stage.function, element, true);
             buffers.push_back(buffer_named(output));
             record_arguments.push_back(record_argument(output, "output", buffers.back()));
         }

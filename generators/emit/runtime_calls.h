@@ -5,13 +5,9 @@
 
 namespace hldump::internal {
 
-// A stage is a Func, or one element of its Tuple.
-std::string stage_name(const Function &function, int element);
-
 // The index of each Func's first stage.
 std::map<std::string, int> number_stages(const Plan &plan);
 
-Expr is_capturing();
 Stmt if_capturing(const Stmt &body);
 
 Stmt record_region(int stage, const Type &type, const Expr &storage, const Layout &layout, const Box &region);
@@ -19,12 +15,15 @@ Stmt record_region(int stage, const Type &type, const Expr &storage, const Layou
 // Goes through a copy, so that the buffer stays where it is and needs no host memory.
 Stmt record_device_region(int stage, const Type &type, const std::string &buffer, const Box &region);
 
+// Tells the runtime that a Func computed at root is whole, so that it reaches the file.
+Stmt finish_stage(int stage);
+
 // An assertion's message, which now also flushes the capture first, since the default error
 // handler aborts, and notes the error.
 Expr noting_failure(const Expr &message);
 
-// Begins and ends the call around the whole pipeline.
-Stmt as_recorded_call(const Stmt &body, const std::string &pipeline, const Plan &plan,
+// Begins and ends the call around the whole pipeline. `algorithm` is JSON, or empty.
+Stmt as_recorded_call(const Stmt &body, const std::string &pipeline, const Plan &plan, const std::string &algorithm,
                       const std::vector<InferredArgument> &arguments);
 
 } // namespace hldump::internal

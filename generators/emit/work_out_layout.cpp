@@ -1,5 +1,6 @@
 #include "work_out_layout.h"
 
+#include "../hooks/version_differences.h"
 #include "find_ring_slot.h"
 
 namespace hldump::internal {
@@ -52,13 +53,8 @@ Fit fit_of_extent(const Expr &planned, const Expr &actual) {
 // Only constant extents can be compared, but those are what folding makes. A small allocation's
 // extents have been multiplied into one and rounded up, and a hoisted one's raised to their bounds.
 Fit fit_of(const Flattening &flattening, const Function &function, const Allocate &allocation) {
-#if HLDUMP_COMPILER_MAJOR >= 17
-    if (!(function.schedule().hoist_storage_level() == function.schedule().store_level())) {
-        return Fit::Exact;
-    }
-#endif
     const std::vector<Expr> &planned = flattening.allocated_extents, &actual = allocation.extents;
-    if (!may_slide(function) || function.dimensions() == 0) {
+    if (has_hoisted_storage(function) || !may_slide(function) || function.dimensions() == 0) {
         return Fit::Exact;
     }
     if (actual.size() == 1) {
@@ -74,6 +70,14 @@ Fit fit_of(const Flattening &flattening, const Function &function, const Allocat
     return fit;
 }
 
+Expr element_count(const std::vector<Expr> &extents) {
+    Expr count = cast<int64_t>(1);
+    for (const Expr &extent : extents) {
+        count *= extent;
+    }
+    return count;
+}
+
 // Moves the origin of the innermost dimension to the ring buffer's current slot.
 std::optional<Layout> in_ring_slot(Flattening flattening, const Allocate &allocation, const Stmt &production,
                                    Lets &lets) {
@@ -85,7 +89,7 @@ std::optional<Layout> in_ring_slot(Flattening flattening, const Allocate &alloca
         return std::nullopt;
     }
     const Expr start =
-        ring_slot_start(production, allocation.name, lets.bind(fold_left(flattening.allocated_extents, Mul::make)));
+        find_ring_slot(production, allocation.name, lets.bind(fold_left(flattening.allocated_extents, Mul::make)));
     if (!start.defined()) {
         return std::nullopt;
     }
@@ -110,13 +114,17 @@ std::optional<Layout> layout_of_allocation(const StagePlan &stage, const Box &re
                                            const Stmt &production, Lets &lets) {
     std::vector<Flattening> candidates;
     for (const Storage &storage : stage.storages) {
-        const std::optional<Flattening> flattening = flatten(stage.function, storage, realized);
+        std::optional<Flattening> flattening = flatten(stage.function, storage, realized);
         if (!flattening) {
             return std::nullopt;
         }
-        // With one way to store it, the comparison is only a safeguard.
-        if (fit_of(*flattening, stage.function, allocation) >=
-            (stage.storages.size() == 1 ? Fit::Possible : Fit::Exact)) {
+        const Fit fit = fit_of(*flattening, stage.function, allocation);
+        if (fit == Fit::Possible) {
+            flattening->layout.fits = element_count(flattening->allocated_extents) <= element_count(allocation.extents);
+        }
+        const bool is_only_way = stage.storages.size() == 1;
+        assumes::pass_order.check(fit != Fit::None || !is_only_way, "another size for " + allocation.name);
+        if (fit == Fit::Exact || is_only_way) {
             candidates.push_back(*flattening);
         }
     }

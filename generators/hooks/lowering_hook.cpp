@@ -1,21 +1,18 @@
-// Ties the instrumentation to both ends of lowering: a hook plants markers as it begins, and a
-// custom pass turns them into records as it ends.
+#include "lowering_hook.h"
 
-#include "../emit/inject_records.h"
-#include "../include/hldump_halide.h"
+#include "assumptions.h"
 #include "lowering_target.h"
-#include "marker_links.h"
-#include "pipeline_of.h"
 
 namespace hldump::internal {
 namespace {
 
-struct Instrumentation {
-    std::vector<Function> outputs;
-    Target guessed_target;
-    // Of the lowering that is under way.
-    Environment copies;
-    std::optional<Plan> plan;
+class Observation {
+public:
+    Observation(const Pipeline &pipeline, std::shared_ptr<LoweringObserver> given) : observer(std::move(given)) {
+        for (const Func &output : pipeline.outputs()) {
+            outputs.push_back(output.function());
+        }
+    }
 
     // `mutator` is any that met the hook. Returns whether the hook's work is done.
     bool meet(IRMutator &mutator) {
@@ -26,11 +23,41 @@ struct Instrumentation {
         if (lowering_answers_target_queries && (!known || copies.empty())) {
             return false;
         }
-        plant_markers(std::exchange(copies, {}), known.value_or(guessed_target));
+        began = true;
+#ifdef __cpp_exceptions
+        // If the schedule is at fault, Halide is about to say so. And if these Funcs are only part
+        // of what is being lowered, their schedule need not make sense alone. Any other error is
+        // raised when lowering ends.
+        try {
+            error.reset();
+            observer->lowering_began(std::exchange(copies, {}), known.value_or(guessed_target));
+        } catch (const Error &thrown) {
+            error = thrown.what();
+        }
+#else
+        observer->lowering_began(std::exchange(copies, {}), known.value_or(guessed_target));
+#endif
         return true;
     }
 
-    // Lowering's first mutator turns a call to each of our Funcs into a call to its copy.
+    Stmt end(const Stmt &s) {
+        assumes::target_queries.check(began || copies.empty(), "none answered them");
+        assumes::lowering_hook.check(std::exchange(began, false), "lowering ended without meeting the hook");
+        if (error) {
+            refuse("Halide lowered this pipeline, but planning its capture failed:\n" + *error);
+        }
+        return observer->lowering_ended(s);
+    }
+
+private:
+    std::shared_ptr<LoweringObserver> observer;
+    std::vector<Function> outputs;
+    Target guessed_target = likely_target();
+    // Of the lowering that is under way.
+    Environment copies;
+    bool began = false;
+    std::optional<std::string> error;
+
     bool find_copies(IRMutator &mutator) {
         Environment found;
         for (const auto &[name, original] : build_environment(outputs)) {
@@ -45,87 +72,49 @@ struct Instrumentation {
         copies = std::move(found);
         return true;
     }
-
-    void plant_markers(Environment functions, const Target &target) {
-#ifdef __cpp_exceptions
-        // Our outputs may be only part of what is being lowered. If the schedule is at fault,
-        // lowering is about to say so.
-        try {
-            plan = plan_capture(outputs, target);
-        } catch (const Error &) {
-            plan.reset();
-            return;
-        }
-#else
-        plan = plan_capture(outputs, target);
-#endif
-        cut_marker_links(functions, plan->env, target);
-        for (const auto &[name, stage] : plan->stages) {
-            if (stage.not_captured.empty()) {
-                functions.at(name).trace_realizations();
-            }
-        }
-    }
 };
 
-// The schedule is final only when lowering starts, since schedule() and autoschedulers run after
-// generate(), and Halide has no callback for that moment. But lowering first copies the Funcs and
-// mutates every Expr in them. This Expr sits in an output's estimate for a variable that does not
-// exist, which nothing reads. Markers thus go on the copies, and the user's Funcs never change.
+// Sits in an estimate for a variable that does not exist, and so meets each mutator of the Func.
 struct LoweringHook : IntImm {
-    std::weak_ptr<Instrumentation> instrumentation;
+    std::weak_ptr<Observation> observation;
 
     Expr mutate_expr(IRMutator *mutator) const override {
-        thread_local bool planning = false;
-        if (planning) {
+        // An observer may lower copies of its own.
+        thread_local bool observing = false;
+        if (observing) {
             return {};
         }
-        const std::shared_ptr<Instrumentation> owner = instrumentation.lock();
-        const ScopedValue<bool> scoped(planning, true);
+        const std::shared_ptr<Observation> owner = observation.lock();
+        const ScopedValue<bool> scoped(observing, true);
         return owner && owner->meet(*mutator) ? Expr() : Expr(this);
     }
 };
 
-class RecordingPass : public IRMutator {
+class LastPass : public IRMutator {
 public:
-    explicit RecordingPass(std::shared_ptr<Instrumentation> state) : instrumentation(std::move(state)) {
+    explicit LastPass(std::shared_ptr<Observation> owned) : observation(std::move(owned)) {
     }
 
     using IRMutator::mutate;
 
     Stmt mutate(const Stmt &s) override {
-        std::optional<Plan> plan = std::exchange(instrumentation->plan, std::nullopt);
-        if (!plan) {
-            std::cerr << "hldump: this pipeline cannot be instrumented, and is compiled as it is\n";
-            return s;
-        }
-        return inject_records(s, std::move(*plan));
+        return observation->end(s);
     }
 
 private:
-    std::shared_ptr<Instrumentation> instrumentation;
+    std::shared_ptr<Observation> observation;
 };
 
 } // namespace
-} // namespace hldump::internal
 
-void hldump::instrument(Halide::Pipeline pipeline) {
-    using namespace internal;
-    attach(pipeline);
-    auto instrumentation = std::make_shared<Instrumentation>();
-    instrumentation->guessed_target = likely_target();
-    for (const Func &output : pipeline.outputs()) {
-        instrumentation->outputs.push_back(output.function());
-    }
-
+void observe_lowering(Pipeline &pipeline, std::shared_ptr<LoweringObserver> observer) {
+    auto observation = std::make_shared<Observation>(pipeline, std::move(observer));
     auto *hook = new LoweringHook;
     hook->type = Int(32);
     hook->value = 0;
-    hook->instrumentation = instrumentation;
-    instrumentation->outputs.front().schedule().estimates().push_back({"hldump.hook", 0, 1, hook, {}});
-    pipeline.add_custom_lowering_pass(new RecordingPass(std::move(instrumentation)));
+    hook->observation = observation;
+    pipeline.outputs().front().function().schedule().estimates().push_back({"hldump.hook", 0, 1, hook, {}});
+    pipeline.add_custom_lowering_pass(new LastPass(std::move(observation)));
 }
 
-void hldump::instrument(Halide::Func &output) {
-    instrument(internal::pipeline_of(output));
-}
+} // namespace hldump::internal

@@ -1,44 +1,40 @@
 #include "lowering_target.h"
 
+#include "assumptions.h"
+
 namespace hldump::internal {
 namespace {
 
-// The registry's interface changed at some point between Halide 14 and 21.
-template<typename Registry>
-auto live_generators(int /*preferred*/) -> decltype(Registry::instances_in_range(nullptr, 0, Registry::Generator)) {
-    return Registry::instances_in_range(nullptr, SIZE_MAX, Registry::Generator);
-}
-
-template<typename Registry>
-std::vector<void *> live_generators(long /*otherwise*/) {
+std::vector<void *> live_generators() {
+#if HLDUMP_COMPILER_MAJOR >= 17
     std::vector<void *> generators;
-    for (const auto &[instance, kind] : Registry::instances_in_range(nullptr, SIZE_MAX)) {
-        if (kind == Registry::Generator) {
+    for (const auto &[instance, kind] : ObjectInstanceRegistry::instances_in_range(nullptr, SIZE_MAX)) {
+        if (kind == ObjectInstanceRegistry::Generator) {
             generators.push_back(instance);
         }
     }
     return generators;
+#else
+    return ObjectInstanceRegistry::instances_in_range(nullptr, SIZE_MAX, ObjectInstanceRegistry::Generator);
+#endif
 }
 
 } // namespace
 
 Target likely_target() {
     std::vector<Target> targets;
+    for (void *generator : live_generators()) {
 #if HLDUMP_COMPILER_MAJOR >= 15
-    const auto target_of = [](void *generator) { return static_cast<GeneratorBase *>(generator)->context().target(); };
+        targets.push_back(static_cast<GeneratorBase *>(generator)->context().target());
 #else
-    const auto target_of = [](void *generator) {
-        return static_cast<GeneratorBase *>(generator)->context().get_target();
-    };
+        targets.push_back(static_cast<GeneratorBase *>(generator)->context().get_target());
 #endif
-    for (void *generator : live_generators<ObjectInstanceRegistry>(0)) {
-        targets.push_back(target_of(generator));
     }
     const bool agreed = !targets.empty() && std::equal(targets.begin() + 1, targets.end(), targets.begin());
     return agreed && !targets[0].has_unknowns() ? targets[0] : get_jit_target_from_environment();
 }
 
-#if HLDUMP_COMPILER_MAJOR >= 18
+#if HLDUMP_COMPILER_MAJOR >= 19
 
 std::optional<Target> target_known_to(IRMutator &mutator, Target guess) {
     const Expr bits = mutator.mutate(target_bits());
@@ -51,7 +47,7 @@ std::optional<Target> target_known_to(IRMutator &mutator, Target guess) {
     const auto first_that_holds = [&](Call::IntrinsicOp query) {
         int value = 0;
         while (!holds(query, value)) {
-            value++;
+            assumes::target_queries.check(++value < 64, "it names no architecture or no system");
         }
         return value;
     };

@@ -11,7 +11,7 @@ namespace hldump::internal {
 Target likely_target();
 
 // Whether lowering passes every Expr through a mutator that answers questions about the target.
-constexpr bool lowering_answers_target_queries = HLDUMP_COMPILER_MAJOR >= 18;
+constexpr bool lowering_answers_target_queries = HLDUMP_COMPILER_MAJOR >= 19;
 
 // The true target, if `mutator` is that one. What it cannot be asked is taken from `guess`.
 std::optional<Target> target_known_to(IRMutator &mutator, Target guess);

@@ -3,74 +3,55 @@
 namespace hldump::internal {
 namespace {
 
-// The positions of halide_trace_helper's arguments.
-constexpr int name_argument = 0, coordinates_argument = 2, event_argument = 6, parent_argument = 7, tag_argument = 10;
+constexpr size_t trace_argument_count = 11;
 
-struct FindAccessTraces : IRGraphVisitor {
-    std::set<std::string> loads, stores;
-    bool untraced_by_schedule = false;
-    const Environment &env;
-
-    explicit FindAccessTraces(const Environment &functions) : env(functions) {
-    }
-
-    using IRGraphVisitor::visit;
-
-    void visit(const Call *call) override {
-        const std::optional<Marker> marker = Marker::in(call);
-        if (marker && (marker->event == halide_trace_load || marker->event == halide_trace_store)) {
-            (marker->event == halide_trace_load ? loads : stores).insert(marker->name);
-            const auto found = env.find(marker->name);
-            untraced_by_schedule |=
-                found != env.end() && !(marker->event == halide_trace_load ? found->second.is_tracing_loads()
-                                                                           : found->second.is_tracing_stores());
-        }
-        IRGraphVisitor::visit(call);
-    }
-};
-
-bool describes_type(const Marker &tag) {
-    const auto *text = tag.call->args[tag_argument].as<StringImm>();
-    return text == nullptr || starts_with(text->value, "func_type_and_dim:");
-}
-
-class RemoveMarkers : public IRMutator {
+class CheckMarkers : public IRVisitor {
 public:
-    std::set<std::string> realizations, loads, stores;
-    bool pipeline = false;
+    bool saw_type_tag = false;
+
+    explicit CheckMarkers(const Environment &functions) : env(functions) {
+    }
 
 private:
-    using IRMutator::visit;
+    const Environment &env;
 
-    bool is_wanted(const Marker &marker) const {
-        switch (marker.event) {
-        case halide_trace_load:
-        case halide_trace_store:
-            return true;
-        case halide_trace_begin_pipeline:
-        case halide_trace_end_pipeline:
-            return pipeline || !realizations.empty() || !loads.empty() || !stores.empty();
-        case halide_trace_tag:
-            // Tracing stores brings Halide's own tag, but not the user's.
-            return realizations.count(marker.name) > 0 || loads.count(marker.name) > 0 ||
-                   (stores.count(marker.name) > 0 && describes_type(marker));
-        default:
-            return realizations.count(marker.name) > 0;
+    using IRVisitor::visit;
+
+    void check(const std::optional<Marker> &marker, halide_trace_event_code_t event, const std::string &name) const {
+        const Function &function = env.at(name);
+        if (!function.is_tracing_realizations()) {
+            return;
         }
+        assumes::markers.check(marker.has_value(), "no marker for " + name);
+        const auto *parent = marker->call->args[conventions().trace_parent].as<Variable>();
+        assumes::trace_arguments.check(marker->name == name && marker->event == event &&
+                                           int(marker->region().size()) == function.dimensions() && parent != nullptr &&
+                                           ends_with(parent->name, conventions().trace_id),
+                                       "other arguments in a marker for " + name);
     }
 
-    Expr visit(const Call *call) override {
-        const std::optional<Marker> marker = Marker::in(call);
-        if (marker && !is_wanted(*marker)) {
-            return 0;
+    void visit(const Realize *node) override {
+        const auto *let = node->body.as<LetStmt>();
+        check(let != nullptr ? Marker::in(let->value) : std::nullopt, halide_trace_begin_realization, node->name);
+        node->body.accept(this);
+    }
+
+    void visit(const ProducerConsumer *node) override {
+        Stmt last = node->body;
+        while (const auto *block = last.as<Block>()) {
+            last = block->rest;
         }
-        // A store in a realization that is not traced has 0 for its parent, as a load gets above.
-        if (marker && marker->event == halide_trace_store && realizations.count(marker->name) == 0) {
-            std::vector<Expr> arguments = call->args;
-            arguments[parent_argument] = 0;
-            return IRMutator::visit(Call::make(call->type, call->name, arguments, call->call_type).as<Call>());
-        }
-        return IRMutator::visit(call);
+        check(Marker::evaluated_by(last), node->is_producer ? halide_trace_end_produce : halide_trace_end_consume,
+              node->name);
+        node->body.accept(this);
+    }
+
+    void visit(const Evaluate *node) override {
+        const std::optional<Marker> marker = Marker::evaluated_by(node);
+        saw_type_tag |= marker && marker->event == halide_trace_tag && marker->is_type_tag();
+    }
+
+    void visit(const Provide * /*node*/) override {
     }
 };
 
@@ -82,14 +63,13 @@ std::optional<Marker> Marker::in(const Expr &e) {
         lets.push_back(let);
     }
     const auto *call = (lets.empty() ? e : lets.back()->body).as<Call>();
-    if (call == nullptr || call->name != Call::trace) {
+    if (call == nullptr || call->name != conventions().trace_function) {
         return std::nullopt;
     }
-    const auto *name = call->args[name_argument].as<StringImm>();
-    const auto *event = call->args[event_argument].as<IntImm>();
-    if (name == nullptr || event == nullptr) {
-        return std::nullopt;
-    }
+    assumes::trace_arguments.check(call->args.size() == trace_argument_count, "another number of arguments");
+    const auto *name = call->args[conventions().trace_name].as<StringImm>();
+    const auto *event = call->args[conventions().trace_event].as<IntImm>();
+    assumes::trace_arguments.check(name != nullptr && event != nullptr, "no name or no event there");
     return Marker{name->value, halide_trace_event_code_t(event->value), call, lets};
 }
 
@@ -106,7 +86,7 @@ Box Marker::region() const {
         return e;
     };
     Box box;
-    if (const auto *pairs = call->args[coordinates_argument].as<Call>()) {
+    if (const auto *pairs = call->args[conventions().trace_coordinates].as<Call>()) {
         for (size_t i = 0; pairs->is_intrinsic(Call::make_struct) && i + 1 < pairs->args.size(); i += 2) {
             box.push_back(Interval(in_lets(pairs->args[i]), in_lets(pairs->args[i] + pairs->args[i + 1] - 1)));
         }
@@ -114,33 +94,37 @@ Box Marker::region() const {
     return box;
 }
 
+std::string Marker::pipeline_name() const {
+    return name.substr(0, name.find('-'));
+}
+
+bool Marker::is_type_tag() const {
+    // It is joined from pieces, until they are simplified.
+    Expr tag = call->args[conventions().trace_tag];
+    for (const Let *let = tag.as<Let>(); let != nullptr; let = tag.as<Let>()) {
+        tag = Expr(let->body);
+    }
+    if (const Call *pieces = Call::as_intrinsic(tag, {Call::stringify})) {
+        tag = Expr(pieces->args.front());
+    }
+    const auto *text = tag.as<StringImm>();
+    return text != nullptr && starts_with(text->value, conventions().type_tag);
+}
+
+Expr Marker::without_parent() const {
+    std::vector<Expr> arguments = call->args;
+    arguments[conventions().trace_parent] = 0;
+    return Call::make(call->type, call->name, arguments, call->call_type);
+}
+
 bool traces_every_realization(const Target &target) {
     return target.features_any_of({Target::TraceLoads, Target::TraceStores, Target::TraceRealizations});
 }
 
-bool traces_a_load_or_store(const Stmt &s) {
-    const Environment none;
-    FindAccessTraces accesses(none);
-    s.accept(&accesses);
-    return !accesses.loads.empty() || !accesses.stores.empty();
-}
-
-Stmt remove_planted_markers(const Stmt &s, const Plan &plan) {
-    FindAccessTraces accesses(plan.env);
-    s.accept(&accesses);
-    if (accesses.untraced_by_schedule || traces_every_realization(plan.target)) {
-        return s;
-    }
-    RemoveMarkers remover;
-    remover.loads = accesses.loads;
-    remover.stores = accesses.stores;
-    remover.pipeline = plan.target.has_feature(Target::TracePipeline);
-    for (const auto &[name, stage] : plan.stages) {
-        if (stage.is_traced_by_user && stage.not_captured != "inlined") {
-            remover.realizations.insert(name);
-        }
-    }
-    return remover.mutate(s);
+void check_markers(const Stmt &traced, const Environment &env) {
+    CheckMarkers checker(env);
+    traced.accept(&checker);
+    assumes::trace_arguments.check(checker.saw_type_tag, "no tag that gives a Func's type");
 }
 
 } // namespace hldump::internal

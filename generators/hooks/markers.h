@@ -1,9 +1,15 @@
-// Halide's trace calls, which mark where each Func is realized and produced, and over what region.
+// Halide's trace calls, which mark where each Func is realized and produced, and over what region:
+//
+//   let f.trace_id = trace("f", begin_realization, {0, 64})
+//   produce f {
+//     for x: f[x] = ...
+//     trace("f", end_produce, {x.min, 8})
+//   }
 #pragma once
 
 #include <optional>
 
-#include "../plan/plan_capture.h"
+#include "assumptions.h"
 
 namespace hldump::internal {
 
@@ -17,14 +23,21 @@ struct Marker {
     static std::optional<Marker> evaluated_by(const Stmt &s);
 
     Box region() const;
+
+    // Without the target that a multi-target build appends.
+    std::string pipeline_name() const;
+
+    // Whether it is the tag that Halide adds for every traced Func, and not one of the user's.
+    bool is_type_tag() const;
+
+    // The same call, as it is in a realization that is not traced.
+    Expr without_parent() const;
 };
 
 // Each of a target's tracing features covers every realization.
 bool traces_every_realization(const Target &target);
 
-bool traces_a_load_or_store(const Stmt &s);
-
-// Takes out the trace calls that the user did not ask for.
-Stmt remove_planted_markers(const Stmt &s, const Plan &plan);
+// Checks the markers in a loop nest that Halide has just traced.
+void check_markers(const Stmt &traced, const Environment &env);
 
 } // namespace hldump::internal

@@ -14,12 +14,20 @@ void attach(Halide::Pipeline pipeline);
 // The same, for output.realize() and the like.
 void attach(Halide::Func &output);
 
+struct Options {
+    // Whether captures hold every Func's definition and schedule, which lets the tool recompute and
+    // verify values. If false, neither the compiled pipeline nor its captures have that text.
+    bool algorithm = true;
+};
+
 // Makes the pipeline record every stored Func when it runs with HLDUMP_CAPTURE set. The schedule
 // stays as it is, and may be written before or after this call. Includes attach.
 void instrument(Halide::Pipeline pipeline);
+void instrument(Halide::Pipeline pipeline, const Options &options);
 
 // The same, for output.realize() and the like.
 void instrument(Halide::Func &output);
+void instrument(Halide::Func &output, const Options &options);
 
 } // namespace hldump
 

@@ -4,7 +4,8 @@
 
 #include "study_slides.h"
 
-#include "../clip/late_expr.h"
+#include "../hooks/lowered_names.h"
+#include "../hooks/version_differences.h"
 
 namespace hldump::internal {
 namespace {
@@ -22,10 +23,9 @@ Bounds slidable_bounds(Plan &plan) {
     for (auto &[name, stage] : plan.stages) {
         const Function &function = stage.function;
         for (size_t d = 0; may_slide(function) && d < function.args().size(); d++) {
-            const std::string prefix =
-                name + ".s" + std::to_string(function.updates().size()) + "." + function.args()[d];
-            bounds[prefix + ".min"] = {&stage, d, true};
-            bounds[prefix + ".max"] = {&stage, d, false};
+            for (const bool is_min : {true, false}) {
+                bounds[bound_name(function, function.updates().size(), d, is_min)] = {&stage, d, is_min};
+            }
         }
     }
     return bounds;
@@ -54,12 +54,7 @@ private:
     Stmt visit(const For *loop) override {
         const Stmt body = mutate(loop->body);
         stopped_a_loop |= depth > deepest;
-        const ForType type = depth > deepest ? ForType::Parallel : loop->for_type;
-#if HLDUMP_COMPILER_MAJOR >= 17
-        return For::make(loop->name, loop->min, loop->extent, type, loop->partition_policy, loop->device_api, body);
-#else
-        return For::make(loop->name, loop->min, loop->extent, type, loop->device_api, body);
-#endif
+        return with_type_and_body(*loop, depth > deepest ? ForType::Parallel : loop->for_type, body);
     }
 
     Stmt visit(const LetStmt *let) override {
@@ -125,7 +120,7 @@ private:
 
 } // namespace
 
-void study_slides(const Stmt &before_sliding, Plan &plan) {
+void study_slides(const Stmt &before_sliding, const Rehearsal &rehearsal, Plan &plan) {
     const Bounds bounds = slidable_bounds(plan);
     for (size_t depth = 1; !bounds.empty(); depth++) {
         StopInnerSliding stop(bounds, depth);
@@ -134,7 +129,7 @@ void study_slides(const Stmt &before_sliding, Plan &plan) {
             break;
         }
         FindSlides find_slides(bounds, depth);
-        sliding_window(outer_loops, plan.env).accept(&find_slides);
+        rehearsal.slide_windows(outer_loops).accept(&find_slides);
     }
 }
 

@@ -1,10 +1,16 @@
+// Finds the productions that each stage slides across, keeping values from one for the next:
+//
+//   realize f:
+//     for y:                 f.slides = {along y, upwards, across {g}}
+//       produce g:       ->
+//         produce f
 #pragma once
 
-#include "plan_capture.h"
+#include "../hooks/rehearsal.h"
+#include "plan.h"
 
 namespace hldump::internal {
 
-// Fills in each stage's `slides`, from the loop nest as it is before Halide slides anything.
-void study_slides(const Stmt &before_sliding, Plan &plan);
+void study_slides(const Stmt &before_sliding, const Rehearsal &rehearsal, Plan &plan);
 
 } // namespace hldump::internal

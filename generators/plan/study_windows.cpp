@@ -1,5 +1,8 @@
 #include "study_windows.h"
 
+#include "../hooks/lowered_names.h"
+#include "../hooks/markers.h"
+
 namespace hldump::internal {
 namespace {
 
@@ -17,7 +20,7 @@ private:
     using IRVisitor::visit;
 
     void visit(const Variable *variable) override {
-        saw_original_min |= ends_with(variable->name, ".loop_min.orig");
+        saw_original_min |= is_original_loop_min(variable->name);
     }
 
     bool is_warm_up_guard(const Stmt &s) {
@@ -49,8 +52,8 @@ private:
     }
 };
 
-Expr bound_variable(const Function &function, size_t dimension, const char *end) {
-    return Variable::make(Int(32), function.name() + ".s0." + function.args()[dimension] + end);
+Expr bound_variable(const Function &function, size_t dimension, bool is_min) {
+    return Variable::make(Int(32), bound_name(function, 0, dimension, is_min));
 }
 
 // Where it cannot start the loop early, Halide selects between the first iteration's bound and the
@@ -62,46 +65,57 @@ public:
 
 private:
     Plan &plan;
-    Scope<bool> slid;
-    bool saw_slide = false;
+    struct Influences {
+        bool choice = false, early_loop = false;
+    };
+    Scope<Influences> variables;
+    Influences seen;
 
     using IRVisitor::visit;
 
-    bool slides(const Expr &bound) {
-        saw_slide = false;
+    Influences influences_on(const Expr &bound) {
+        seen = {};
         bound.accept(this);
-        return saw_slide;
+        return seen;
     }
 
     void visit(const Variable *variable) override {
-        saw_slide |= slid.contains(variable->name) && slid.get(variable->name);
+        const Influences known = variables.contains(variable->name) ? variables.get(variable->name) : Influences();
+        seen.choice |= known.choice;
+        seen.early_loop |= known.early_loop;
     }
 
     void visit(const Select *node) override {
-        for (const Expr &value : {node->true_value, node->false_value}) {
-            saw_slide |= Call::as_intrinsic(value, {Call::likely_if_innermost}) != nullptr;
-        }
+        seen.choice |= is_first_iteration_choice(*node);
         IRVisitor::visit(node);
     }
 
     void visit(const LetStmt *let) override {
-        const ScopedBinding<bool> binding(slid, let->name, slides(let->value));
+        const ScopedBinding<Influences> binding(variables, let->name, influences_on(let->value));
         let->body.accept(this);
+    }
+
+    void visit(const For *loop) override {
+        const ScopedBinding<Influences> binding(variables, loop->name, {false, starts_early(loop->name)});
+        loop->body.accept(this);
     }
 
     void visit(const ProducerConsumer *node) override {
         StagePlan &stage = plan.stages.at(node->name);
         for (size_t d = 0; node->is_producer && d < stage.function.args().size(); d++) {
-            const bool up = slides(bound_variable(stage.function, d, ".min"));
-            if (up != slides(bound_variable(stage.function, d, ".max"))) {
-                stage.windows.push_back({d, 1, up});
+            const Influences min = influences_on(bound_variable(stage.function, d, true));
+            const Influences max = influences_on(bound_variable(stage.function, d, false));
+            if (min.choice != max.choice) {
+                stage.windows.push_back({d, 1, min.choice});
+                // In a loop's early iterations, such a window may lie where its producers have not been.
+                stage.is_unproven |= (min.early_loop || max.early_loop) && stage.reads_a_stored_func;
             }
         }
         node->body.accept(this);
     }
 };
 
-// Drops the windows whose extents have no constant bound.
+// Drops the windows whose extents have no constant bound, which leaves their stages unproven.
 class MeasureWindows : public IRVisitor {
 public:
     explicit MeasureWindows(Plan &result) : plan(result) {
@@ -120,7 +134,8 @@ private:
     }
 
     void visit(const LetStmt *let) override {
-        if (loops == 0 || let->value.type() != Int(32) || ends_with(let->name, ".trace_id")) {
+        // Outside the loops only constants matter, such as a split's factor.
+        if ((loops == 0 && !is_const(let->value)) || let->value.type() != Int(32) || Marker::in(let->value)) {
             return let->body.accept(this);
         }
         const Expr value = simplify(substitute(values, let->value));
@@ -130,8 +145,8 @@ private:
     }
 
     bool measure(Window &window, const Function &function) const {
-        const Expr min = bound_variable(function, window.dimension, ".min");
-        const Expr max = bound_variable(function, window.dimension, ".max");
+        const Expr min = bound_variable(function, window.dimension, true);
+        const Expr max = bound_variable(function, window.dimension, false);
         const Expr bound = find_constant_bound(simplify(substitute(values, max - min + 1)), Direction::Upper);
         window.extent = bound.defined() ? std::max(window.extent, int(bound.as<IntImm>()->value)) : 0;
         return bound.defined();
@@ -140,7 +155,9 @@ private:
     void visit(const ProducerConsumer *node) override {
         StagePlan &stage = plan.stages.at(node->name);
         for (auto window = stage.windows.begin(); node->is_producer && window != stage.windows.end();) {
-            window = measure(*window, stage.function) ? window + 1 : stage.windows.erase(window);
+            const bool is_bounded = measure(*window, stage.function);
+            stage.is_unproven |= !is_bounded && stage.reads_a_stored_func;
+            window = is_bounded ? window + 1 : stage.windows.erase(window);
         }
         node->body.accept(this);
     }
@@ -158,18 +175,6 @@ void study_windows(const Stmt &before_sliding, const Stmt &after_sliding, Plan &
         MeasureWindows measure_windows(plan);
         before_sliding.accept(&measure_windows);
     }
-}
-
-Box within_window(Box produced, const StagePlan &stage) {
-    for (const Window &window : stage.windows) {
-        Interval &interval = produced[window.dimension];
-        if (window.slides_up) {
-            interval.min = max(interval.min, interval.max - (window.extent - 1));
-        } else {
-            interval.max = min(interval.max, interval.min + (window.extent - 1));
-        }
-    }
-    return produced;
 }
 
 } // namespace hldump::internal

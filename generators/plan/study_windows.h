@@ -1,13 +1,13 @@
-// What Halide's sliding windows compute beyond what is needed, read from the code around that pass.
+// Finds what Halide's sliding windows compute beyond what is needed, from the code around that pass:
+//
+//   let f.y.min = select(y <= 0, y - 1, likely(y + 1))      f.windows = {along y, 3 rows, upwards}
+//   consume g: if (x >= x.loop_min.orig) ...            ->  g.runs_during_warm_up
 #pragma once
 
-#include "plan_capture.h"
+#include "plan.h"
 
 namespace hldump::internal {
 
 void study_windows(const Stmt &before_sliding, const Stmt &after_sliding, Plan &plan);
-
-// The part of a produced region that its iteration would compute if nothing slid.
-Box within_window(Box produced, const StagePlan &stage);
 
 } // namespace hldump::internal

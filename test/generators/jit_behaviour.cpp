@@ -84,7 +84,7 @@ TEST_F(Attach, TheUsersOwnTracingIsUnchanged) {
         [](Func f, Target &) { f.trace_stores().add_trace_tag("tag"); },
         [](Func f, Target &) { f.trace_realizations().trace_loads(); },
         [](const Func &, Target &target) { target.set_feature(Target::TraceStores); },
-#if HALIDE_VERSION_MAJOR >= 18
+#if HALIDE_MAJOR >= 19
         [](const Func &, Target &target) { target.set_feature(Target::TraceRealizations); },
         [](const Func &, Target &target) { target.set_feature(Target::TracePipeline); },
 #endif

@@ -1,6 +1,7 @@
-// Schedules drawn from a seed.
+// Schedules drawn from a seed. test_scenarios.py chooses the seeds.
 
 #include <random>
+#include <sstream>
 
 #include "algorithms.h"
 
@@ -80,76 +81,47 @@ void make_some_async(Graph &g, int seed) {
     }
 }
 
-Outcome try_seed(int seed) {
-    return try_scenario("random_" + std::to_string(seed), seed % 2 == 0 ? stencils : tuples_and_updates,
-                        [&](Graph &g) { schedule_randomly(g, seed); });
+Algorithm algorithm_for(int seed) {
+    return seed % 2 == 0 ? stencils : tuples_and_updates;
+}
+
+// The variable holds numbers, separated by spaces.
+std::vector<int> seeds_in(const char *variable) {
+    const char *setting = std::getenv(variable);
+    std::istringstream numbers(setting != nullptr ? setting : "");
+    return {std::istream_iterator<int>(numbers), {}};
+}
+
+TEST(Seeded, RandomSchedules) {
+    for (const int seed : seeds_in("RANDOM_SEEDS")) {
+        run_scenario("random_" + std::to_string(seed), algorithm_for(seed),
+                     [&](Graph &g) { schedule_randomly(g, seed); });
+    }
 }
 
 // With other ways of reading, and async stages.
-Outcome try_varied_seed(int seed) {
+TEST(Seeded, VariedSchedules) {
     const Algorithm algorithms[] = {resampled, upside_down, stencils};
-    return try_scenario("varied_" + std::to_string(seed), algorithms[seed % 3], [&](Graph &g) {
-        schedule_randomly(g, seed);
-        make_some_async(g, seed);
-    });
-}
-
-// RANDOM_SCHEDULES is a count, or a range such as 100-199.
-void try_seeds(Outcome (*try_one)(int), int usual_count) {
-    const char *setting = std::getenv("RANDOM_SCHEDULES");
-    const std::string wanted = setting != nullptr ? setting : std::to_string(usual_count);
-    const size_t dash = wanted.find('-');
-    const int first = dash == std::string::npos ? 0 : std::stoi(wanted);
-    const int last = dash == std::string::npos ? std::stoi(wanted) - 1 : std::stoi(wanted.substr(dash + 1));
-    std::map<Outcome, std::vector<int>> seeds;
-    for (int seed = first; seed <= last; seed++) {
-        seeds[try_one(seed)].push_back(seed);
+    for (const int seed : seeds_in("VARIED_SEEDS")) {
+        run_scenario("varied_" + std::to_string(seed), algorithms[seed % 3], [&](Graph &g) {
+            schedule_randomly(g, seed);
+            make_some_async(g, seed);
+        });
     }
-    std::cout << "Wrong in Halide itself: " << testing::PrintToString(seeds[Outcome::WrongInHalide])
-              << "\nThe same sizes, but not all in the same place: "
-              << testing::PrintToString(seeds[Outcome::OtherUseOfHeap]) << "\n";
-    if (setting == nullptr) {
-        EXPECT_GE(seeds[Outcome::Same].size() * 4, size_t(usual_count) * 3);
-    }
-    EXPECT_FALSE(seeds[Outcome::Same].empty());
 }
-
-TEST(Scenario, RandomSchedules) {
-    try_seeds(try_seed, 12);
-}
-
-TEST(Scenario, VariedSchedules) {
-    try_seeds(try_varied_seed, 6);
-}
-
-#if HALIDE_VERSION_MAJOR >= 18
-// Seeds chosen for what a recent Halide makes of them.
-TEST(Scenario, HardSchedules) {
-    // Trimming a loop makes a tile's size constant.
-    for (const int seed : {120, 144, 1871}) {
-        EXPECT_EQ(try_seed(seed), Outcome::Same) << seed;
-    }
-    // Simplifying twice would make a size constant that is not so in the plain pipeline.
-    EXPECT_EQ(try_seed(252), Outcome::Same);
-    // A stage slides inside a production that has an overhang or is warming up.
-    for (const int seed : {442, 446, 681, 711, 739, 760, 807}) {
-        EXPECT_EQ(try_seed(seed), Outcome::Same) << seed;
-    }
-    // An async stage is in a loop that warms up a window.
-    EXPECT_EQ(try_varied_seed(459), Outcome::Same);
-}
-#endif
 
 // test_scenarios.py links these and runs them.
-TEST(Scenario, RandomSchedulesAheadOfTime) {
-    std::filesystem::create_directory("aot");
+TEST(Seeded, RandomSchedulesAheadOfTime) {
     const Target target =
         get_jit_target_from_environment().without_feature(Target::JIT).with_feature(Target::NoRuntime);
-    for (const int seed : {2, 3, 4, 5, 6, 25}) {
-        Graph g = seed % 2 == 0 ? stencils() : tuples_and_updates();
-        hldump::instrument(g.stages.back());
+    for (const int seed : seeds_in("AOT_SEEDS")) {
+        const std::string name = "aot_" + std::to_string(seed);
+        link_references(name, algorithm_for(seed));
+        Graph g = algorithm_for(seed)();
+        Pipeline pipeline = plain_pipeline(name, g.stages.back());
+        hldump::instrument(pipeline);
         schedule_randomly(g, seed);
-        g.stages.back().compile_to_object("aot/random_" + std::to_string(seed) + ".o", {}, "pipeline", target);
+        pipeline.compile_to_object(name + ".o", {}, "pipeline", target);
     }
 }
 

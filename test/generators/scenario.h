@@ -1,16 +1,18 @@
 // Runs a scheduled JIT pipeline with and without instrumentation, and leaves in the working
-// directory <name>.tar and <name>/<stage>@<mins>.npy: each Func realized by itself, over the
-// region that Halide computes when every Func is at root. test_scenarios.py compares them.
+// directory, for test_scenarios.py to compare:
+//   <name>.tar                 the capture
+//   <name>.stored              the Funcs that Halide itself produces
+//   <name>/<stage>@<mins>.npy  each Func realized by itself, over the region that Halide computes
+//                              when every Func is at root
 #pragma once
 
 #include <filesystem>
-#include <mutex>
 
 #include <gtest/gtest.h>
 
-#include "allocation_log.h"
 #include "hldump.h"
 #include "hldump_halide.h"
+#include "produced_funcs.h"
 
 namespace test {
 
@@ -22,30 +24,22 @@ struct Graph {
     std::vector<Func> stages; // the last is the output
     std::vector<int> size = {37, 26};
 
+    // With no counter in the name, which can sway Halide's bounds and so make a seed depend on those before it.
     Func add(const std::string &name) {
-        return stages.emplace_back(name);
+        return stages.emplace_back(Internal::Function(name));
     }
     Func operator[](const std::string &name) const {
-        return *std::find_if(stages.begin(), stages.end(), [&](const Func &f) { return base_name(f.name()) == name; });
-    }
-    static std::string base_name(const std::string &name) {
-        return name.substr(0, name.find('$'));
+        return *std::find_if(stages.begin(), stages.end(), [&](const Func &f) { return f.name() == name; });
     }
 };
 
 using Algorithm = Graph (*)();
 using Schedule = std::function<void(Graph &)>;
 
-// Fills the heap with NaNs, and keeps the sizes asked for.
+// Fills the heap with NaNs.
 struct PoisonedHeap : JITUserContext {
-    std::mutex mutex;
-    std::multiset<size_t> sizes;
-
     PoisonedHeap() {
-        handlers.custom_malloc = [](JITUserContext *context, size_t size) {
-            auto &self = *static_cast<PoisonedHeap *>(context);
-            const std::lock_guard<std::mutex> lock(self.mutex);
-            self.sizes.insert(size);
+        handlers.custom_malloc = [](JITUserContext *, size_t size) {
             const size_t padded = (size + 255) / 128 * 128;
             return std::memset(std::aligned_alloc(128, padded), 0xFF, padded);
         };
@@ -70,14 +64,14 @@ inline std::string write_references(Algorithm algorithm, const std::string &fold
     }
     at_root.stages.back().jit_handlers().custom_trace = [](JITUserContext *, const halide_trace_event_t *event) {
         if (event->event == halide_trace_produce) {
-            regions[Graph::base_name(event->func)].assign(event->coordinates, event->coordinates + event->dimensions);
+            regions[event->func].assign(event->coordinates, event->coordinates + event->dimensions);
         }
         return 0;
     };
     std::string output = bytes_of(at_root.stages.back().realize(at_root.size));
 
     for (Func &stage : algorithm().stages) {
-        const std::string name = Graph::base_name(stage.name());
+        const std::string &name = stage.name();
         std::vector<int> mins, extents;
         std::string suffix = "@";
         for (int d = 0; d < stage.dimensions(); d++) {
@@ -111,49 +105,43 @@ struct Capturing {
     }
 };
 
-enum class Outcome { Same, OtherUseOfHeap, WrongInHalide };
-
-inline Outcome try_scenario(const std::string &name, Algorithm algorithm, const Schedule &schedule, int calls = 1) {
+// Makes the folder `name` of references, and returns the output's bytes.
+inline const std::string &link_references(const std::string &name, Algorithm algorithm) {
     static std::map<Algorithm, std::pair<std::string, std::string>> folder_and_output;
     if (folder_and_output.count(algorithm) == 0) {
         folder_and_output[algorithm] = {name, write_references(algorithm, name)};
     } else {
         std::filesystem::create_directory_symlink(folder_and_output[algorithm].first, name);
     }
-    const std::string &expected = folder_and_output[algorithm].second;
+    return folder_and_output[algorithm].second;
+}
 
-    // The same Funcs run both ways, since even their names can sway the bounds that Halide infers.
-    Graph graph = algorithm();
-    schedule(graph);
-    Pipeline plain(graph.stages.back()), instrumented(graph.stages.back());
-    PoisonedHeap plain_heap, heap;
-    AllocationLog::add_to(plain);
-    std::string plain_output;
-    try {
-        plain_output = bytes_of(plain.realize(&plain_heap, graph.size));
-    } catch (const Halide::Error &error) {
-        std::cout << name << " fails without instrumentation: " << error.what();
-    }
-    const AllocationLog::Sizes plain_sizes = AllocationLog::take();
-    if (plain_output != expected) {
-        return Outcome::WrongInHalide;
-    }
-
-    hldump::instrument(instrumented);
-    AllocationLog::add_to(instrumented);
-    const Capturing capturing(name + ".tar");
-    for (int call = 0; call < calls; call++) {
-        EXPECT_TRUE(bytes_of(instrumented.realize(&heap, graph.size)) == expected) << name;
-    }
-    EXPECT_EQ(AllocationLog::take(), plain_sizes) << name;
-    return heap.sizes == plain_heap.sizes ? Outcome::Same : Outcome::OtherUseOfHeap;
+inline Pipeline plain_pipeline(const std::string &name, const Func &output) {
+    Pipeline plain(output);
+    plain.add_custom_lowering_pass(new ListProducedFuncs(name + ".stored"));
+    return plain;
 }
 
 inline void run_scenario(const std::string &name, Algorithm algorithm, const Schedule &schedule, int calls = 1) {
+    const std::string &expected = link_references(name, algorithm);
+    const char *side = " without hldump: ";
     try {
-        EXPECT_EQ(try_scenario(name, algorithm, schedule, calls), Outcome::Same) << name;
+        Graph graph = algorithm();
+        schedule(graph);
+        PoisonedHeap heap;
+        ASSERT_TRUE(bytes_of(plain_pipeline(name, graph.stages.back()).realize(&heap, graph.size)) == expected)
+            << name << side << "wrong output";
+
+        side = " with hldump: ";
+        Pipeline instrumented(graph.stages.back());
+        hldump::instrument(instrumented);
+        const Capturing capturing(name + ".tar");
+        for (int call = 0; call < calls; call++) {
+            EXPECT_TRUE(bytes_of(instrumented.realize(&heap, graph.size)) == expected)
+                << name << side << "wrong output";
+        }
     } catch (const Halide::Error &error) {
-        ADD_FAILURE() << name << ": " << error.what();
+        ADD_FAILURE() << name << side << error.what();
     }
 }
 

@@ -43,7 +43,7 @@ TEST(Scenario, TilesAndWindows) {
             g["s"].store_root().compute_at(g["out"], yi);
         });
     }
-#if HALIDE_VERSION_MAJOR >= 18
+#if HALIDE_MAJOR >= 18
     run_scenario("ring", stencils, [](Graph &g) {
         g["out"].tile(x, y, xi, yi, 8, 4);
         Func b = g["b"];
@@ -78,7 +78,7 @@ TEST(Scenario, Overhangs) {
         {"predicate", TailStrategy::Predicate},
         {"predicate_loads", TailStrategy::PredicateLoads},
         {"predicate_stores", TailStrategy::PredicateStores},
-#if HALIDE_VERSION_MAJOR >= 17
+#if HALIDE_MAJOR >= 17
         {"round_up_and_blend", TailStrategy::RoundUpAndBlend},
         {"shift_inwards_and_blend", TailStrategy::ShiftInwardsAndBlend},
 #endif
@@ -109,7 +109,7 @@ TEST(Scenario, SpecializationsWrappersAndCaches) {
     run_scenario("wrapper", stencils, [](Graph &g) { g["b"].in(g["s"]).compute_at(g["out"], y); });
     run_scenario(
         "memoized", stencils, [](Graph &g) { g["b"].compute_root().memoize(); }, 2);
-#if HALIDE_VERSION_MAJOR >= 17
+#if HALIDE_MAJOR >= 17
     run_scenario("hoisted", stencils, [](Graph &g) {
         g["out"].tile(x, y, xi, yi, 8, 8, TailStrategy::GuardWithIf);
         g["b"].compute_at(g["out"], x).hoist_storage_root();
@@ -240,6 +240,31 @@ TEST(Scenario, ExternStage) {
     }
 }
 
+// hldump cannot repeat the query of an extern stage that has such an argument.
+Graph unqueried_extern() {
+    Graph g;
+    Func a = g.add("a"), b = g.add("b"), negated = g.add("negated"), s = g.add("s"), out = g.add("out");
+    const Param<uint8_t> shift(2);
+    Buffer<int> rows(1);
+    rows(0) = 0;
+    a(x, y) = cast<float>(pattern(x, y));
+    b(x, y) = a(x + 1, y);
+    b.compute_root();
+    negated.define_extern("negate_values", {b, cast<int>(popcount(shift)), rows}, Float(32), {x, y});
+    s(x, y) = negated(x, y) + b(x, y);
+    out(x, y) = s(x, y);
+    return g;
+}
+
+TEST(Scenario, AnOverhangThatCannotBeClipped) {
+    run_scenario("unqueried_extern", unqueried_extern, [](Graph &g) {
+        g["a"].compute_root().store_in(MemoryType::Heap).bound_storage(x, 64).bound_storage(y, 64);
+        g["s"].compute_root().tile(x, y, xi, yi, 8, 8, TailStrategy::RoundUp);
+        g["negated"].compute_at(g["s"], x);
+        g["b"].compute_at(g["s"], x);
+    });
+}
+
 TEST(Scenario, StagesThatCannotBeCaptured) {
     run_scenario("obstacles", stencils, [](Graph &g) {
         g["out"].split(x, x, xi, 4).vectorize(xi);
@@ -252,15 +277,16 @@ TEST(Scenario, Autoscheduled) {
     for (const std::string name : {"Mullapudi2016", "Li2018"}) {
         load_plugin(name == "Li2018" ? LI2018 : MULLAPUDI2016);
         Graph g = stencils();
-        write_references(stencils, name);
+        link_references(name, stencils);
         g["out"].set_estimates({{0, g.size[0]}, {0, g.size[1]}});
         Pipeline pipeline(g["out"]);
         hldump::instrument(pipeline);
-#if HALIDE_VERSION_MAJOR >= 15
+#if HALIDE_MAJOR >= 15
         pipeline.apply_autoscheduler(get_jit_target_from_environment(), {name});
 #else
         pipeline.auto_schedule(name, get_jit_target_from_environment());
 #endif
+        pipeline.add_custom_lowering_pass(new ListProducedFuncs(name + ".stored"));
         const Capturing capturing(name + ".tar");
         pipeline.realize(g.size);
     }

@@ -5,54 +5,97 @@ import subprocess
 
 import numpy as np
 import pytest
-from captures import mins_in, read_capture
+from captures import base_name, mins_in, read_capture
 from dumping import assert_same
+from seeds import AHEAD_OF_TIME, HALIDE, seeds_of
+
+# The scenarios of scenarios.cpp, by the first Halide that has their features.
+NAMED = {
+    14: """parallel_tiles folded folded_to_full_height warm_up async overshoot overshoot_down in_registers round_up
+        round_up_inside_tiles shift_inwards predicate predicate_loads predicate_stores specialized_0 specialized_1
+        specialized_folds_0 specialized_folds_1 wrapper memoized compute_with every_type histogram extern
+        extern_in_overhang overhang_before_root_extern overhang_before_extern unqueried_extern obstacles
+        Mullapudi2016 Li2018""",
+    17: "round_up_and_blend shift_inwards_and_blend hoisted",
+    18: "ring ring_of_tuples",
+}
+SCENARIOS = [name for first, names in NAMED.items() if first <= HALIDE for name in names.split()]
+SEEDED = [f"{kind}_{seed}" for kind in ("random", "varied") for seed in seeds_of(kind)]
+
+NOT_CAPTURED = {"obstacles": {"s": "inside a vectorized loop"}}
+UNPROVEN = {"unqueried_extern": {"b"}}
+# The only stages that may hold a wrong value.
+GARBAGE = {"unqueried_extern": "b", "random_1262": "b", "random_2311": "sums"}
 
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     path = tmp_path_factory.mktemp("scenarios")
-    result = subprocess.run([os.environ["JIT_SCENARIOS"], "--gtest_brief=1"], cwd=path, capture_output=True, text=True)
-    assert result.returncode == 0, result.stdout + result.stderr
+    lists = {"RANDOM_SEEDS": seeds_of("random"), "VARIED_SEEDS": seeds_of("varied"), "AOT_SEEDS": AHEAD_OF_TIME}
+    environment = os.environ | {name: " ".join(map(str, seeds)) for name, seeds in lists.items()}
+    command = [os.environ["JIT_SCENARIOS"], "--gtest_brief=1"]
+    result = subprocess.run(command, cwd=path, env=environment, capture_output=True, text=True)
+    errors = [line for line in result.stderr.splitlines() if not line.startswith("Warning: ")]
+    assert result.returncode == 0, "\n".join([result.stdout, *errors])
+    assert {capture.stem for capture in path.glob("*.tar")} == {*SCENARIOS, *SEEDED}
     return path
 
 
-def compare_with_references(capture, references):
+def func_of(stage):
+    return stage.split(".")[0]
+
+
+def compare_with_references(capture):
+    name = capture.stem
+    stored = {base_name(func) for func in capture.with_suffix(".stored").read_text().split()}
+    obstacles = NOT_CAPTURED.get(name, {})
     frames = read_capture(capture).frames
     assert frames
     for frame in frames.values():
-        assert frame.end == {"result": 0} and len(frame.records) >= 1
-        for reference in references.iterdir():
+        assert frame.end == {"result": 0}
+        assert {func_of(stage) for stage in frame.records} == stored - set(obstacles)
+        for stage, notes in frame.stages.items():
+            expected_reason = obstacles.get(stage) if func_of(stage) in stored else "inlined"
+            assert notes.get("not_captured") == expected_reason and (stage in frame.records) != bool(expected_reason)
+        if name in SCENARIOS:
+            assert {stage for stage, notes in frame.stages.items() if "unproven" in notes} == UNPROVEN.get(name, set())
+        for reference in capture.with_suffix("").iterdir():
             stage = reference.name.split("@")[0]
-            # An autoscheduler may inline by rewriting the pipeline.
-            reason = frame.stages.get(stage, {"not_captured": "inlined"}).get("not_captured")
-            if reason:
-                assert reason == "inlined" or capture.stem == "obstacles", (stage, reason)
-                assert stage not in frame.records
-                continue
-            mins, values = frame.stitch(stage)
-            assert mins == mins_in(reference.name), stage
-            np.testing.assert_array_equal(values, np.load(reference), strict=True, err_msg=stage)
+            if GARBAGE.get(name) == stage:
+                assert frame.stages[stage]["unproven"]
+                assert any(np.isnan(values).any() for _, values in frame.records[stage])
+            elif func_of(stage) in stored - set(obstacles):
+                mins, values = frame.stitch(stage)
+                assert mins == mins_in(reference.name), stage
+                np.testing.assert_array_equal(values, np.load(reference), strict=True, err_msg=stage)
 
 
-def test_every_stored_stage_is_whole_and_right(folder):
-    captures = sorted(folder.glob("*.tar"))
-    assert len(captures) >= 40
-    failures = {}
-    for capture in captures:
-        try:
-            compare_with_references(capture, capture.with_suffix(""))
-        except (AssertionError, ValueError) as error:
-            failures[capture.stem] = " ".join(str(error).split())[:200]
-    assert not failures, "\n".join(f"{name}: {text}" for name, text in failures.items())
+@pytest.mark.parametrize("name", SCENARIOS + SEEDED)
+def test_every_stored_stage_is_whole_and_right(folder, name):
+    compare_with_references(folder / f"{name}.tar")
 
 
-@pytest.mark.parametrize("seed", [2, 3, 4, 5, 6, 25])
+@pytest.mark.skipif("HLDUMP" not in os.environ, reason="this build has no tool")
+@pytest.mark.parametrize("name", SCENARIOS + SEEDED)
+def test_the_tool_blames_nothing_in_a_correct_pipeline(folder, name):
+    result = subprocess.run([os.environ["HLDUMP"], "check", folder / f"{name}.tar"], capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout + result.stderr
+
+
+@pytest.mark.parametrize("seed", AHEAD_OF_TIME)
 def test_a_random_schedule_compiled_ahead_of_time(folder, seed):
-    library, capture = (folder / f"aot/random_{seed}{suffix}" for suffix in (".so", ".tar"))
+    library, capture = (folder / f"aot_{seed}{suffix}" for suffix in (".so", ".tar"))
     subprocess.run([os.environ["CC"], "-shared", library.with_suffix(".o"), "-o", library], check=True)
     subprocess.run([os.environ["CAPTURE_DRIVER"], f"HLDUMP_CAPTURE={capture}", f"load:{library}"], check=True)
-    compare_with_references(capture, folder / f"random_{seed % 2}")
+    compare_with_references(capture)
+
+
+def test_a_generator_built_without_rtti_or_exceptions_gives_the_same_code(tmp_path):
+    for name in ("EXAMPLE_GENERATORS", "BARE_GENERATOR"):
+        options = ["-g", "corners", "-e", "stmt", "-f", "corners", "target=host", "dumps=false", "instrumented=true"]
+        subprocess.run([os.environ[name], *options, "-o", tmp_path, "-n", name], check=True)
+    usual, bare = ((tmp_path / f"{name}.stmt").read_text() for name in ("EXAMPLE_GENERATORS", "BARE_GENERATOR"))
+    assert "hldump_record_region" in bare and bare.replace("BARE_GENERATOR", "EXAMPLE_GENERATORS") == usual
 
 
 def test_an_overhang_is_clipped(folder):

@@ -1,0 +1,74 @@
+// What can be captured of a scheduled pipeline, and how each stage is stored.
+#pragma once
+
+#include "../hooks/halide_version.h"
+
+namespace hldump::internal {
+
+// Every variable that the instrumentation binds starts with this.
+inline const std::string own_prefix = "hldump.";
+
+// What lowering did to one dimension of an allocation.
+struct StoredDimension {
+    bool folded = false;
+    Expr extent; // undefined where it is the realized extent
+};
+using Storage = std::vector<StoredDimension>;
+
+// The most that one iteration needs along a dimension that slides. Halide can start further back,
+// at values whose producers are gone, if it slides along a loop whose iterations do not overlap.
+struct Window {
+    size_t dimension;
+    int extent;
+    bool slides_up;
+};
+
+// Values computed in one production of the Funcs in `across` are used in later ones.
+struct Slide {
+    size_t dimension;
+    bool slides_up;
+    std::set<std::string> across;
+};
+
+struct StagePlan {
+    Function function;
+    bool is_output = false;
+    bool is_traced_by_user = false;
+    bool may_be_on_device = false;
+    // It is also computed, from values not yet there, while another Func's window warms up.
+    bool runs_during_warm_up = false;
+    // It is produced while one of its producers warms up, and then stores nothing.
+    bool has_idle_productions = false;
+    // Clipping cannot rule out that its records hold values computed from unwritten memory.
+    bool is_unproven = false;
+    std::vector<Window> windows;
+    std::vector<Slide> slides;
+    std::string not_captured; // the reason, or empty
+    // More than one where the consumer's specializations store it differently.
+    std::vector<Storage> storages;
+    std::vector<std::string> consumers;
+    bool reads_a_stored_func = false; // directly, or through inlined ones
+
+    bool is_inlined() const {
+        return not_captured == "inlined";
+    }
+    // An output always is, so that the pipeline itself has markers.
+    bool is_marked() const {
+        return not_captured.empty() || is_output;
+    }
+};
+
+struct Plan {
+    Environment env; // copies, with calls redirected to wrappers
+    std::vector<std::string> order;
+    std::map<std::string, StagePlan> stages;
+    FuncValueBounds value_bounds;
+    Target target;
+};
+
+// Whether its storage outlasts one production.
+inline bool may_slide(const Function &function) {
+    return !(function.schedule().store_level() == function.schedule().compute_level());
+}
+
+} // namespace hldump::internal
