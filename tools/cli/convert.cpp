@@ -6,6 +6,7 @@
 #include "cli/options.h"
 #include "core/cast.h"
 #include "core/text.h"
+#include "reader/frame_folders.h"
 #include "report/picture.h"
 #include "writer/write.h"
 
@@ -79,7 +80,7 @@ private:
     // Stages of several frames go under "<pipeline>/frame<N>/", from where they read back as frames.
     std::string nested_name(const Frame &frame, const Stage &stage, bool as_path) const {
         if (dump_.frames.size() > 1) {
-            return fmt::format("{}/frame{}/{}", escape_name(frame.pipeline), frame.number, escape_name(stage.name));
+            return name_in_frame_folder(frame, stage);
         }
         return as_path ? escape_name(stage.name) : stage.name;
     }

@@ -40,11 +40,6 @@ void set_true_type(Stage &stage, Type type);
 // Whether the array is float32 or float64, with an extent of 2 in dimension 0.
 bool can_be_complex(Type type, const Box &box);
 
-// Stitches the records over their bounding box. Where they overlap, the last one wins.
-Values load(const Stage &stage);
-// The region of each record, in the order written.
-std::vector<Box> outlines(const Stage &stage);
-
 struct Argument {
     std::string name;
     std::string kind; // "input", "output" or "scalar"

@@ -1,8 +1,6 @@
 // Tells a file's format by its content.
 #include "reader/format/formats.h"
 
-#include <map>
-
 #include "core/error.h"
 #include "core/text.h"
 #include "reader/format/tar.h"
@@ -158,27 +156,6 @@ Dump read_dump(File file, const std::string &name, const RawLayout &raw) {
              "to one of those, or give --type and --shape to read it as raw values");
     }
     return std::move(*dump);
-}
-
-std::vector<Frame> frames_of(std::vector<Stage> stages) {
-    std::map<std::pair<std::string, int64_t>, size_t> positions;
-    std::vector<Frame> frames;
-    for (const Stage &stage : stages) {
-        const std::vector<std::string_view> parts = split(stage.name, '/');
-        if (parts.size() != 3 || !starts_with(parts[1], "frame") || !parse_integer(parts[1].substr(5))) {
-            frames.assign(1, Frame());
-            frames[0].stages = std::move(stages);
-            return frames;
-        }
-        const std::pair key(unescape_name(parts[0]), *parse_integer(parts[1].substr(5)));
-        if (positions.try_emplace(key, frames.size()).second) {
-            frames.emplace_back();
-            std::tie(frames.back().pipeline, frames.back().number) = key;
-        }
-        frames[positions[key]].stages.emplace_back(stage).name = unescape_name(parts[2]);
-    }
-    frames.resize(std::max<size_t>(frames.size(), 1));
-    return frames;
 }
 
 } // namespace hldump::tool

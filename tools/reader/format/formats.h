@@ -1,8 +1,10 @@
 // One reader a format. Each adds what the file holds to the dump, and decodes no values yet.
 #pragma once
 
-#include "reader/bytes.h"
 #include "reader/dump.h"
+#include "reader/file.h"
+#include "reader/frame_folders.h"
+#include "reader/inflate.h"
 
 namespace hldump::tool {
 
@@ -11,9 +13,6 @@ Dump read_dump(File file, const std::string &name, const RawLayout &raw);
 // Gives nothing for a file of no known format, unless its extension promises one.
 std::optional<Dump> read_dump_if_known(File file, const std::string &name, const RawLayout &raw);
 Dump read_directory(const std::string &path, const RawLayout &raw);
-
-// Stages called "<pipeline>/frame<N>/<stage>" go back into frames; any others make one frame.
-std::vector<Frame> frames_of(std::vector<Stage> stages);
 
 struct Found {
     std::string stem;

@@ -9,6 +9,7 @@
 #include "core/storage.h"
 #include "core/text.h"
 #include "reader/format/formats.h"
+#include "reader/stitch.h"
 
 namespace hldump::tool {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "reader/bytes.h"
+#include "reader/inflate.h"
 
 namespace hldump::tool {
 

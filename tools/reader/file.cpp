@@ -1,0 +1,61 @@
+#include "reader/file.h"
+
+#include <cerrno>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "core/descriptor.h"
+#include "core/error.h"
+#include "reader/inflate.h"
+
+namespace hldump::tool {
+namespace {
+
+constexpr size_t stream_buffer_size = size_t{256} * 1024;
+
+File map_whole(const std::shared_ptr<Descriptor> &source) {
+    const off_t size = lseek(source->number(), 0, SEEK_END);
+    if (size < 0) {
+        fail("cannot map the file: {}", std::strerror(errno));
+    }
+    const std::shared_ptr<uint8_t> mapping = size > 0 ? source->map(size, false) : nullptr;
+    const uint8_t *data = size > 0 ? mapping.get() : reinterpret_cast<const uint8_t *>("");
+    // The path works only while the file is open.
+    const auto owner =
+        std::make_shared<std::pair<std::shared_ptr<Descriptor>, std::shared_ptr<uint8_t>>>(source, mapping);
+    return {{data, static_cast<uint64_t>(size), owner}, fmt::format("/dev/fd/{}", source->number())};
+}
+
+} // namespace
+
+File map_file(const std::string &path) {
+    const auto source =
+        std::make_shared<Descriptor>(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC));
+    struct stat status {};
+    if (fstat(source->number(), &status) == 0 && S_ISREG(status.st_mode)) {
+        File file = map_whole(source);
+        file.path = path == "-" ? file.path : path;
+        file.temporary = false;
+        return file;
+    }
+    const std::shared_ptr<Descriptor> spool = Descriptor::temporary();
+    std::vector<uint8_t> buffer(stream_buffer_size);
+    while (const ssize_t size = ::read(source->number(), buffer.data(), buffer.size())) {
+        if (size < 0) {
+            fail("{}", std::strerror(errno));
+        }
+        spool->append(buffer.data(), size);
+    }
+    return map_whole(spool);
+}
+
+File expand_gzip(const Bytes &bytes) {
+    const std::shared_ptr<Descriptor> spool = Descriptor::temporary();
+    const bool whole = inflate_stream(bytes, [&](const uint8_t *data, size_t size) { spool->append(data, size); });
+    File file = map_whole(spool);
+    file.gzip_was_cut = !whole;
+    return file;
+}
+
+} // namespace hldump::tool

@@ -1,0 +1,23 @@
+// Maps a whole input, be it a file, a pipe or what a gzip stream holds.
+#pragma once
+
+#include <string>
+
+#include "reader/bytes.h"
+
+namespace hldump::tool {
+
+struct File {
+    Bytes bytes;
+    std::string path;          // opens the same bytes, for libraries that want a path
+    bool temporary = true;     // the file behind that path has no name of its own
+    bool gzip_was_cut = false; // the bytes are what a truncated gzip stream held
+};
+
+// Maps a file. A pipe, or "-" for standard input, goes through a temporary file.
+File map_file(const std::string &path);
+
+// Expands gzip content into a temporary file, and maps that.
+File expand_gzip(const Bytes &bytes);
+
+} // namespace hldump::tool

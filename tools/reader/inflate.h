@@ -1,0 +1,19 @@
+// Expands zlib and gzip streams.
+#pragma once
+
+#include <functional>
+
+#include "reader/bytes.h"
+
+namespace hldump::tool {
+
+// Deflate cannot shrink anything by more than this.
+constexpr uint64_t max_deflate_ratio = 1032;
+
+bool is_gzip(const Bytes &bytes);
+
+// Passes what a zlib or gzip stream holds to `take`, and verifies its checksum. Returns false if
+// the stream is cut short.
+bool inflate_stream(const Bytes &bytes, const std::function<void(const uint8_t *, size_t)> &take);
+
+} // namespace hldump::tool

@@ -1,0 +1,89 @@
+#include "reader/lookup.h"
+
+#include <algorithm>
+#include <set>
+
+#include "core/error.h"
+#include "reader/names.h"
+
+namespace hldump::tool {
+namespace {
+
+void add_once(std::vector<std::string> &names, std::set<std::string> &seen, const std::string &name) {
+    if (seen.insert(name).second) {
+        names.push_back(name);
+    }
+}
+
+} // namespace
+
+size_t count_stages_with_values(const Dump &dump) {
+    size_t count = 0;
+    for (const Frame &frame : dump.frames) {
+        count += std::count_if(frame.stages.begin(), frame.stages.end(), std::mem_fn(&Stage::has_values));
+    }
+    return count;
+}
+
+void require_values(const Dump &dump) {
+    if (count_stages_with_values(dump) != 0) {
+        return;
+    }
+    for (const Frame &frame : dump.frames) {
+        if (!frame.stages.empty()) {
+            fail("{} holds no values; {}: {}", dump.path, frame.stages.back().name, frame.stages.back().absence);
+        }
+    }
+    fail("{} holds no values", dump.path);
+}
+
+const Stage &only_stage(const Dump &dump) {
+    require_values(dump);
+    const Stage *found = nullptr;
+    std::vector<std::string> names;
+    std::set<std::string> seen;
+    for (const Frame &frame : dump.frames) {
+        for (const Stage &stage : frame.stages) {
+            if (stage.has_values()) {
+                found = &stage;
+                add_once(names, seen, stage.name);
+            }
+        }
+    }
+    if (names.size() > 1) {
+        fail("{} holds several arrays; choose one with FILE:NAME or --stage: {}", dump.path, name_list(names));
+    }
+    if (const size_t count = count_stages_with_values(dump); count > 1) {
+        fail("{} holds {} in {} frames; choose one with --frame{}", dump.path, found->name, count,
+             pipeline_names(dump).size() > 1 ? " and --pipeline" : "");
+    }
+    return *found;
+}
+
+const Frame &frame_of(const Dump &dump, const Stage &stage) {
+    return *std::find_if(dump.frames.begin(), dump.frames.end(), [&](const Frame &frame) {
+        return std::any_of(frame.stages.begin(), frame.stages.end(), [&](const Stage &own) { return &own == &stage; });
+    });
+}
+
+std::vector<std::string> stage_names(const Dump &dump) {
+    std::vector<std::string> names;
+    std::set<std::string> seen;
+    for (const Frame &frame : dump.frames) {
+        for (const Stage &stage : frame.stages) {
+            add_once(names, seen, stage.name);
+        }
+    }
+    return names;
+}
+
+std::vector<std::string> pipeline_names(const Dump &dump) {
+    std::vector<std::string> names;
+    std::set<std::string> seen;
+    for (const Frame &frame : dump.frames) {
+        add_once(names, seen, frame.pipeline);
+    }
+    return names;
+}
+
+} // namespace hldump::tool

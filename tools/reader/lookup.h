@@ -1,0 +1,20 @@
+// Says what a dump holds.
+#pragma once
+
+#include "reader/dump.h"
+
+namespace hldump::tool {
+
+// Refuses a dump in which no stage has values, and says why.
+void require_values(const Dump &dump);
+// The one stage with values. Refuses a dump that has several, and says how to choose.
+const Stage &only_stage(const Dump &dump);
+// `stage` is one of the dump's own.
+const Frame &frame_of(const Dump &dump, const Stage &stage);
+size_t count_stages_with_values(const Dump &dump);
+
+// Each name once, in pipeline order.
+std::vector<std::string> stage_names(const Dump &dump);
+std::vector<std::string> pipeline_names(const Dump &dump);
+
+} // namespace hldump::tool
