@@ -3,6 +3,7 @@
 #pragma once
 
 #include "../base/byte_writer.h"
+#include "../base/escape.h"
 
 namespace {
 
@@ -10,17 +11,8 @@ constexpr size_t tar_block = 512;
 constexpr size_t tar_name_bytes = 100;
 constexpr uint64_t tar_largest_size = 077777777777;
 
-// One path component that cannot be mistaken for another, or for a name of the capture's own.
 inline void write_escaped(ByteWriter &out, Text name) {
-    for (size_t i = 0; i < name.size; i++) {
-        const char c = name.data[i];
-        if (is_letter(c) || is_digit(c) || c == '_' || c == '$' || c == '+' || c == '-' || (c == '.' && i > 0)) {
-            out.u8(c);
-        } else {
-            out.u8('%');
-            out.hex_byte(c);
-        }
-    }
+    put_escaped(name.data, name.size, [&](char c) { out.u8(c); });
 }
 
 struct TarHeader {

@@ -6,6 +6,8 @@
 
 #include <fmt/format.h>
 
+#include "../../runtime/base/escape.h"
+
 namespace hldump::tool {
 namespace {
 
@@ -106,14 +108,7 @@ std::string stem_of(std::string_view path) {
 
 std::string escape_name(std::string_view name) {
     std::string escaped;
-    for (const char c : name) {
-        const bool alphanumeric = (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
-        if (alphanumeric || c == '_' || c == '$' || c == '+' || c == '-' || (c == '.' && !escaped.empty())) {
-            escaped += c;
-        } else {
-            escaped += fmt::format("%{:02X}", static_cast<uint8_t>(c));
-        }
-    }
+    put_escaped(name.data(), name.size(), [&](char c) { escaped += c; });
     return escaped.empty() ? "%" : escaped;
 }
 
