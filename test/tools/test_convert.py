@@ -341,3 +341,27 @@ def test_what_cannot_be_written():
     assert "Not a directory" in refusal("convert", "f.npy", "f.npy/g.npy")
     assert "standard output" in refusal("convert", "f.npy", "-", "--format", "npy")
     assert os.listdir() == ["f.npy"]
+
+
+@pytest.mark.parametrize("extension", ["h5", "npz", "safetensors"])
+def test_a_container_keeps_the_old_mode_and_gets_its_folder(extension):
+    capture("run.tar", frame({"f": ramp(3, 4), "out": ramp(3, 4) + 1}))
+    path = f"new/folder/run.{extension}"
+    run("convert", "run.tar", path)
+    os.chmod(path, 0o600)
+    run("convert", "run.tar", path, "--stage", "out")
+    assert os.stat(path).st_mode & 0o777 == 0o600
+    assert list(stages(path)) == ["out"] and os.listdir("new/folder") == [f"run.{extension}"]
+
+
+@pytest.mark.parametrize("extension", ["h5", "npz"])
+def test_an_interrupted_conversion_leaves_nothing(extension):
+    noise = np.random.default_rng(0).integers(0, 4, (4000, 4000), np.uint8)
+    # A stage with a hole, whose warning says that the conversion is under way.
+    capture("run.tar", frame({"f": [((0,), np.uint8([1])), ((2,), np.uint8([1]))], "out": noise}))
+    os.mkdir("out")
+    command = [os.environ["HLDUMP"], "convert", "run.tar", f"out/run.{extension}", "--compress", "9"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, env=os.environ | {"TMPDIR": "out"}) as process:
+        assert b"never computed" in process.stderr.readline()
+        process.send_signal(signal.SIGINT)
+    assert (process.returncode, os.listdir("out")) == (-signal.SIGINT, [])

@@ -35,14 +35,26 @@ Descriptor::~Descriptor() {
     close(number_);
 }
 
-std::shared_ptr<Descriptor> Descriptor::temporary() {
+std::shared_ptr<Descriptor> Descriptor::temporary(const std::function<void(const std::string &)> &open_by_name) {
     std::string path = fmt::format("{}/hldump-XXXXXX", temporary_folder());
     const int number = mkstemp(path.data());
     if (number < 0) {
         refuse_temporary("make", errno);
     }
-    unlink(path.c_str());
-    return std::make_shared<Descriptor>(number);
+    const std::unique_ptr<const char, int (*)(const char *)> name(path.c_str(), unlink);
+    auto file = std::make_shared<Descriptor>(number);
+    if (open_by_name) {
+        open_by_name(path);
+    }
+    return file;
+}
+
+uint64_t Descriptor::size() const {
+    const off_t size = lseek(number_, 0, SEEK_END);
+    if (size < 0) {
+        fail("cannot map the file: {}", std::strerror(errno));
+    }
+    return size;
 }
 
 void Descriptor::append(const uint8_t *data, size_t size) const {

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
+#include <string>
 
 namespace hldump::tool {
 
@@ -14,12 +16,15 @@ public:
     Descriptor &operator=(const Descriptor &) = delete;
     ~Descriptor();
 
-    // An empty file in TMPDIR, which is gone once it is neither open nor mapped.
-    static std::shared_ptr<Descriptor> temporary();
+    // An empty file in TMPDIR, which is gone once it is neither open nor mapped. It has a name only
+    // during `open_by_name`, for a library that must open files itself.
+    static std::shared_ptr<Descriptor> temporary(const std::function<void(const std::string &)> &open_by_name = {});
 
     int number() const {
         return number_;
     }
+
+    uint64_t size() const;
 
     // These two are for a temporary file, and say so when they refuse.
     void append(const uint8_t *data, size_t size) const;

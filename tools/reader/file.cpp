@@ -15,16 +15,13 @@ namespace {
 constexpr size_t stream_buffer_size = size_t{256} * 1024;
 
 File map_whole(const std::shared_ptr<Descriptor> &source) {
-    const off_t size = lseek(source->number(), 0, SEEK_END);
-    if (size < 0) {
-        fail("cannot map the file: {}", std::strerror(errno));
-    }
+    const uint64_t size = source->size();
     const std::shared_ptr<uint8_t> mapping = size > 0 ? source->map(size, false) : nullptr;
     const uint8_t *data = size > 0 ? mapping.get() : reinterpret_cast<const uint8_t *>("");
     // The path works only while the file is open.
     const auto owner =
         std::make_shared<std::pair<std::shared_ptr<Descriptor>, std::shared_ptr<uint8_t>>>(source, mapping);
-    return {{data, static_cast<uint64_t>(size), owner}, fmt::format("/dev/fd/{}", source->number())};
+    return {{data, size, owner}, fmt::format("/dev/fd/{}", source->number())};
 }
 
 } // namespace

@@ -11,7 +11,7 @@ void write_npz(const std::string &path, const std::vector<Tensor> &tensors, int 
 void write_safetensors(const std::string &path, const std::vector<Tensor> &tensors);
 void write_hdf5(const std::string &path, const std::vector<Tensor> &tensors, int level);
 
-// Appends the tensor as a whole file in one of the runtime's formats.
-void append_tensor(OutputFile &file, const Tensor &tensor, const char *format);
+// Gives `write` the tensor as a whole file in one of the runtime's formats.
+void encode_tensor(const Tensor &tensor, const char *format, const std::function<void(std::string_view)> &write);
 
 } // namespace hldump::tool

@@ -2,6 +2,7 @@
 // structures, and the attributes halide_min and halide_type. Groups remember the tensors' order.
 #include <algorithm>
 
+#include "core/descriptor.h"
 #include "core/error.h"
 #include "core/progress.h"
 #include "core/text.h"
@@ -88,20 +89,25 @@ void skip_hdf5_exit_handler() {
     H5dont_atexit();
 }
 
+// libhdf5 opens files itself, so it writes a temporary one, which is then copied.
 void write_hdf5(const std::string &path, const std::vector<Tensor> &tensors, int level) {
-    TemporarySibling output(path);
+    OutputFile output(path);
+    std::shared_ptr<Descriptor> draft;
     {
         const QuietHdf5 quiet;
         const Hdf5Handle access = H5Pcreate(H5P_FILE_ACCESS);
         hdf5_checked(H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18));
-        const Hdf5Handle file =
-            H5Fcreate(output.path().c_str(), H5F_ACC_TRUNC, creation_properties(H5P_FILE_CREATE), access);
+        std::optional<Hdf5Handle> file;
+        draft = Descriptor::temporary([&](const std::string &name) {
+            file = H5Fcreate(name.c_str(), H5F_ACC_TRUNC, creation_properties(H5P_FILE_CREATE), access);
+        });
         for (const Tensor &tensor : tensors) {
             report_progress("writing", &tensor - tensors.data(), tensors.size());
-            with_context(tensor.name, [&] { add_tensor(file, tensor, level); });
+            with_context(tensor.name, [&] { add_tensor(*file, tensor, level); });
         }
-        hdf5_checked(H5Fflush(file, H5F_SCOPE_GLOBAL));
+        hdf5_checked(H5Fflush(*file, H5F_SCOPE_GLOBAL));
     }
+    output.append({reinterpret_cast<const char *>(draft->map(draft->size(), false).get()), draft->size()});
     output.commit();
 }
 

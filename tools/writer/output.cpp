@@ -1,14 +1,25 @@
 #include "writer/output.h"
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
-#include <fcntl.h>
-#include <filesystem>
-#include <unistd.h>
 
 #include "core/error.h"
 
 namespace hldump::tool {
+namespace {
+
+void write_all(std::string_view bytes, const std::function<int64_t(std::string_view)> &write) {
+    while (!bytes.empty()) {
+        const int64_t taken = write(bytes);
+        if (taken <= 0) {
+            fail("cannot write: {}", std::strerror(taken == 0 ? EIO : static_cast<int>(-taken)));
+        }
+        bytes.remove_prefix(taken);
+    }
+}
+
+} // namespace
 
 OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
     if (const int error = hldump_platform_open(&file_, path_.c_str(), HLDUMP_SIZE_UNKNOWN)) {
@@ -25,13 +36,18 @@ OutputFile::~OutputFile() {
 
 void OutputFile::append(std::string_view bytes) {
     size_ += bytes.size();
-    while (!bytes.empty()) {
-        const int64_t taken = file_.sink.write(file_.sink.context, bytes.data(), bytes.size());
-        if (taken <= 0) {
-            fail("cannot write: {}", std::strerror(taken == 0 ? EIO : static_cast<int>(-taken)));
-        }
-        bytes.remove_prefix(taken);
+    write_all(bytes,
+              [&](std::string_view rest) { return file_.sink.write(file_.sink.context, rest.data(), rest.size()); });
+}
+
+void OutputFile::write_at(uint64_t offset, std::string_view bytes) {
+    if (file_.sink.write_at == nullptr) {
+        fail("this format can only be written to a regular file");
     }
+    size_ = std::max<uint64_t>(size_, offset + bytes.size());
+    write_all(bytes, [&](std::string_view rest) {
+        return file_.sink.write_at(file_.sink.context, rest.data(), rest.size(), offset + bytes.size() - rest.size());
+    });
 }
 
 void OutputFile::publish() {
@@ -65,39 +81,6 @@ void CallbackSink::rethrow() const {
     if (failure_) {
         std::rethrow_exception(failure_);
     }
-}
-
-TemporarySibling::TemporarySibling(const std::string &path) {
-    namespace fs = std::filesystem;
-    std::error_code error;
-    // A link stays a link, to the new file.
-    const fs::path resolved = fs::weakly_canonical(path, error);
-    const fs::path destination = error ? fs::path(path) : resolved;
-    if (fs::exists(destination, error) && !fs::is_regular_file(destination, error)) {
-        fail("this format can only be written to a regular file");
-    }
-    destination_ = destination.string();
-    static int serial = 0;
-    for (int descriptor = -1; descriptor < 0 || close(descriptor) != 0;) {
-        temporary_ = (destination.parent_path() / fmt::format(".hldump-{}-{}", getpid(), serial++)).string();
-        descriptor = open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-        if (descriptor < 0 && errno != EEXIST) {
-            fail("cannot create the file: {}", std::strerror(errno));
-        }
-    }
-}
-
-TemporarySibling::~TemporarySibling() {
-    if (!temporary_.empty()) {
-        unlink(temporary_.c_str());
-    }
-}
-
-void TemporarySibling::commit() {
-    if (std::rename(temporary_.c_str(), destination_.c_str()) != 0) {
-        fail("cannot finish the file: {}", std::strerror(errno));
-    }
-    temporary_.clear();
 }
 
 } // namespace hldump::tool

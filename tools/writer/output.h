@@ -20,6 +20,8 @@ public:
     ~OutputFile();
 
     void append(std::string_view bytes);
+    // For a writer that goes back to patch its headers. Do not mix it with append().
+    void write_at(uint64_t offset, std::string_view bytes);
     // Puts what there is so far at the path, and keeps it there whatever follows.
     void publish();
     void commit();
@@ -52,25 +54,6 @@ private:
     std::function<void(std::string_view)> write_;
     std::exception_ptr failure_;
     hldump_sink sink_{};
-};
-
-// A hidden file beside `path`, for libraries that open files themselves. It is removed unless it
-// is committed.
-class TemporarySibling {
-public:
-    explicit TemporarySibling(const std::string &path);
-    TemporarySibling(const TemporarySibling &) = delete;
-    TemporarySibling &operator=(const TemporarySibling &) = delete;
-    ~TemporarySibling();
-
-    const std::string &path() const {
-        return temporary_;
-    }
-    // Renames it to the path that it was made for.
-    void commit();
-
-private:
-    std::string destination_, temporary_;
 };
 
 } // namespace hldump::tool

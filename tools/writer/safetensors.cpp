@@ -42,7 +42,7 @@ void write_safetensors(const std::string &path, const std::vector<Tensor> &tenso
     file.append(text);
     for (size_t done = 0; done < order.size(); done++) {
         report_progress("writing", done, order.size());
-        append_tensor(file, tensors[order[done]], "raw");
+        encode_tensor(tensors[order[done]], "raw", [&](std::string_view bytes) { file.append(bytes); });
     }
     file.commit();
 }

@@ -68,8 +68,8 @@ std::string output_format_list() {
     return list;
 }
 
-void append_tensor(OutputFile &file, const Tensor &tensor, const char *format) {
-    CallbackSink sink([&](std::string_view bytes) { file.append(bytes); });
+void encode_tensor(const Tensor &tensor, const char *format, const std::function<void(std::string_view)> &write) {
+    CallbackSink sink(write);
     hldump_options settings = runtime_options(format, tensor, HLDUMP_COMPRESS_OFF);
     settings.npy = HLDUMP_NPY_NUMPY;
     const hldump_status status = hldump_write_to_sink(sink.get(), "tensor", HalideView(tensor.load()).get(), &settings);
