@@ -13,6 +13,9 @@ ruff check --quiet
 ruff format --check --quiet
 tracked '*.py' ':!:*/test_*.py' ':!:*/conftest.py' ':!:test/support' | xargs -r mypy
 
+echo "lint: layers"
+python cmake/scripts/check_layers.py
+
 echo "lint: eslint, css-tree, tidy"
 # Where Debian keeps Node's modules, which only its own Node searches unasked.
 export NODE_PATH=/usr/share/nodejs${NODE_PATH:+:$NODE_PATH}

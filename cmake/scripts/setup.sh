@@ -64,6 +64,13 @@ halide_config_under() {
     [[ -n $config ]] && dirname "$config"
 }
 
+# Installs another major version's wheel beside the usual one, and prints its HalideConfig.cmake's folder.
+older_halide_dir() {
+    local folder=$PWD/.venv/halide$1
+    [[ -d $folder ]] || .venv/bin/pip install -q --only-binary :all: --no-deps --target "$folder" "halide==$1.*" >&2
+    halide_config_under "$folder"
+}
+
 # Prints the folder of HalideConfig.cmake: the user's, else the wheel's, else Debian's.
 find_halide() {
     local given=${Halide_DIR:-${Halide_ROOT:-${HALIDE_ROOT:-}}} wheel
