@@ -27,6 +27,7 @@
 #include "emit/find_ring_slot.cpp"
 #include "emit/inject_records.cpp"
 #include "emit/redirect_dumps.cpp"
+#include "emit/relay_errors.cpp"
 #include "emit/remove_markers.cpp"
 #include "emit/runtime_calls.cpp"
 #include "emit/work_out_layout.cpp"

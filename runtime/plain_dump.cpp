@@ -10,7 +10,7 @@ namespace {
 uint32_t plain_frame_number;
 
 struct {
-    uint32_t lock = 0;
+    ForkSafeLock lock;
     NameTable calls, owners;
 } plain_paths;
 
@@ -49,7 +49,7 @@ void write_moved_path(ByteWriter &out, Text path, bool has_directory, bool has_f
     }
     Text kept = has_format ? without_extension(path) : path;
     kept = has_directory && leads_elsewhere ? file_name_of(kept) : kept;
-    with_lock(plain_paths.lock, [&] { kept = plain_paths.owners.claim(kept, path) ? kept : path; });
+    with_lock(plain_paths.lock.word(), [&] { kept = plain_paths.owners.claim(kept, path) ? kept : path; });
     if (!has_directory) {
         return write_expanded(out, kept, call);
     }
@@ -98,6 +98,7 @@ hldump_status plain_dump(const Caller &caller, const char *path, halide_buffer_t
         return write_plain_file(caller, path, nullptr, buffer);
     }
     if (!is_selected(Spellings::of_file(path))) {
+        note_filtered_dump();
         return success();
     }
     if (is_capturing(caller.user_context)) {
@@ -107,7 +108,7 @@ hldump_status plain_dump(const Caller &caller, const char *path, halide_buffer_t
         has_setting(Setting::Dir) || has_setting(Setting::Format) || Text(path).find('{') < length_of(path);
     uint64_t call = 0;
     if (redirected || has_setting(Setting::Frames)) {
-        with_lock(plain_paths.lock, [&] { call = plain_paths.calls.next(path); });
+        with_lock(plain_paths.lock.word(), [&] { call = plain_paths.calls.next(path); });
     }
     const uint32_t frame = __atomic_load_n(&plain_frame_number, __ATOMIC_RELAXED);
     // Until the program says where its frames end, each call for a path counts as one.

@@ -4,6 +4,7 @@
 #include "../hooks/pipeline_of.h"
 #include "../include/hldump_halide.h"
 #include "redirect_dumps.h"
+#include "relay_errors.h"
 
 namespace hldump::internal {
 namespace {
@@ -23,7 +24,6 @@ int32_t dump_from_jit(void *user_context, const char *path, halide_buffer_t *buf
 }
 
 } // namespace
-
 } // namespace hldump::internal
 
 void hldump::attach(Halide::Pipeline pipeline) {
@@ -32,7 +32,7 @@ void hldump::attach(Halide::Pipeline pipeline) {
         externs.insert_or_assign(name, Halide::JITExtern(function));
     };
     provide("hldump_debug_to_file", &internal::dump_from_jit);
-    provide("hldump_begin_call", &hldump_begin_call);
+    provide("hldump_begin_call", &internal::begin_jit_call);
     provide("hldump_record_algorithm", &hldump_record_algorithm);
     provide("hldump_record_argument", &hldump_record_argument);
     provide("hldump_wants_stage", &hldump_wants_stage);
@@ -42,7 +42,7 @@ void hldump::attach(Halide::Pipeline pipeline) {
     provide("hldump_note_result", &hldump_note_result);
     // Halide cannot deduce a signature that returns void.
     const Halide::ExternSignature destructor(Halide::Type(), true, {Halide::Handle(), Halide::Handle()});
-    provide("hldump_end_call", Halide::ExternCFunction(reinterpret_cast<void *>(hldump_end_call), destructor));
+    provide("hldump_end_call", Halide::ExternCFunction(reinterpret_cast<void *>(internal::end_jit_call), destructor));
     pipeline.set_jit_externs(externs);
     internal::redirect_dumps(pipeline);
 }

@@ -29,6 +29,21 @@ public:
         return value == nullptr || (*value)++ == 0;
     }
 
+    // The name's number, which starts at 0. Null if the table is full.
+    uint64_t *find(Text name) {
+        const uint64_t key = name.hash();
+        for (size_t i = 0; i < size; i++) {
+            if (entries[i].key == key) {
+                return &entries[i].value;
+            }
+        }
+        if (size == capacity) {
+            return nullptr;
+        }
+        entries[size] = {key, 0};
+        return &entries[size++].value;
+    }
+
     void clear() {
         size = 0;
         shared = 0;
@@ -43,20 +58,6 @@ private:
     Entry entries[capacity] = {};
     size_t size = 0;
     uint64_t shared = 0;
-
-    uint64_t *find(Text name) {
-        const uint64_t key = name.hash();
-        for (size_t i = 0; i < size; i++) {
-            if (entries[i].key == key) {
-                return &entries[i].value;
-            }
-        }
-        if (size == capacity) {
-            return nullptr;
-        }
-        entries[size] = {key, 0};
-        return &entries[size++].value;
-    }
 };
 
 } // namespace

@@ -6,6 +6,15 @@
 
 namespace {
 
+// Closes the JSON object too.
+inline void write_finished(ByteWriter &out, const char *stage) {
+    if (stage != nullptr) {
+        out.text(", \"finished\": ");
+        write_json_string(out, stage);
+    }
+    out.text("}");
+}
+
 struct Frame {
     Stream *stream;
     void *user_context;
@@ -52,7 +61,8 @@ struct Frame {
         };
         with_stream([&] {
             stream->append_npy(user_context, name(rest), array, elements);
-            stream->note_record(user_context);
+            stream->replace_older(user_context);
+            note_progress(Progress::Settled);
             count++;
         });
     }
@@ -73,16 +83,36 @@ struct Frame {
         stream->locked([&] { stream->flush(user_context); });
     }
 
-    // `details` writes any further keys.
-    template<typename WriteDetails>
-    void end(int32_t result, WriteDetails details) const {
+    void replace_older() const {
+        stream->locked([&] { stream->replace_older(user_context); });
+    }
+
+    // The error handler may well abort next. `finished` is a stage's name, or null.
+    void append_error(Text message, const char *finished) const {
+        append_json([](ByteWriter &out) { out.text("@error.json"); },
+                    [&](ByteWriter &out) {
+                        out.text("{\"message\": ");
+                        write_json_string(out, message);
+                        write_finished(out, finished);
+                    });
+        replace_older();
+        flush();
+    }
+
+    void end(int32_t result, Text message = {}, const char *finished = nullptr) const {
         append_json([](ByteWriter &out) { out.text("@end.json"); },
                     [&](ByteWriter &out) {
                         out.text("{\"result\": ");
                         out.decimal(result);
-                        details(out);
-                        out.text("}");
+                        if (result != 0 && message.size > 0) {
+                            out.text(", \"message\": ");
+                            write_json_string(out, message);
+                        }
+                        write_finished(out, result != 0 ? finished : nullptr);
                     });
+        if (result != 0) {
+            replace_older();
+        }
         flush();
     }
 };

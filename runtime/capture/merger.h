@@ -125,6 +125,13 @@ public:
         }
     }
 
+    void forget_parent() {
+        for (uint32_t index = 0; index < batch_count; index++) {
+            batches[index].lock = keys[index] = 0;
+            batches[index].records = batches[index].line = 0;
+        }
+    }
+
 private:
     static constexpr uint32_t batch_count = 64;
 
@@ -155,6 +162,8 @@ struct Merger {
         return false;
     }
     void flush(const Frame &) {
+    }
+    void forget_parent() {
     }
 };
 

@@ -17,6 +17,9 @@ hldump_status record_plain_dump(void *, const char *, const uint32_t &, halide_b
     return failure(HLDUMP_UNSUPPORTED, no_capture);
 }
 
+void note_filtered_dump() {
+}
+
 void advance_plain_frame(uint32_t &frame) {
     __atomic_fetch_add(&frame, 1, __ATOMIC_RELAXED);
 }

@@ -3,8 +3,7 @@
 
 #include "../base/read_buffer.h"
 #include "../include/hldump_internal.h"
-#include "merger.h"
-#include "plain_frame.h"
+#include "session.h"
 
 namespace {
 
@@ -20,7 +19,7 @@ struct PipelineCall {
     Frame frame;
     const hldump_stage *descriptions;
     int32_t result;
-    uint32_t has_result;
+    uint32_t has_result, process;
     Arguments arguments;
     const char *finished; // the last root stage that did, or null
 
@@ -45,16 +44,18 @@ struct PipelineCall {
         out.text("]}");
     }
 
+    // An extern stage may fork, and the child return through the pipeline.
+    bool is_parents() const {
+        return process != hldump_platform_process_id();
+    }
+
+    const char *last_finished() const {
+        return __atomic_load_n(&finished, __ATOMIC_RELAXED);
+    }
+
     void flush() const {
         merger.flush(frame);
         frame.flush();
-    }
-
-    void write_failure(ByteWriter &out) const {
-        if (const char *stage = __atomic_load_n(&finished, __ATOMIC_RELAXED)) {
-            out.text(", \"finished\": ");
-            write_json_string(out, stage);
-        }
     }
 
     void record(int32_t index, const void *storage, const Source &source) {
@@ -130,31 +131,42 @@ void write_argument_json(ByteWriter &out, Text name, const char *kind, const Sou
 HLDUMP_PUBLIC void *hldump_begin_call(void *user_context, void *memory, const char *pipeline, const char *target,
                                       const void *stages, int32_t stage_count, const void *buffers,
                                       int32_t buffer_count) {
-    if (!is_capturing(user_context) ||
-        is_bounds_query(static_cast<const halide_buffer_t *const *>(buffers), buffer_count)) {
+    Frame frame = {nullptr, user_context, {}, 0, false};
+    with_capture(user_context, [&] {
+        if (!is_bounds_query(static_cast<const halide_buffer_t *const *>(buffers), buffer_count)) {
+            with_lock(destination.lock, [&] {
+                frame.number = destination.next_frame_of(pipeline);
+                frame.stream = destination.enter(user_context, frame.number);
+            });
+        }
+    });
+    if (frame.stream == nullptr) {
         return nullptr;
     }
+    frame.pipeline = pipeline;
+    frame.write_through = parsed_setting(Setting::Sync, parse_switch, int32_t(0)) != 0;
     auto &call =
         PipelineCall::of(reinterpret_cast<void *>(uintptr_t(round_up(uintptr_t(memory), alignof(PipelineCall)))));
-    call = {{nullptr, user_context, pipeline, 0, parsed_setting(Setting::Sync, parse_switch, int32_t(0)) != 0},
+    call = {frame,
             static_cast<const hldump_stage *>(stages),
             -1, // Halide's generic error, for a failure that passes no assertion of ours
             0,
+            hldump_platform_process_id(),
             Arguments(parsed_setting(Setting::Arguments, parse_switch, int32_t(Arguments::Filtered))),
             nullptr};
-    with_lock(destination.lock, [&] {
-        call.frame.number = destination.next_frame_of(pipeline);
-        call.frame.stream = destination.enter(user_context, call.frame.number);
-    });
-    if (call.frame.stream == nullptr) {
-        return nullptr;
-    }
+    bool wants_any = false;
     for (int32_t index = 0; index < stage_count; index++) {
         call.stage(index) = {0, is_selected(Spellings::of_stage(call.descriptions[index].name))};
+        wants_any = wants_any || call.stage(index).wanted;
     }
     call.frame.append_json([](ByteWriter &out) { out.text("@begin.json"); },
                            [&](ByteWriter &out) { call.write_description(out, target, stage_count); });
-    call.frame.flush(); // so that a crash leaves an unfinished frame, and not none
+    // A crash must leave an unfinished frame, and not an older run's capture. A mistyped filter spares that.
+    if (wants_any) {
+        call.frame.replace_older();
+    }
+    call.frame.flush();
+    error_watch.begin(&call, call.frame);
     return &call;
 }
 
@@ -170,9 +182,9 @@ HLDUMP_PUBLIC int32_t hldump_record_argument(void *call, const char *name, const
         return 0;
     }
     // A scalar costs next to nothing, and the stages that are selected cannot be recomputed without it.
-    const bool is_output = Text(kind) == "output";
-    const bool filtered = !is_output && arguments == Arguments::Filtered &&
-                          !is_selected(Spellings::of_stage(name), Text(kind) == "scalar");
+    const bool is_output = Text(kind) == "output", is_scalar = Text(kind) == "scalar";
+    const bool filtered =
+        !is_output && arguments == Arguments::Filtered && !is_selected(Spellings::of_stage(name), is_scalar);
     const bool has_values = !is_output && !filtered;
     Source source = {};
     hldump_status status = read_buffer(buffer, source);
@@ -197,8 +209,11 @@ HLDUMP_PUBLIC int32_t hldump_record_argument(void *call, const char *name, const
     if (has_values) {
         frame.with_stream([&] {
             frame.stream->append_npy(frame.user_context, frame.name(member(".npy")), source.array, npy_view_of(source));
-            frame.stream->note_record(frame.user_context);
         });
+    }
+    if (has_values && !is_scalar) {
+        frame.replace_older();
+        note_progress(Progress::Settled);
     }
     return 0;
 }
@@ -231,16 +246,23 @@ HLDUMP_PUBLIC int32_t hldump_record_region(void *call, int32_t stage, const void
 
 HLDUMP_PUBLIC int32_t hldump_finish_stage(void *call, int32_t stage) {
     PipelineCall &self = PipelineCall::of(call);
-    self.flush();
+    if (!self.is_parents()) {
+        self.flush();
+    }
     __atomic_store_n(&self.finished, self.descriptions[stage].name, __ATOMIC_RELAXED);
     return 0;
 }
 
 HLDUMP_PUBLIC int32_t hldump_flush_call(void *call) {
-    if (call != nullptr) {
+    if (call != nullptr && !PipelineCall::of(call).is_parents()) {
         PipelineCall::of(call).flush();
+        error_watch.expect(call, PipelineCall::of(call).last_finished());
     }
     return 0;
+}
+
+HLDUMP_PUBLIC void hldump_note_error(void *user_context, const char *message) {
+    hear_error(user_context, message);
 }
 
 HLDUMP_PUBLIC int32_t hldump_note_result(void *call, int32_t result) {
@@ -252,11 +274,11 @@ HLDUMP_PUBLIC int32_t hldump_note_result(void *call, int32_t result) {
 
 HLDUMP_PUBLIC void hldump_end_call(void *user_context, void *call) {
     const PipelineCall &self = PipelineCall::of(call);
+    if (self.is_parents()) {
+        return;
+    }
     merger.flush(self.frame);
-    self.frame.end(self.result, [&](ByteWriter &out) {
-        if (self.result != 0) {
-            self.write_failure(out);
-        }
-    });
+    error_watch.end(call, [&](Text message) { self.frame.end(self.result, message, self.last_finished()); });
+    note_progress(self.result == 0 && has_setting(Setting::Filter) ? Progress::StagesLeftOut : Progress::Settled);
     with_lock(destination.lock, [&] { destination.leave(user_context, self.frame.stream); });
 }

@@ -38,28 +38,32 @@ public:
                               [](ByteWriter &out) { out.text(R"({"type": "bfloat16"})"); });
         }
         frame.append_record(stage, count, source.array, npy_view_of(source));
+        if (destination.has_exited()) {
+            end();
+        }
     }
 
     void end() {
         if (begun && frame.stream != nullptr) {
             frame.user_context = nullptr;
-            if (process == hldump_platform_process_id()) {
-                frame.end(0, [](ByteWriter &) {});
-            }
+            frame.end(0);
             with_lock(destination.lock, [&] { destination.leave(nullptr, frame.stream); });
         }
         begun = false;
     }
 
+    void forget_parent() {
+        lock = 0;
+        begun = false;
+    }
+
 private:
     bool begun = false;
-    uint32_t process = 0;
     Frame frame = {};
     NameTable counts, owners;
 
     void begin(void *user_context, uint64_t number) {
         begun = true;
-        process = hldump_platform_process_id();
         counts.clear();
         frame = {nullptr, user_context, "debug_to_file", number, true};
         with_lock(destination.lock, [&] { frame.stream = destination.enter(user_context, number); });
@@ -71,14 +75,5 @@ private:
 };
 
 PlainFrame plain_frame;
-
-// Brings the capture into line with the settings, and returns whether there is one.
-inline bool is_capturing(void *user_context) {
-    const uint64_t key = destination.wanted();
-    if (key != 0 || destination.is_begun()) {
-        with_lock(plain_frame.lock, [&] { plain_frame.follow(user_context, key); });
-    }
-    return key != 0;
-}
 
 } // namespace

@@ -6,35 +6,48 @@
 #include "../io/lock.h"
 #include "../io/log.h"
 #include "../write/elements.h"
+#include "progress.h"
 #include "tar.h"
 
 namespace {
-
-constexpr size_t capture_buffer_bytes = HLDUMP_POOL_SLOTS > 0 ? 1 << 20 : 512;
 
 class Stream {
 public:
     char path[max_path_bytes] = {};
 
-    // `sink` is null to open `path`. `spent` counts against the limit.
-    void open(void *user_context, const hldump_sink *sink, uint64_t size_limit, uint64_t spent) {
+    // Returns the platform's error, for start().
+    int open_path(int32_t keeps) {
         file = {};
+        file.keeps = keeps;
+        return hldump_platform_open(&file, path, HLDUMP_SIZE_UNKNOWN);
+    }
+
+    // `sink` is null after open_path. `memory` makes two buffers, and `spent` counts against the limit.
+    void start(void *user_context, const hldump_sink *sink, int error, Scratch memory, uint64_t size_limit,
+               uint64_t spent) {
+        buffer_bytes = memory.size / 2;
+        buffers[0] = memory.data;
+        buffers[1] = memory.data + buffer_bytes;
         limit = size_limit;
         spent_before = spent;
-        has_record = published = false;
-        const int error = sink != nullptr ? 0 : hldump_platform_open(&file, path, HLDUMP_SIZE_UNKNOWN);
+        may_replace = published = false;
         owns_file = sink == nullptr && error == 0;
-        out = Output(sink != nullptr ? *sink : file.sink, buffers[0], capture_buffer_bytes);
+        out = Output(sink != nullptr ? *sink : file.sink, buffers[0], buffer_bytes);
         behind = {};
         filling = 0;
         algorithms.clear();
-        behind_lock = 0; // a forked child may have inherited it held
         set_running(true);
         if (error != 0) {
             return stop(user_context, failure(HLDUMP_IO_ERROR, "not capturing: cannot open for writing", error));
         }
         append_mark("@capture.json",
                     [](ByteWriter &json) { json.text(R"({"format": "hldump capture", "version": 1})"); });
+    }
+
+    // The file, and what is buffered for it, are the parent's.
+    void forget_parent() {
+        lock = behind_lock = running = 0;
+        behind = {};
     }
 
     // Runs `work` under the lock. If that fills a buffer, other threads can go on while it is written.
@@ -90,10 +103,10 @@ public:
         });
     }
 
-    // The first record displaces any older capture.
-    void note_record(void *user_context) {
-        if (is_running() && !has_record) {
-            has_record = true;
+    // Until this is called, an older capture stays at the path.
+    void replace_older(void *user_context) {
+        if (is_running() && !may_replace) {
+            may_replace = true;
             flush(user_context);
         }
     }
@@ -105,7 +118,7 @@ public:
         catch_up();
         out.flush();
         check(user_context);
-        if (is_running() && owns_file && !published && (has_record || file.replaces == 0)) {
+        if (is_running() && owns_file && !published && (may_replace || file.replaces == 0)) {
             published = true;
             if (const int error = hldump_platform_publish(&file)) {
                 return stop(user_context, failure(HLDUMP_IO_ERROR, "capture stopped: cannot finish the file", error));
@@ -128,7 +141,11 @@ public:
             }
         }
         const bool kept_older = is_running() && owns_file;
-        stop(user_context, success(kept_older ? "nothing was recorded, so the older capture was kept" : nullptr));
+        stop(user_context, success());
+        if (kept_older) {
+            say(user_context, success("HLDUMP_FILTER selects no stage, so the older capture was kept"),
+                Channel::StandardError);
+        }
     }
 
 private:
@@ -136,10 +153,11 @@ private:
     Output out, behind;
     uint32_t lock = 0, behind_lock = 0, running = 0;
     uint64_t limit = 0, spent_before = 0;
-    bool owns_file = false, has_record = false, published = false;
+    bool owns_file = false, may_replace = false, published = false;
     int filling = 0;
     NameTable algorithms;
-    uint8_t buffers[2][capture_buffer_bytes] = {};
+    uint8_t *buffers[2] = {};
+    size_t buffer_bytes = 0;
 
     // Must come before `out` writes anything.
     void catch_up() {
@@ -174,13 +192,13 @@ private:
             return stop_at_limit(user_context);
         }
         // The file ends on a whole member between writes, in case the process is killed.
-        if (member.size_in_tar() > capture_buffer_bytes) {
+        if (member.size_in_tar() > buffer_bytes) {
             catch_up();
             out.flush();
             member.write(out, content);
             out.flush();
         } else {
-            if (out.held().size + member.size_in_tar() > capture_buffer_bytes) {
+            if (out.held().size + member.size_in_tar() > buffer_bytes) {
                 change_buffers();
             }
             member.write(out, content);
@@ -189,7 +207,7 @@ private:
     }
 
     HLDUMP_NOINLINE void stop_at_limit(void *user_context) {
-        if (owns_file && file.replaces != 0 && !has_record) {
+        if (owns_file && file.replaces != 0 && !may_replace) {
             return stop(user_context, success("no record fits in HLDUMP_LIMIT, so the older capture was kept"));
         }
         catch_up();
@@ -222,9 +240,10 @@ private:
         }
     }
 
-    void say(void *user_context, hldump_status status) const {
+    void say(void *user_context, hldump_status status, Channel channel = Channel::HalidePrint) const {
         status.path = path;
-        log_line(user_context, [&](ByteWriter &line) { describe(line, status, max_line_bytes); });
+        note_progress(Progress::Settled);
+        log_line(user_context, channel, [&](ByteWriter &line) { describe(line, status, max_line_bytes); });
     }
 };
 

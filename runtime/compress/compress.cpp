@@ -1,6 +1,7 @@
 // hldump::compress: a few compressors in static memory. Level 1 is ISA-L's where that was found.
 
 #include "../base/linkage.h"
+#include "../io/lock.h"
 #include "deflater.h"
 
 namespace {
@@ -29,6 +30,12 @@ void release(hldump_deflater *base) {
 
 // Waiting is safe, since a dump that holds a compressor waits for no other thread.
 extern "C" HLDUMP_STRONG hldump_deflater *hldump_acquire_deflater() {
+    static ForkWatch watch;
+    watch.once_in_child([] {
+        for (uint32_t index = 0; index < deflater_count; index++) {
+            deflaters[index].lock = deflater_users[index] = 0;
+        }
+    });
     const auto users = [](uint32_t index) { return __atomic_load_n(&deflater_users[index], __ATOMIC_RELAXED); };
     uint32_t quietest = 0;
     for (uint32_t index = 1; index < deflater_count; index++) {

@@ -126,7 +126,8 @@ void hldump_next_frame(void);
  * its context must last until hldump_end_capture has been called and running pipelines return. */
 hldump_status hldump_capture_to_sink(const hldump_sink *sink);
 
-/* Ends the capture, once running pipelines return. A program that exits normally need not. */
+/* Ends the capture, once running pipelines return. A program that exits normally need not. Later
+ * calls go to a new file beside it, unless hldump_set names the path again. */
 void hldump_end_capture(void);
 
 /* ---- Platform hooks ----
@@ -135,14 +136,23 @@ void hldump_end_capture(void);
 
 #define HLDUMP_SIZE_UNKNOWN UINT64_MAX
 
+/* Which files a capture must not replace. Where open finds one, it returns EEXIST (17), and the capture
+ * tries another name. A hook that ignores this replaces any file. */
+enum hldump_keeps {
+    HLDUMP_KEEP_OPEN = 1,     /* a capture that is still being written */
+    HLDUMP_KEEP_THIS_RUN = 2, /* that, or one written by this run of the program */
+    HLDUMP_KEEP_ANY = 3
+};
+
 typedef struct hldump_file {
     hldump_sink sink;    /* filled in by open */
     const char *warning; /* a hook may set it, to static text */
     int32_t replaces;    /* set by open where publishing will displace an older file */
+    int32_t keeps;       /* given to open: an hldump_keeps for a capture, and 0 for a dump */
     uint64_t state[48];  /* the platform's own */
 } hldump_file;
 
-/* Prepares a zeroed `file` to take `size` bytes that are meant for `path`, which outlives it. */
+/* Prepares `file`, zeroed but for `keeps`, to take `size` bytes for `path`, which outlives it. */
 int hldump_platform_open(hldump_file *file, const char *path, uint64_t size);
 /* Puts what was written so far at the path, and leaves the file open for more. */
 int hldump_platform_publish(hldump_file *file);
@@ -155,7 +165,7 @@ const char *hldump_platform_getenv(const char *name);
 uint32_t hldump_platform_process_id(void);
 /* NULL where the number has no text. */
 const char *hldump_platform_error_text(int error);
-/* Takes one line with its newline. Used where halide_print is not linked. */
+/* Takes one line with its newline. Used where halide_print is not linked, or might write into a capture. */
 void hldump_platform_log(const char *line);
 /* `word` starts at 0 and belongs to these two. */
 void hldump_platform_lock(uint32_t *word);

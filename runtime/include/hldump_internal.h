@@ -35,6 +35,8 @@ hldump_deflater *hldump_acquire_deflater(void);
 /* hldump_debug_to_file, with the JIT's thread pool. A failure is also described in `message`. */
 int32_t hldump_debug_to_file_for_jit(void *user_context, const char *path, struct halide_buffer_t *buffer,
                                      hldump_parallel_for parallel_for, char *message, size_t size);
+/* Tells the calls that are being recorded of a message that is on its way to an error handler. */
+void hldump_note_error(void *user_context, const char *message);
 
 /* ---- From an instrumented pipeline to the runtime ----
  * Compiled pipelines depend on these, so they never change. Arrays are void pointers because that
@@ -67,7 +69,8 @@ int32_t hldump_record_region(void *call, int32_t stage, const void *storage, int
                              int32_t rank, const void *dimensions);
 /* Follows the last record of a stage that is computed at root. Its records then survive a crash. */
 int32_t hldump_finish_stage(void *call, int32_t stage);
-/* These two accept NULL. The first result is kept, and each is returned. */
+/* These two accept NULL, and come before and after a failed assertion raises its error. The first
+ * result is kept, and each is returned. */
 int32_t hldump_flush_call(void *call);
 int32_t hldump_note_result(void *call, int32_t result);
 void hldump_end_call(void *user_context, void *call);

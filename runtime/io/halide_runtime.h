@@ -1,8 +1,11 @@
-// The two functions of Halide's runtime that are used where they are linked. Each is null if it is
+// The functions of Halide's runtime that are used where they are linked. Each is null if it is
 // not, or if the linker has no way to tell.
 #pragma once
 
 #include "../include/hldump.h"
+#include "../platform/host.h"
+
+using HalideErrorHandler = void (*)(void *user_context, const char *message);
 
 #if defined(__APPLE__) && !defined(HLDUMP_PLATFORM_NONE)
 
@@ -35,6 +38,7 @@ Function look_up(const char *name) {
 extern "C" {
 __attribute__((weak)) void halide_print(void *user_context, const char *text);
 __attribute__((weak)) int halide_do_par_for(void *user_context, hldump_task task, int min, int size, uint8_t *closure);
+__attribute__((weak)) HalideErrorHandler halide_set_error_handler(HalideErrorHandler handler);
 }
 
 #define HLDUMP_IF_LINKED(Function, name) name
@@ -43,10 +47,14 @@ __attribute__((weak)) int halide_do_par_for(void *user_context, hldump_task task
 
 namespace {
 
-using HalidePrint = void (*)(void *user_context, const char *text);
+using HalideSetErrorHandler = HalideErrorHandler (*)(HalideErrorHandler);
 
 inline HalidePrint linked_halide_print() {
     return HLDUMP_IF_LINKED(HalidePrint, halide_print);
+}
+
+inline HalideSetErrorHandler linked_halide_set_error_handler() {
+    return HLDUMP_IF_LINKED(HalideSetErrorHandler, halide_set_error_handler);
 }
 
 inline hldump_parallel_for linked_halide_parallel_for() {

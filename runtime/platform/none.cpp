@@ -1,10 +1,27 @@
 // The hooks for bare metal: no files, environment or console until the program supplies them.
 
+#include "host.h"
 #include "spin_lock.cpp"
 
 namespace {
 
 constexpr int no_file_system = 38; // ENOSYS on Linux
+
+inline bool names_standard_output(const char * /*path*/) {
+    return false;
+}
+
+inline bool standard_error_joins_output() {
+    return false;
+}
+
+inline const void *this_thread() {
+    return nullptr;
+}
+
+inline void print_without_dying(HalidePrint print, void *user_context, const char *line) {
+    print(user_context, line);
+}
 
 } // namespace
 

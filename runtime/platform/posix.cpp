@@ -9,6 +9,28 @@
 
 #include "posix_file.h"
 
+namespace {
+
+inline bool names_standard_output(const char *path) {
+    struct stat named;
+    return fstatat(AT_FDCWD, path, &named, 0) == 0 && is_standard_output(named);
+}
+
+inline bool standard_error_joins_output() {
+    struct stat error;
+    return fstat(STDERR_FILENO, &error) == 0 && is_standard_output(error);
+}
+
+inline const void *this_thread() {
+    return &errno;
+}
+
+inline void print_without_dying(HalidePrint print, void *user_context, const char *line) {
+    without_fatal_signals([&] { return print(user_context, line), 0; });
+}
+
+} // namespace
+
 HLDUMP_PUBLIC int hldump_platform_open(hldump_file *file, const char *path, uint64_t size) {
     const int error = PosixFile::of(file).open(*file, path, size);
     if (error != 0) {

@@ -12,6 +12,8 @@
 
 #include "../base/byte_writer.h"
 #include "../include/hldump.h"
+#include "host.h"
+#include "posix_capture.h"
 #include "posix_path.h"
 #include "posix_signals.h"
 
@@ -32,6 +34,7 @@ struct __attribute__((may_alias)) PosixFile {
     bool may_signal;
     bool reserves_as_it_grows;
     uint64_t appended, reserved;
+    CaptureClaim claim;
     Location location;
     char temporary[40];
 
@@ -101,10 +104,12 @@ struct __attribute__((may_alias)) PosixFile {
             number = is_digit(c) ? number * 10 + (c - '0') : number;
         }
         struct stat own;
-        const bool is_own = found.is_descriptor && fstat(number, &own) == 0 && own.st_dev == found.info.st_dev &&
-                            own.st_ino == found.info.st_ino;
+        const bool is_own = found.is_descriptor && fstat(number, &own) == 0 && is_same_file(own, found.info);
+        if (is_standard_output(found.info)) {
+            __atomic_store_n(&standard_output_is_taken, 1, __ATOMIC_RELAXED);
+        }
         descriptor = is_own
-                         ? retrying([&] { return fcntl(number, F_DUPFD_CLOEXEC, 0); })
+                         ? duplicate(number)
                          : open_at(location.directory, location.name, O_WRONLY | (found.is_descriptor ? O_APPEND : 0));
         return descriptor < 0 ? -descriptor : 0;
     }
@@ -188,6 +193,7 @@ struct __attribute__((may_alias)) PosixFile {
         state = State::AtPath;
         reserves_as_it_grows = false;
         appended = reserved = 0;
+        claim = {nullptr, file.keeps, -1, false};
         Found found = {};
         if (const int error = locate(path, location, found)) {
             return error;
@@ -207,6 +213,17 @@ struct __attribute__((may_alias)) PosixFile {
         rlimit limit;
         may_signal = getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur != RLIM_INFINITY;
         file.sink = sink(true);
+        if (file.keeps != 0) {
+            claim.path = path;
+            if (const int error = claim.take(location, found)) {
+                return error;
+            }
+            if (found.info.st_size == 0) {
+                descriptor = claim.older;
+                claim.older = -1;
+                return reserve(size, false);
+            }
+        }
         file.replaces = found.exists;
         descriptor = open_hidden(found.exists ? found.info.st_mode & 0777 : 0666, found.exists);
         if (found.exists && (descriptor == -EACCES || descriptor == -EPERM || descriptor == -EROFS)) {
@@ -219,6 +236,9 @@ struct __attribute__((may_alias)) PosixFile {
         }
         if (state == State::AtPath) {
             return 0;
+        }
+        if (file.keeps != 0) {
+            lock_file(descriptor);
         }
         if (found.exists) {
             copy_permissions(path, found.info);
@@ -262,11 +282,19 @@ struct __attribute__((may_alias)) PosixFile {
     }
 
     int publish(hldump_file &file) {
+        const int error = move_to_path(file);
+        if (error == 0) {
+            claim.settle(descriptor);
+        }
+        return error;
+    }
+
+    int move_to_path(hldump_file &file) {
         if (state == State::AtPath) {
             return 0;
         }
         // Some file systems report a failed write only at a close, which must not come too late.
-        if (const int copy = fcntl(descriptor, F_DUPFD_CLOEXEC, 0); copy >= 0 && close(copy) != 0 && errno != EINTR) {
+        if (const int copy = duplicate(descriptor); copy >= 0 && close(copy) != 0 && errno != EINTR) {
             return errno;
         }
         if (state == State::Unnamed) {
@@ -286,7 +314,10 @@ struct __attribute__((may_alias)) PosixFile {
             file.warning = in_place_warning;
             return copy_in_place();
         }
-        state = result == 0 ? State::AtPath : state;
+        if (result == 0) {
+            state = State::AtPath;
+            claim.release_older();
+        }
         return -result;
     }
 
@@ -298,6 +329,7 @@ struct __attribute__((may_alias)) PosixFile {
     }
 
     int release() {
+        claim.release(descriptor);
         remove_temporary();
         // After EINTR the descriptor is closed all the same.
         const int error = descriptor >= 0 && close(descriptor) != 0 && errno != EINTR ? errno : 0;

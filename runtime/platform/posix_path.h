@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #ifdef __linux__
@@ -24,8 +25,43 @@ auto retrying(Call call) {
     return result < 0 ? -errno : result;
 }
 
+// Whatever the host logs would land in a file that took the place of a closed standard stream.
+constexpr int lowest_own_descriptor = 3;
+
+inline int duplicate(int descriptor) {
+    return retrying([&] { return fcntl(descriptor, F_DUPFD_CLOEXEC, lowest_own_descriptor); });
+}
+
 inline int open_at(int directory, const char *name, int flags, mode_t mode = 0) {
-    return retrying([&] { return openat(directory, name, flags | O_CLOEXEC | O_NOCTTY, mode); });
+    // Moving the file afterwards is too late if another thread is logging, so such places are filled first.
+    pollfd standard[lowest_own_descriptor] = {{0, 0, 0}, {1, 0, 0}, {2, 0, 0}};
+    if ((flags & (O_WRONLY | O_RDWR)) != 0) {
+        poll(standard, lowest_own_descriptor, 0);
+    }
+    for (pollfd &place : standard) {
+        place.fd = (place.revents & POLLNVAL) != 0 ? openat(AT_FDCWD, "/dev/null", O_RDONLY | O_CLOEXEC) : -1;
+    }
+    const int opened = retrying([&] { return openat(directory, name, flags | O_CLOEXEC | O_NOCTTY, mode); });
+    const int moved = opened >= 0 && opened < lowest_own_descriptor ? duplicate(opened) : opened;
+    if (moved != opened) {
+        close(opened);
+    }
+    for (const pollfd &place : standard) {
+        if (place.fd >= 0) {
+            close(place.fd);
+        }
+    }
+    return moved;
+}
+
+inline bool is_same_file(const struct stat &a, const struct stat &b) {
+    return a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+// A terminal or /dev/null does not count, since nothing is read back from it.
+inline bool is_standard_output(const struct stat &file) {
+    struct stat output;
+    return !S_ISCHR(file.st_mode) && fstat(STDOUT_FILENO, &output) == 0 && is_same_file(file, output);
 }
 
 enum class FileSystem { Other, Proc, Memory, Ext4 };
@@ -49,8 +85,7 @@ inline bool holds_descriptors([[maybe_unused]] int directory) {
     return false;
 #else
     struct stat own, known;
-    return fstat(directory, &own) == 0 && fstatat(AT_FDCWD, "/dev/fd", &known, 0) == 0 && own.st_dev == known.st_dev &&
-           own.st_ino == known.st_ino;
+    return fstat(directory, &own) == 0 && fstatat(AT_FDCWD, "/dev/fd", &known, 0) == 0 && is_same_file(own, known);
 #endif
 }
 

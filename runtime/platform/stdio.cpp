@@ -6,10 +6,32 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../base/part_path.h"
+#include "host.h"
 #include "spin_lock.cpp"
 #include "stdio_system.h"
 
 namespace {
+
+inline bool names_standard_output(const char *path) {
+    return Text(path).is_one_of("/dev/stdout /dev/fd/1");
+}
+
+inline bool standard_error_joins_output() {
+    return false;
+}
+
+inline bool is_capture_of_this_run(const char * /*path*/) {
+    return false;
+}
+
+inline const void *this_thread() {
+    return &errno;
+}
+
+inline void print_without_dying(HalidePrint print, void *user_context, const char *line) {
+    print(user_context, line);
+}
 
 // ISO C does not promise that a failure sets errno.
 int last_error() {
@@ -31,12 +53,16 @@ struct __attribute__((may_alias)) StdioFile {
         return *reinterpret_cast<StdioFile *>(file->state);
     }
 
-    int open(const char *path) {
+    int open(const char *path, int32_t keeps) {
         static uint32_t turns[61];
         turn = &turns[uint32_t(file_name_of(path).hash()) % 61];
         hldump_platform_lock(turn);
         stream = create_new_file(path);
         unfinished = stream != nullptr ? path : nullptr;
+        if (stream == nullptr && keeps == HLDUMP_KEEP_ANY && errno == EEXIST && !(Text(path).first(5) == "/dev/")) {
+            settle(false);
+            return EEXIST;
+        }
         errno = 0;
         stream = stream != nullptr ? stream : fopen(path, "wb");
         if (stream == nullptr) {
@@ -45,6 +71,9 @@ struct __attribute__((may_alias)) StdioFile {
             return error;
         }
         setvbuf(stream, nullptr, _IONBF, 0); // the runtime has its own buffer
+        if (keeps != 0 && keeps != HLDUMP_KEEP_ANY) {
+            for_each_part(path, [](const char *part) { return remove(part) == 0; });
+        }
         return 0;
     }
 
@@ -70,7 +99,7 @@ struct __attribute__((may_alias)) StdioFile {
 } // namespace
 
 HLDUMP_PUBLIC int hldump_platform_open(hldump_file *file, const char *path, uint64_t /*size*/) {
-    const int error = StdioFile::of(file).open(path);
+    const int error = StdioFile::of(file).open(path, file->keeps);
     file->sink = {StdioFile::of(file).stream, write_to_stream, nullptr, nullptr};
     return error;
 }

@@ -1,6 +1,7 @@
 // What the stdio platform does differently with Windows' C library.
 #pragma once
 
+#include <errno.h>
 #include <stdio.h>
 #ifdef _WIN32
 #include <direct.h>
@@ -32,6 +33,7 @@ HLDUMP_NOINLINE void make_parent_directories(Text path) {
 // Null if something is there already. The older library has no "x" mode.
 inline FILE *create_new_file(const char *path) {
     if (_access(path, 0) == 0) {
+        errno = EEXIST;
         return nullptr;
     }
     make_parent_directories(path);

@@ -50,7 +50,7 @@ constexpr size_t setting_count = sizeof setting_rules / sizeof setting_rules[0];
 
 // The values given to hldump_set lie end to end in `text`, in the order of the rules.
 struct Overrides {
-    uint32_t lock;
+    ForkSafeLock lock;
     uint32_t present; // a bit for each setting
     uint32_t times_set[setting_count];
     uint16_t size[setting_count];
@@ -92,8 +92,11 @@ inline hldump_status override_setting(Text name, const char *given) {
         if (value.size > 0 && rule.is_valid != nullptr && !rule.is_valid(value)) {
             return failure(HLDUMP_BAD_ARGUMENT, rule.expected);
         }
+        if (Setting(index) == Setting::Capture) {
+            note_destination(given);
+        }
         bool fits = false;
-        with_lock(overrides.lock, [&] { fits = overrides.replace(index, value, given != nullptr); });
+        with_lock(overrides.lock.word(), [&] { fits = overrides.replace(index, value, given != nullptr); });
         return fits ? success() : failure(HLDUMP_BAD_ARGUMENT, "the value is too long");
     }
     return failure(HLDUMP_BAD_ARGUMENT, "there is no such setting");
@@ -110,7 +113,7 @@ inline Text setting_from_environment(size_t index) {
     }
     const auto key = uint32_t(value.hash());
     if (__atomic_exchange_n(&reported[index], key, __ATOMIC_RELAXED) != key) {
-        log_line(nullptr, [&](ByteWriter &out) {
+        log_line(nullptr, Channel::HalidePrint, [&](ByteWriter &out) {
             out.text("ignoring ");
             out.text(rule.name);
             out.u8('=');
@@ -122,21 +125,25 @@ inline Text setting_from_environment(size_t index) {
     return {};
 }
 
+inline bool is_overridden(Setting setting) {
+    return (__atomic_load_n(&overrides.present, __ATOMIC_RELAXED) >> size_t(setting) & 1) != 0;
+}
+
 // Calls use(value) if the setting has one. `use` may run under a lock, so it only computes.
 template<typename Use>
 void with_setting(Setting setting, Use use) {
     const auto index = size_t(setting);
-    const bool overridden = (__atomic_load_n(&overrides.present, __ATOMIC_RELAXED) >> index & 1) != 0;
-    if (overridden) {
-        hldump_platform_lock(&overrides.lock);
+    uint32_t *const lock = is_overridden(setting) ? &overrides.lock.word() : nullptr;
+    if (lock != nullptr) {
+        hldump_platform_lock(lock);
     }
     const Text value =
-        overridden ? Text(overrides.start_of(index), overrides.size[index]) : setting_from_environment(index);
+        lock != nullptr ? Text(overrides.start_of(index), overrides.size[index]) : setting_from_environment(index);
     if (value.size > 0) {
         use(value);
     }
-    if (overridden) {
-        hldump_platform_unlock(&overrides.lock);
+    if (lock != nullptr) {
+        hldump_platform_unlock(lock);
     }
 }
 

@@ -51,7 +51,7 @@ Pipeline example(const std::string &name) {
                        filled<float>({64, 250, 250, 3}));
 }
 
-// The size of the records, less their npy headers.
+// The size of the records and the inputs, less their npy headers.
 size_t bytes_of_values(const std::string &capture) {
     std::ifstream tar(capture, std::ios::binary);
     size_t total = 0;

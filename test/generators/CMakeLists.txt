@@ -40,3 +40,14 @@ hldump_add_pytest(jit_captures test_scenarios.py
 # The longest test starts first, and RANDOM_SCHEDULES can make it far longer.
 set_tests_properties(jit_captures PROPERTIES COST 100 TIMEOUT 3600 LABELS jit)
 hldump_add_pytest(aot_captures test_runtime.py ENVIRONMENT CAPTURE_DRIVER=$<TARGET_FILE:capture_driver>)
+
+add_executable(troubled_generator troubled_generator.cpp)
+hldump_tune_halide_program(troubled_generator)
+target_link_libraries(troubled_generator PRIVATE Halide::Generator hldump::halide)
+hldump_add_halide_library(troubled FROM troubled_generator USE_RUNTIME camera.runtime)
+add_executable(troubled_driver troubled_driver.cpp)
+target_compile_options(troubled_driver PRIVATE -O0)
+target_link_libraries(troubled_driver PRIVATE troubled test_support)
+# A handler that jumps out of a pipeline leaks its allocations.
+hldump_add_pytest(troubled_runs test_runs.py
+                  ENVIRONMENT TROUBLED_DRIVER=$<TARGET_FILE:troubled_driver> ASAN_OPTIONS=detect_leaks=0)

@@ -305,6 +305,24 @@ TEST(Behaviour, FailureUndefAndArguments) {
     hldump_set("HLDUMP_ARGUMENTS", nullptr);
 }
 
+TEST(Behaviour, AnErrorReachesTheCaptureAndTheCallersHandler) {
+    static std::string heard;
+    Func early("early"), out("out");
+    early(x) = x;
+    out(x) = require(early(x) < 2, x, "too large");
+    early.compute_root();
+    hldump::instrument(out);
+
+    const Capturing capturing("behaviour/errors.tar");
+    EXPECT_THROW(out.realize({4}), RuntimeError);
+    JITUserContext context;
+    const auto handler = +[](JITUserContext *, const char *message) { heard += message; };
+    context.handlers.custom_error = handler;
+    out.realize(&context, {4});
+    EXPECT_THAT(heard, testing::HasSubstr("too large"));
+    EXPECT_EQ(context.handlers.custom_error, handler);
+}
+
 TEST(Behaviour, SeveralOutputsAndAwkwardNames) {
     Func shared("a/b %@\"\xC3\xA9"), first(std::string(150, 'n')), second("second");
     shared(x) = x;

@@ -206,13 +206,13 @@ def test_a_capture_that_fails_warns_once_and_lets_the_pipeline_finish():
     assert b"run.tar: capture stopped" in drive("corners corners", capture="run.tar", run=small, lines=1).stderr
 
 
-def test_an_older_capture_is_kept_until_there_is_a_record(tmp_path):
+def test_an_older_capture_outlasts_settings_that_leave_nothing_to_record(tmp_path):
     (tmp_path / "run.tar").write_bytes(b"older")
-    drive("fail", capture="run.tar", status=-signal.SIGABRT, lines=1)
     assert b"older capture was kept" in drive("layer", capture="run.tar", filter="absent", lines=1).stderr
-    assert b"older capture was kept" in drive("corners", capture="run.tar", limit="100k", lines=1).stderr
+    assert b"older capture was kept" in drive("corners", capture="run.tar", limit="3k", lines=1).stderr
     assert files(tmp_path) == ["run.tar"] and (tmp_path / "run.tar").read_bytes() == b"older"
-    assert captured("layer", tmp_path).only_frame().end
+    frame = captured("fail", tmp_path, filter="absent", status=-signal.SIGABRT, lines=1).only_frame()
+    assert "has type uint8 but" in frame.others["@error.json"]["message"]
 
 
 def test_plain_dumps_go_into_the_capture(tmp_path):

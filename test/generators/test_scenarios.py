@@ -132,6 +132,12 @@ def test_a_skipped_stage_has_no_record(folder):
     assert computed.stitch("optional")[1].tolist() == [0, 1, 2, 3, 4]
 
 
+def test_halides_message_is_recorded_whichever_handler_takes_it(folder):
+    thrown, handled = read_capture(folder / "behaviour/errors.tar").frames.values()
+    assert thrown.end == handled.end
+    assert "too large" in thrown.end["message"] and base_name(thrown.end["finished"]) == "early"
+
+
 def test_the_row_that_fails_its_consumer_is_recorded(folder):
     mins, values = read_capture(folder / "behaviour/warm_up.tar").only_frame().stitch("checked")
     assert mins == [0, 0] and values[:, 0].tolist() == [0, 10, 20, 30]

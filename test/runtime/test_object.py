@@ -50,7 +50,7 @@ def test_needs_only_a_short_list_of_symbols(runtime):
     needed = {plain_name(name) for name in symbols(runtime, "U") if not name.startswith("__aarch64_")}
     assert "write" in needed
     assert needed <= set(f"{MEMORY} {LINKER} {SYSTEM}".split())
-    assert symbols(runtime, "w") == {"halide_print", "halide_do_par_for"}
+    assert symbols(runtime, "w") == {"halide_print", "halide_do_par_for", "halide_set_error_handler"}
 
 
 def test_defines_only_weak_functions_that_the_headers_declare(runtime):
