@@ -80,7 +80,7 @@ struct Overrides {
     }
 };
 
-Overrides overrides;
+Overrides overrides = {};
 
 inline hldump_status override_setting(Text name, const char *given) {
     const Text value = unquoted(given != nullptr ? given : "");
