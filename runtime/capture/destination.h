@@ -147,7 +147,7 @@ private:
     char given_path[max_path_bytes] = {};
     Slot slots[stream_count] = {};
     Stream streams[stream_count];
-    alignas(64) uint8_t fast_buffers[fast_stream_count][2 * fast_buffer_bytes] = {};
+    uint8_t fast_buffers[fast_stream_count][2 * fast_buffer_bytes] = {};
     uint8_t slow_buffers[stream_count][2 * slow_buffer_bytes] = {};
 
     // Who last wrote to a path: this process, and which hldump_set, if any, named it.

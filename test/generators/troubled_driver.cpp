@@ -44,6 +44,12 @@ int call(int tag, Trouble trouble = None, int limit = width) {
     return troubled(input, tag, trouble, limit, output);
 }
 
+void fail_requirement(int tag) {
+    if (setjmp(after_error) == 0) {
+        call(tag, None, 0);
+    }
+}
+
 int dump(const std::string &path) {
     Buffer<uint8_t> values(300, 300);
     values.fill(7);
@@ -126,7 +132,7 @@ void run(const std::string &step, const char *program) {
     };
     const std::map<std::string, std::function<void()>> steps = {
         {"run", [&] { call(number); }},
-        {"require", [&] { setjmp(after_error) == 0 ? call(number, None, 0) : 0; }},
+        {"require", [&] { fail_requirement(number); }},
         {"complain", [&] { call(number, Complain); }},
         {"segfault", [&] { call(number, Segfault); }},
         {"handler", [] { halide_set_error_handler(print_error); }},
