@@ -47,9 +47,9 @@ else ()
     message(STATUS "hldump: no Halide found; set Halide_ROOT to build more than the runtime")
 endif ()
 
-# Halide 14 takes AMD's Zen 4 and 5 for Sapphire Rapids, and emits instructions that they lack.
+# Before 21, Halide can take AMD's Zen 4 and 5 for Sapphire Rapids, and emit instructions that they lack.
 set(hldump_host_target host)
-if (PROJECT_IS_TOP_LEVEL AND Halide_VERSION VERSION_LESS 17 AND Halide_TARGET STREQUAL "host" AND EXISTS /proc/cpuinfo)
+if (PROJECT_IS_TOP_LEVEL AND Halide_VERSION VERSION_LESS 21 AND Halide_TARGET STREQUAL "host" AND EXISTS /proc/cpuinfo)
     file(STRINGS /proc/cpuinfo cpu_flags REGEX "^flags" LIMIT_COUNT 1)
     if (cpu_flags MATCHES "avx512_bf16" AND NOT cpu_flags MATCHES "avx512_fp16")
         set(hldump_host_target x86-64-linux-sse41-avx-f16c-fma-avx2)

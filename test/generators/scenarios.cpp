@@ -243,25 +243,28 @@ TEST(Scenario, ExternStage) {
 // hldump cannot repeat the query of an extern stage that has such an argument.
 Graph unqueried_extern() {
     Graph g;
-    Func a = g.add("a"), b = g.add("b"), negated = g.add("negated"), s = g.add("s"), out = g.add("out");
+    Func first = g.add("first"), a = g.add("a");
+    Func b = g.add("b"), negated = g.add("negated"), s = g.add("s"), out = g.add("out");
     const Param<uint8_t> shift(2);
     Buffer<int> rows(1);
     rows(0) = 0;
-    a(x, y) = cast<float>(pattern(x, y));
+    first(x, y) = cast<float>(pattern(x, y));
+    a(x, y) = first(x, y);
     b(x, y) = a(x + 1, y);
     b.compute_root();
     negated.define_extern("negate_values", {b, cast<int>(popcount(shift)), rows}, Float(32), {x, y});
-    s(x, y) = negated(x, y) + b(x, y);
+    s(x, y) = negated(x, y) + a(x, y);
     out(x, y) = s(x, y);
     return g;
 }
 
 TEST(Scenario, AnOverhangThatCannotBeClipped) {
     run_scenario("unqueried_extern", unqueried_extern, [](Graph &g) {
-        g["a"].compute_root().store_in(MemoryType::Heap).bound_storage(x, 64).bound_storage(y, 64);
+        g["first"].compute_root().store_in(MemoryType::Heap).bound_storage(x, 64).bound_storage(y, 64);
         g["s"].compute_root().tile(x, y, xi, yi, 8, 8, TailStrategy::RoundUp);
         g["negated"].compute_at(g["s"], x);
         g["b"].compute_at(g["s"], x);
+        g["a"].compute_at(g["s"], x);
     });
 }
 

@@ -23,9 +23,9 @@ SCENARIOS = [name for first, names in NAMED.items() if first <= HALIDE for name 
 SEEDED = [f"{kind}_{seed}" for kind in ("random", "varied") for seed in seeds_of(kind)]
 
 NOT_CAPTURED = {"obstacles": {"s": "inside a vectorized loop"}}
-UNPROVEN = {"unqueried_extern": {"b"}}
+UNPROVEN = {"unqueried_extern": {"a", "b"}}
 # The only stages that may hold a wrong value.
-GARBAGE = {"unqueried_extern": "b", "random_1262": "b", "random_2311": "sums"}
+GARBAGE = {"unqueried_extern": "a", "random_1262": "b", "random_2311": "sums"}
 
 
 @pytest.fixture(scope="module")

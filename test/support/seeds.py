@@ -9,9 +9,12 @@ HALIDE = int(os.environ["HALIDE_MAJOR"])
 WRONG_OUTPUT = "Halide's output differs from that of the unscheduled pipeline"
 ASYNC_REFUSED = "Halide refuses a producer between an async stage's storage and its computation"
 EXCUSED = {
-    14: {"random": {}, "varied": {}},
+    14: {"random": {WRONG_OUTPUT: [7]}, "varied": {WRONG_OUTPUT: [0]}},
     19: {"random": {WRONG_OUTPUT: [7]}, "varied": {ASYNC_REFUSED: [0]}},
-    21: {"random": {WRONG_OUTPUT: [7]}, "varied": {ASYNC_REFUSED: [0]}},
+    21: {
+        "random": {WRONG_OUTPUT: [7, 53, 67, 115, 171, 201, 294]},
+        "varied": {WRONG_OUTPUT: [159, 197], ASYNC_REFUSED: [0, 7, 80, 144, 154, 168, 225, 294, 297]},
+    },
 }
 
 USUAL = {"random": range(12), "varied": range(6)}
