@@ -95,6 +95,23 @@ def frame(stage_records, number=0, pipeline="p", result=0, notes=None):
     return members + ([] if result is None else [(f"{folder}/@end.json", json.dumps({"result": result}).encode())])
 
 
+def argument_members(values, number=0, pipeline="p", kind=None, mins=None):
+    """The members of a frame's arguments. A scalar is an array of rank 0."""
+    members = []
+    for name, array in values.items():
+        fields = {
+            "name": name,
+            "kind": kind or ("input" if array.ndim else "scalar"),
+            "type": array.dtype.name,
+            "min": mins or [0] * array.ndim,
+            "extent": array.shape[::-1],
+            "stride": [stride // array.itemsize for stride in array.strides[::-1]],
+        }
+        path = f"{escaped(pipeline)}/{number}/@arguments/{escaped(name)}"
+        members += [(f"{path}.json", json.dumps(fields).encode()), (f"{path}.npy", npy_bytes(array))]
+    return members
+
+
 def write_tar(path, members, style=tarfile.PAX_FORMAT):
     with tarfile.open(path, "w", format=style) as archive:
         for name, content in members:

@@ -142,8 +142,8 @@ def test_users_hdf5():
     assert_reads("f.h5:unwritten", np.full((3, 2), 7, np.float32))
     assert list(stages("f.h5:/group")) == list(stages("f.h5:group")) == ["group/big_endian", "group/deep/packed"]
     assert "filter 32000 (lzf)" in refusal("stats", "f.h5:lzf")
-    assert "lzf was not checked" in run("check", "f.h5").stdout
-    assert "leaving out lzf" in run("stats", "f.h5").stderr
+    assert "lzf was not read" in run("check", "f.h5", status=1).stdout
+    assert "lzf was not read" in run("stats", "f.h5").stderr
     assert "not an array of one of Halide's types" in refusal("stats", "f.h5:label")
 
 
@@ -154,7 +154,7 @@ def test_damaged_hdf5_metadata_gets_one_line(monkeypatch):
     run("convert", "in.npz", "f.h5")
     Path("f.h5").write_bytes(Path("f.h5").read_bytes().replace(b"halide_type", b"halide_typo"))
     assert refusal("info", "f.h5").splitlines() == [
-        "hldump: f.h5: a: HDF5: incorrect metadata checksum after all read attempts"
+        "hldump: f.h5: a cannot be read: HDF5: incorrect metadata checksum after all read attempts"
     ]
 
 

@@ -286,7 +286,7 @@ def test_a_capture_inside_a_directory_is_a_gap():
         save(f"{folder}/input.npy", IMAGE)
         save(f"{folder}/weights.npy", IMAGE)
         capture(f"{folder}/run.tar", frame({"out": values}))
-    assert "run.tar in A was not compared" in ask("diff", "a", "b", status=1)["gaps"][0]
+    assert "run.tar was not read in A" in ask("diff", "a", "b", status=1)["gaps"][0]
     run("diff", "a", "b", "--partial")
     run("diff", "a", "b", "--stage", "input")
     run("diff", "a:input", "b")

@@ -19,6 +19,7 @@ set(golden GOLDEN "golden runs/camera.tar")
 hldump_add_golden_test(same ${golden} COMMAND camera 60)
 hldump_add_golden_test(darker ${golden} COMMAND camera 61)
 hldump_add_golden_test(tolerant ${golden} ATOL 1 STAGES denoised curve COMMAND camera 61)
+hldump_add_golden_test(cut ${golden} COMMAND sh -c "$ENV{CAMERA_FRAMES} 60 && truncate -s -1024 $HLDUMP_CAPTURE")
 hldump_add_golden_test(silent ${golden} COMMAND true)
 hldump_add_golden_test(crashing ${golden} COMMAND sh -c "$ENV{CAMERA_FRAMES} 99 && false")
 """
@@ -45,6 +46,8 @@ def test_golden_tests():
     ctest("tolerant", passes=True, update="1")
     assert "captured nothing" in ctest("silent", passes=False, update="1")
     assert "command failed" in ctest("crashing", passes=False, update="1")
+    assert "stops early" in ctest("cut", passes=False)
+    assert "cannot be the golden" in ctest("cut", passes=False, update="1")
     assert golden.read_bytes() == first
 
     ctest("darker", passes=True, update="1")

@@ -96,7 +96,7 @@ def test_a_cut_capture_gives_what_it_has(into_member):
         size = archive.getmember("p/0/out/2@0,4.npy").offset + into_member
     Path("cut.tar").write_bytes(Path("whole.tar").read_bytes()[:size])
     assert_reads("cut.tar", IMAGE[:4])
-    warnings = run("check", "cut.tar").stderr
+    warnings = run("stats", "cut.tar").stderr
     assert "cut short" in warnings and "p frame 0 is unfinished" in warnings
     assert not ask("diff", "whole.tar", "cut.tar", status=1)["equal"]
     run("diff", "whole.tar", "cut.tar", "--partial")
@@ -105,11 +105,6 @@ def test_a_cut_capture_gives_what_it_has(into_member):
 def test_a_capture_through_gzip_and_a_pipe():
     capture("run.tar", frame({"out": tiles(IMAGE, 4)}))
     assert ask("stats", "-", input=gzip.compress(Path("run.tar").read_bytes()))["stages"][0]["count"] == 64
-
-
-def test_records_too_far_apart_are_refused():
-    capture("run.tar", frame({"out": [((0, 0), IMAGE), ((2**20, 2**20), IMAGE)]}))
-    assert "too far apart" in refusal("stats", "run.tar")
 
 
 def test_selection():

@@ -86,8 +86,8 @@ def test_decoded_and_stitched_arrays_leave_the_heap(name):
 
 
 def corners(path, side, stages=1):
-    """A small capture whose stages each take 9 * side * side bytes to stitch."""
-    records = [((0, 0), np.ones((1, 1))), ((side - 1, side - 1), np.ones((1, 1)))]
+    """A capture whose stages each take 9 * side * side bytes to stitch."""
+    records = [((0, 0), np.ones((side // 15, side))), ((side - 1, side - 1), np.ones((1, 1)))]
     return capture(path, frame({f"stage{n}": records for n in range(stages)}))
 
 
@@ -96,7 +96,7 @@ def test_the_heap_has_a_budget_for_all_that_is_alive():
     assert len(ask("stats", corners("run.tar", 3000, stages=3), **options)["stages"]) == 3
     cause = refusal("diff", "run.tar", "run.tar", **options)
     assert "no room for 72,000,000 bytes" in cause and "in absent" in cause and "set TMPDIR" in cause
-    assert ask("diff", "run.tar", "run.tar")["compared"] == 6
+    assert ask("diff", "run.tar", "run.tar")["compared"] == 3 * (200 * 3000 + 1)
 
 
 @pytest.mark.parametrize("piped", [False, True])
@@ -109,3 +109,21 @@ def test_a_temporary_file_that_cannot_grow_is_trouble(piped):
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000)),
     )
     assert "cannot write a temporary file" in cause and "set TMPDIR" in cause
+
+
+def test_far_apart_records_take_no_more_room_than_they_have():
+    records = [((x, x // 2), np.ones((2, 2))) for x in (0, 20_000_000, -(2**31))]
+    capture("run.tar", frame({"f": records, "out": [((0,), np.ones(2)), ((20_000_000,), np.ones(2))]}))
+    options = {"env": os.environ | {"TMPDIR": "absent"}}
+    commands = (
+        "info",
+        "stats",
+        "check",
+        "diff run.tar",
+        "view",
+        "view run.tar",
+        "print -s f",
+        "convert out/ --format npy",
+    )
+    for command, *rest in map(str.split, commands):
+        run(command, "run.tar", *rest, **options)

@@ -172,7 +172,8 @@ def test_directory():
     assert "notes.txt" in run("info", "d").stderr
     assert_reads("d:f10", ramp(2, 3))
     os.truncate("d/f9.npy", 130)
-    assert "f9.npy: cut short" in refusal("check", "d")
+    result = ask("check", "d", status=2)
+    assert "f9.npy was not read: cut short" in result["error"] and result["checked"]["stages"] == 4
 
 
 def npy_with(dictionary, payload=b""):

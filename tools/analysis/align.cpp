@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <set>
 
 namespace hldump::tool {
 namespace {
@@ -15,21 +16,29 @@ void set_box(Values &values, const Box &box) {
     }
 }
 
-// New dimensions lie where `other` has them, if it has just one place there.
-void raise_rank(Values &values, size_t rank, const Box &other) {
-    Box box = values.array.box;
-    for (size_t d = box.size(); d < rank; d++) {
-        box.push_back(d < other.size() && other[d].extent == 1 ? other[d] : Span{0, 1});
-    }
-    set_box(values, box);
+// Applies `change` to each record. It moves no values, so it can be tried on the region alone.
+void reshape(Stage &stage, const std::function<void(Array &)> &change) {
+    Array region{*stage.type, stage.region, Coord(stage.region.size()), nullptr, nullptr};
+    change(region);
+    stage.region = region.box;
+    stage.record = [change, record = std::move(stage.record)](size_t index) {
+        Array array = record(index);
+        change(array);
+        return array;
+    };
 }
 
-Box box_at(const Coord &coord) {
-    Box box;
-    for (const int64_t at : coord) {
-        box.push_back({at, 1});
+// New dimensions lie where `other` has them, if it has just one place there.
+void raise_rank(Stage &stage, const Box &other) {
+    if (stage.region.size() >= other.size()) {
+        return;
     }
-    return box;
+    reshape(stage, [other](Array &array) {
+        for (size_t d = array.box.size(); d < other.size(); d++) {
+            array.box.push_back(other[d].extent == 1 ? other[d] : Span{0, 1});
+            array.strides.push_back(0);
+        }
+    });
 }
 
 // Looks at a spread of places first, since nearly every order is wrong nearly everywhere.
@@ -47,30 +56,56 @@ bool has_same_values(const Values &a, Values b, const Tolerances &tolerances) {
 
 } // namespace
 
-Aligned load_aligned(StagePair pair, const AxisOrder &order) {
-    Aligned aligned{load(*pair.a), load(*pair.b)};
-    Values &a = aligned.a, &b = aligned.b;
-    const size_t rank = std::max(a.array.box.size(), b.array.box.size());
-    raise_rank(a, rank, b.array.box);
-    raise_rank(b, rank, a.array.box);
-    aligned.permuted = !order.empty() && order.size() == rank;
+Aligned align(StagePair pair, const AxisOrder &order) {
+    Aligned aligned{*pair.a, *pair.b};
+    Stage &a = aligned.a, &b = aligned.b;
+    raise_rank(a, b.region);
+    raise_rank(b, a.region);
+    aligned.permuted = !order.empty() && order.size() == b.region.size();
     if (aligned.permuted) {
-        b = b.permuted(order);
+        reshape(b, [order](Array &array) { array = array.permuted(order); });
     }
-    if (pair.a->has_mins != pair.b->has_mins && extents_of(a.array.box) == extents_of(b.array.box)) {
-        aligned.borrowed_mins = a.array.box != b.array.box;
-        set_box(pair.a->has_mins ? b : a, (pair.a->has_mins ? a : b).array.box);
+    if (a.has_mins != b.has_mins && extents_of(a.region) == extents_of(b.region)) {
+        aligned.borrowed_mins = a.region != b.region;
+        // A format without mins has one record.
+        reshape(a.has_mins ? b : a, [box = (a.has_mins ? a : b).region](Array &array) { array.box = box; });
     }
     return aligned;
 }
 
-AxisOrder guess_axis_order(const Values &a, const Values &b, const Tolerances &tolerances) {
+std::vector<std::pair<Piece, Piece>> Aligned::common_pieces() const {
+    std::vector<std::pair<Piece, Piece>> pairs;
+    if (is_one_piece(a) && is_one_piece(b)) {
+        return pairs;
+    }
+    std::vector<Box> records = outlines(a);
+    const std::vector<Box> of_b = outlines(b);
+    records.insert(records.end(), of_b.begin(), of_b.end());
+    for (const Piece &piece : pieces_of(records)) {
+        auto &[in_a, in_b] = pairs.emplace_back(Piece{piece.box, {}}, Piece{piece.box, {}});
+        for (const size_t record : piece.records) {
+            if (record < a.record_count) {
+                in_a.records.push_back(record);
+            } else {
+                in_b.records.push_back(record - a.record_count);
+            }
+        }
+    }
+    return pairs;
+}
+
+bool may_be_permuted(const Box &a, const Box &b) {
     constexpr size_t max_searched_rank = 5;
+    const Coord extents = extents_of(a), extents_b = extents_of(b);
+    const bool has_twins = std::set(extents.begin(), extents.end()).size() < extents.size();
+    return extents.size() <= max_searched_rank &&
+           std::is_permutation(extents.begin(), extents.end(), extents_b.begin()) &&
+           (has_twins || extents != extents_b);
+}
+
+AxisOrder guess_axis_order(const Values &a, const Values &b, const Tolerances &tolerances) {
     const Coord extents = extents_of(a.array.box);
     const Coord extents_b = extents_of(b.array.box);
-    if (extents.size() > max_searched_rank || !std::is_permutation(extents.begin(), extents.end(), extents_b.begin())) {
-        return {};
-    }
     AxisOrder order(extents.size());
     std::iota(order.begin(), order.end(), 0);
     AxisOrder by_extents;

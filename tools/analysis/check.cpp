@@ -3,101 +3,159 @@
 #include <algorithm>
 #include <cmath>
 
-#include "analysis/stats.h"
-#include "core/blocks.h"
-#include "core/error.h"
+#include "analysis/non_finite.h"
 #include "core/progress.h"
-#include "core/text.h"
-#include "reader/select.h"
 
 namespace hldump::tool {
 namespace {
 
-void find_non_finite(const Values &values, StageCheck &result) {
-    const Stats stats = compute_stats(values, 0);
-    result.nans = stats.nans;
-    result.infinities = stats.infinities;
-    const Array &array = values.array;
-    const uint64_t searched = stats.nans + stats.infinities == 0 ? 0 : count_of(array.box);
-    for_each_block(array.box, values, nullptr, 0, searched, [&](const Block &block) {
-        double reals[block_size];
-        widen(array.type, block.a, block.count, reals);
-        const double *found =
-            std::find_if(reals, reals + block.count, [](double value) { return !std::isfinite(value); });
-        if (found != reals + block.count) {
-            const Coord coord = coord_at(array.box, block.index + (found - reals));
-            result.first_non_finite = {coord, array.at(coord)};
-        }
-        return !result.first_non_finite;
-    });
+FindingKind kind_of(const NonFinite &found) {
+    return std::isnan(found.value.to_double()) ? FindingKind::nan : FindingKind::inf;
 }
 
-// The stitched values are the last record's, so each earlier record is compared with those.
-void find_disagreements(const Stage &stage, const Values &stitched, const Tolerances &tolerances, StageCheck &result) {
-    const Values last = Values::whole(stitched.array);
-    std::optional<Disagreement> &first = result.first_disagreement;
-    for (size_t i = 0; i + 1 < stage.record_count; i++) {
-        report_progress("comparing records", i, stage.record_count);
-        const Comparison comparison = compare(Values::whole(stage.record(i)), last, tolerances);
-        result.disagreements += comparison.differing;
-        if (comparison.first && (!first || precedes(comparison.first->coord, first->values.coord))) {
-            first = {*comparison.first, i, stage.record_count - 1};
+class Checker {
+public:
+    Checker(const CheckOptions &options, CheckResult &result) : options_(options), result_(result) {
+    }
+
+    void add_frame(const Frame &frame) {
+        std::vector<Finding> in_stages;
+        for (const Stage &stage : frame.stages) {
+            if (std::optional<Finding> found = check_stage(frame, stage)) {
+                in_stages.push_back(std::move(*found));
+            }
+        }
+        const auto first_bad = std::find_if(in_stages.begin(), in_stages.end(),
+                                            [](const Finding &found) { return found.faults.first_non_finite; });
+        for (const Stage &input : frame.inputs) {
+            check_input(frame, input, first_bad == in_stages.end() ? nullptr : &*first_bad);
+        }
+        for (Finding &found : in_stages) {
+            add(std::move(found));
+        }
+        if (frame.finished ? frame.result != 0 : !options_.partial) {
+            add({frame.finished ? FindingKind::failed : FindingKind::unfinished, &frame});
+        } else if (!frame.message.empty()) {
+            result_.notes.push_back(fmt::format("{} stopped at an error: {}", frame_text(frame), frame.message));
         }
     }
-    while (first && !contains(stage.record(first->record_b).box, first->values.coord)) {
-        first->record_b--;
+
+private:
+    void add(Finding finding) {
+        result_.verdict.add_finding();
+        result_.findings.push_back(std::move(finding));
     }
-}
+
+    std::optional<Faults> find_faults(const Frame &frame, const Stage &stage) {
+        if (!stage.has_values()) {
+            result_.verdict.coverage.add_absent(stage);
+            return std::nullopt;
+        }
+        Faults faults;
+        const bool was_read = result_.verdict.examine(frame, stage, [&] {
+            for (const Piece &piece : pieces_of(stage)) {
+                const Values values = load(stage, piece);
+                faults.values += values.computed;
+                find_non_finite(values, faults);
+                find_disagreements(stage, piece, values, options_.tolerances, faults.disagreements);
+            }
+        });
+        result_.inputs += was_read && !stage.input_kind.empty();
+        return was_read ? std::optional(std::move(faults)) : std::nullopt;
+    }
+
+    std::optional<Finding> check_stage(const Frame &frame, const Stage &stage) {
+        const std::optional<Faults> faults = find_faults(frame, stage);
+        result_.values += faults ? faults->values : 0;
+        if (!faults || (!faults->first_non_finite && !faults->disagreements.first)) {
+            return std::nullopt;
+        }
+        // A NaN or Inf comes before a disagreement.
+        const std::optional<NonFinite> &first = faults->first_non_finite;
+        const Coord &coord = first ? first->coord : faults->disagreements.first->values.coord;
+        if (const char *excuse = garbage_excuse(stage)) {
+            result_.notes.push_back(fmt::format("{} of {} looks wrong at {}, but is not blamed: {}", stage.name,
+                                                frame_text(frame), coord_text(coord), excuse));
+            return std::nullopt;
+        }
+        return Finding{first ? kind_of(*first) : FindingKind::disagreement, &frame, &stage, coord, *faults};
+    }
+
+    void check_input(const Frame &frame, const Stage &input, const Finding *first_bad) {
+        std::optional<Faults> faults = find_faults(frame, input);
+        if (!faults || !faults->first_non_finite) {
+            return;
+        }
+        if (const std::optional<NonFinite> guilty = guilty_value(frame, input, first_bad)) {
+            faults->first_non_finite = guilty;
+            add({kind_of(*guilty), &frame, &input, guilty->coord, *faults});
+        } else if (excused_inputs_.insert(input.name).second) {
+            const NonFinite &first = *faults->first_non_finite;
+            result_.notes.push_back(fmt::format(
+                "the input {} of {} has {}{}, but is not blamed: no stage shows a sign of it", input.name,
+                frame_text(frame), first.value.text(), first.coord.empty() ? "" : " at " + coord_text(first.coord)));
+        }
+    }
+
+    const CheckOptions &options_;
+    CheckResult &result_;
+    std::set<std::string> excused_inputs_;
+};
 
 } // namespace
 
-CheckResult check(const Dump &dump, const Tolerances &tolerances) {
-    tolerances.validate();
-    require_values(dump);
+const char *name_of(FindingKind kind) {
+    switch (kind) {
+    case FindingKind::nan:
+        return "nan";
+    case FindingKind::inf:
+        return "inf";
+    case FindingKind::disagreement:
+        return "disagreement";
+    case FindingKind::failed:
+        return "failed";
+    case FindingKind::unfinished:
+        return "unfinished";
+    }
+    return "";
+}
+
+const char *garbage_excuse(const Stage &stage) {
+    return stage.output     ? nullptr
+           : stage.undef    ? "it uses undef, so that may be unwritten memory"
+           : stage.unproven ? "its schedule may store values that nothing reads"
+                            : nullptr;
+}
+
+CheckResult check(const Dump &dump, const CheckOptions &options) {
+    options.tolerances.validate();
     CheckResult result;
-    bool blames_allocation = false;
+    Verdict &verdict = result.verdict = Verdict(options.partial ? std::optional(GapKind::unfinished) : std::nullopt);
+    verdict.add_gaps(all_gaps(dump));
+    verdict.coverage.unselected = dump.unselected;
+    Checker checker(options, result);
     for (const Frame &frame : dump.frames) {
         report_progress("frames", &frame - dump.frames.data(), dump.frames.size());
-        if (frame.result != 0) {
-            result.notes.push_back(fmt::format("{} returned the error {}", frame_text(frame), frame.result));
-        }
-        for (const Stage &stage : frame.stages) {
-            if (!stage.has_values()) {
-                if (!dump.is_capture()) {
-                    result.notes.push_back(fmt::format("{} was not checked: {}", stage.name, stage.absence));
-                }
-                continue;
-            }
-            const Values values = load(stage);
-            result.stages++;
-            result.values += values.computed;
-            StageCheck found{&frame, &stage, 0, 0, 0, std::nullopt, std::nullopt};
-            if (is_float(values.array.type)) {
-                find_non_finite(values, found);
-            }
-            if (stage.recorded > values.computed) {
-                find_disagreements(stage, values, tolerances, found);
-            }
-            if (!found.first_non_finite && !found.first_disagreement) {
-                continue;
-            }
-            if (may_hold_garbage(stage)) {
-                result.notes.push_back(fmt::format(
-                    "{} of {} looks wrong at {}, but is not blamed: it uses undef, so that may be unwritten memory",
-                    stage.name, frame_text(frame), coord_text(found.first_coord())));
-                continue;
-            }
-            blames_allocation = blames_allocation || frame.whole_allocations;
-            result.findings.push_back(found);
+        checker.add_frame(frame);
+    }
+    const std::vector<Finding> &findings = result.findings;
+    if (findings.empty() && verdict.coverage.examined == 0 && result.values == 0) {
+        require_values(dump);
+        if (!verdict.damage().empty()) {
+            fail("{}", verdict.damage());
         }
     }
-    if (blames_allocation) {
+    if (std::any_of(findings.begin(), findings.end(),
+                    [](const Finding &found) { return found.stage != nullptr && found.frame->whole_allocations; })) {
         result.notes.emplace_back(
             "debug_to_file records whole allocations, which may be partly unwritten or from several "
             "calls; hldump::instrument records only what was computed");
     }
-    if (dump.format == "directory" && result.findings.size() > 1) {
+    if (dump.format == "directory" && findings.size() > 1) {
         result.notes.emplace_back("a directory has no pipeline order, so these are in the order of their names");
+    }
+    if (!findings.empty() && findings[0].stage != nullptr && verdict.has_gaps_beyond(GapKind::unmatched)) {
+        result.notes.emplace_back("something in a gap may have gone wrong before the first finding");
     }
     return result;
 }

@@ -1,47 +1,55 @@
-// Finds where NaN or Inf starts, and records that disagree where they overlap.
+// Finds the first thing that went wrong in a run.
 #pragma once
 
-#include "analysis/compare.h"
-#include "reader/dump.h"
+#include "analysis/overlap.h"
+#include "analysis/verdict.h"
 
 namespace hldump::tool {
+
+enum class FindingKind { nan, inf, disagreement, failed, unfinished };
+
+// As --json has it.
+const char *name_of(FindingKind kind);
 
 struct NonFinite {
     Coord coord;
     Scalar value;
 };
 
-struct Disagreement {
-    Difference values;         // the earlier record's, and the last one's
-    size_t record_a, record_b; // which records those are
+// What is wrong with the values of one stage or input.
+struct Faults {
+    uint64_t values = 0, nans = 0, infinities = 0;
+    std::optional<NonFinite> first_non_finite;
+    Box non_finite_bounds;
+    Disagreements disagreements;
 };
 
-// Points into the dump that was checked.
-struct StageCheck {
+// Points into the dump that was checked. A kind with details of its own adds a member for them.
+struct Finding {
+    FindingKind kind;
     const Frame *frame;
-    const Stage *stage;
-    uint64_t nans = 0, infinities = 0, disagreements = 0;
-    std::optional<NonFinite> first_non_finite;
-    std::optional<Disagreement> first_disagreement;
+    const Stage *stage = nullptr; // null where the finding is about the whole frame
+    Coord coord{};
+    Faults faults{};
+};
 
-    // A NaN or Inf comes before a disagreement.
-    const Coord &first_coord() const {
-        return first_non_finite ? first_non_finite->coord : first_disagreement->values.coord;
-    }
+struct CheckOptions {
+    Tolerances tolerances;
+    bool partial = false; // accepts an unfinished capture
 };
 
 struct CheckResult {
-    std::vector<StageCheck> findings; // by frame, then in pipeline order
-    uint64_t stages = 0, values = 0;  // how many were checked
+    Verdict verdict;
+    std::vector<Finding> findings; // by frame: inputs, stages in pipeline order, then how it ended
+    uint64_t values = 0;           // how many were checked, in stages
+    uint64_t inputs = 0;
     std::vector<std::string> notes;
 };
 
-// Refuses a dump with no values.
-CheckResult check(const Dump &dump, const Tolerances &tolerances);
+// Refuses a dump that has neither values nor a finding.
+CheckResult check(const Dump &dump, const CheckOptions &options);
 
-// Whether what looks wrong in the stage may be only memory that it never wrote.
-inline bool may_hold_garbage(const Stage &stage) {
-    return stage.undef && !stage.output;
-}
+// Why what looks wrong in the stage may be only memory that nothing reads; null if it cannot be.
+const char *garbage_excuse(const Stage &stage);
 
 } // namespace hldump::tool

@@ -4,7 +4,6 @@
 #include <set>
 
 #include "analysis/check.h"
-#include "analysis/psnr.h"
 #include "core/error.h"
 #include "core/progress.h"
 #include "core/text.h"
@@ -13,58 +12,48 @@ namespace hldump::tool {
 namespace {
 
 std::string coverage_text(const Box &region, uint64_t computed) {
-    return computed == count_of(region) ? box_text(region)
-                                        : fmt::format("{} of {}", counted(computed, "value"), box_text(region));
+    return static_cast<double>(computed) == volume_of(region)
+               ? box_text(region)
+               : fmt::format("{} of {}", counted(computed, "value"), box_text(region));
 }
 
 class Differ {
 public:
     Differ(const Dump &a, const Dump &b, const DiffOptions &options) : a_(a), b_(b), options_(options) {
+        verdict_ = Verdict(options.partial ? std::optional(GapKind::unmatched) : std::nullopt);
+        verdict_.add_gaps(a.gaps, "A");
+        verdict_.add_gaps(b.gaps, "B");
+        verdict_.coverage.unselected = std::max(a.unselected, b.unselected);
     }
 
     void add_frame(const FramePair &frame) {
-        if (frame.a == nullptr || frame.b == nullptr) {
-            if (frame.a != frame.b) {
-                result_.gaps.push_back(
-                    fmt::format("{} is missing from {}", frame_text(frame.either()), frame.a == nullptr ? "A" : "B"));
+        for (const auto &[side, name] : {std::pair(frame.a, "A"), std::pair(frame.b, "B")}) {
+            if (side != nullptr) {
+                verdict_.add_gaps(own_gaps(*side), name);
+            } else if (frame.a != frame.b) {
+                add_gap(fmt::format("{} is missing from {}", frame_text(frame.either()), name));
             }
+        }
+        if (frame.a == nullptr || frame.b == nullptr) {
             return;
         }
-        for (const auto &[side, name] : {std::pair(frame.a, "A"), std::pair(frame.b, "B")}) {
-            if (!side->finished) {
-                result_.gaps.push_back(fmt::format("{} is unfinished in {}", frame_text(*side), name));
-            }
-        }
-        if (frame.a->finished && frame.b->finished && frame.a->result != frame.b->result) {
-            result_.gaps.push_back(fmt::format("{} returned {} in A, and {} in B", frame_text(*frame.a),
-                                               frame.a->result, frame.b->result));
-        } else if (frame.a->result != 0 && frame.b->result != 0) {
-            note(fmt::format("{} returned the error {} on both sides", frame_text(*frame.a), frame.a->result));
+        if (frame.a->result != 0 || frame.b->result != 0) {
+            const std::string &message = (frame.b->message.empty() ? frame.a : frame.b)->message;
+            const auto ending = [](const Frame *side) {
+                return side->finished ? std::to_string(side->result) : "nothing";
+            };
+            add_gap(
+                fmt::format("{} returned {} in A, and {} in B", frame_text(*frame.a), ending(frame.a), ending(frame.b)),
+                message);
         }
         for (const StagePair pair : frame.stages) {
-            StageDiff stage{{frame.a, frame.b, {}}, pair, {}, {}, {}};
-            const std::string place = frame.a->pipeline.empty() ? "" : " in " + frame_text(*frame.a);
-            if (pair.has_both()) {
-                compare_stage(stage, place);
-            } else if (!add_lone_stage(stage, place)) {
-                continue;
-            }
-            result_.compared += stage.comparison.compared;
-            if (stage.blamed && !result_.first) {
-                result_.first = result_.stages.size();
-            }
-            result_.stages.push_back(std::move(stage));
+            add_stage({{}, {frame.a, frame.b, {}}, pair, {}, {}});
         }
     }
 
     DiffResult finish() {
-        for (const auto &[dump, name] : {std::pair(&a_, "A"), std::pair(&b_, "B")}) {
-            if (dump->cut) {
-                result_.gaps.push_back(fmt::format("{} stops early, so frames may be missing from it", name));
-            }
-            for (const std::string &run : dump->unread_runs) {
-                result_.gaps.push_back(fmt::format("{} in {} was not compared; give it to diff by itself", run, name));
-            }
+        if (result_.compared == 0 && !verdict_.damage().empty()) {
+            fail("{}", verdict_.damage());
         }
         if (!options_.axis_order.empty() && !permuted_ && result_.compared != 0) {
             fail("--permute gives {} axes, but no pair of arrays has that rank", options_.axis_order.size());
@@ -72,7 +61,9 @@ public:
         if (result_.first && (a_.format == "directory" && b_.format == "directory") && result_.stages.size() > 1) {
             note("a directory has no pipeline order, so stages are in the order of their names");
         }
-        result_.equal = !result_.first && result_.compared != 0 && (options_.partial || result_.gaps.empty());
+        if (result_.first || result_.compared == 0) {
+            verdict_.add_finding();
+        }
         return std::move(result_);
     }
 
@@ -83,36 +74,61 @@ private:
         }
     }
 
-    // Returns whether either side has values.
-    bool add_lone_stage(const StageDiff &stage, const std::string &place) {
+    void add_gap(std::string what, std::string why = "") {
+        verdict_.add_gaps({{GapKind::unmatched, std::move(what), std::move(why)}});
+    }
+
+    void add_stage(StageDiff stage) {
         const StagePair pair = stage.pair;
-        const bool in_a = pair.in_a(), in_b = pair.in_b();
-        const bool is_output = (pair.a != nullptr && pair.a->output) || (pair.b != nullptr && pair.b->output);
-        if (is_output && (in_a || in_b)) {
-            result_.gaps.push_back(fmt::format("{}{}{} is missing from {}",
-                                               a_.is_capture() && b_.is_capture() ? "the output " : "",
-                                               pair.either().name, place, in_a ? "B" : "A"));
-        } else if (is_output) {
-            note(fmt::format("{} was not compared: {}", pair.either().name, pair.either().absence));
+        const Frame &frame = *stage.frame.a;
+        if (pair.a != nullptr) {
+            verdict_.add_gaps(own_gaps(frame, *pair.a), "A");
         }
-        return in_a || in_b;
+        if (pair.b != nullptr) {
+            verdict_.add_gaps(own_gaps(*stage.frame.b, *pair.b), "B");
+        }
+        const std::string place = frame.pipeline.empty() ? "" : " in " + frame_text(frame);
+        if (pair.has_both()) {
+            if (!verdict_.examine(frame, *pair.a, [&] { compare_stage(stage, place); })) {
+                return;
+            }
+        } else if (pair.in_a() || pair.in_b()) {
+            verdict_.coverage.one_sided++;
+            if ((pair.a != nullptr && pair.a->output) || (pair.b != nullptr && pair.b->output)) {
+                add_gap(fmt::format("{}{}{} is missing from {}",
+                                    a_.is_capture() && b_.is_capture() ? "the output " : "", pair.either().name, place,
+                                    pair.in_a() ? "B" : "A"));
+            }
+        } else {
+            verdict_.coverage.add_absent(pair.either());
+            if (pair.either().output && a_.is_capture()) {
+                note(fmt::format("{} was not compared: {}", pair.either().name, pair.either().absence));
+            }
+            return;
+        }
+        result_.compared += stage.comparison.compared;
+        if (stage.blamed && !result_.first) {
+            result_.first = result_.stages.size();
+        }
+        result_.stages.push_back(std::move(stage));
     }
 
     void compare_stage(StageDiff &stage, const std::string &place) {
         const Stage &a = *stage.pair.a, &b = *stage.pair.b;
-        const Aligned values = load_aligned(stage.pair, options_.axis_order);
-        permuted_ = permuted_ || values.permuted;
-        stage.comparison = compare(values.a, values.b, options_.tolerances);
-        stage.region_a = values.a.array.box;
-        stage.region_b = values.b.array.box;
-        stage.computed_a = values.a.computed;
-        stage.computed_b = values.b.computed;
-        stage.psnr = psnr_of(values.a, values.b, stage.comparison);
-        const bool excused = may_hold_garbage(a) || may_hold_garbage(b);
-        stage.blamed = stage.comparison.differing != 0 && !excused;
+        const Aligned aligned = align(stage.pair, options_.axis_order);
+        permuted_ = permuted_ || aligned.permuted;
+        static_cast<StageComparison &>(stage) = compare_stages(aligned, options_.tolerances);
+        stage.region_a = aligned.a.region;
+        stage.region_b = aligned.b.region;
+        const char *excuse = garbage_excuse(garbage_excuse(a) != nullptr ? a : b);
+        stage.blamed = stage.comparison.differing != 0 && excuse == nullptr;
 
-        if (stage.comparison.differing != 0 && excused) {
-            note(fmt::format("{} is not blamed: it uses undef, so what differs may be unwritten memory", a.name));
+        if (stage.comparison.differing != 0 && excuse != nullptr) {
+            note(fmt::format("{} differs, but is not blamed: {}", a.name, excuse));
+        }
+        if (stage.blamed && stage.differs_in_overwritten) {
+            note(fmt::format("{} first differs in a value that a later record overwrote; check names the records",
+                             a.name));
         }
         if (stage.blamed && (stage.frame.a->whole_allocations || stage.frame.b->whole_allocations)) {
             note("debug_to_file records whole allocations, which may be rotated or partly unwritten");
@@ -121,7 +137,7 @@ private:
             note(fmt::format("{} is {} in A and {} in B; their values were compared", a.name, name_of(*a.type),
                              name_of(*b.type)));
         }
-        if (values.borrowed_mins) {
+        if (aligned.borrowed_mins) {
             note(fmt::format("{} records no mins, so where the extents agree it was given {}'s", a.has_mins ? "B" : "A",
                              a.has_mins ? "A" : "B"));
         }
@@ -134,20 +150,21 @@ private:
         const bool matches =
             compared == stage.computed_a && compared == stage.computed_b && stage.region_a == stage.region_b;
         if (must_match && !matches) {
-            result_.gaps.push_back(
-                fmt::format("{}{} covers {} in A, but {} in B", a.name, place,
-                            coverage_text(a.has_mins && b.has_mins ? stage.region_a : a.region, stage.computed_a),
-                            coverage_text(values.permuted ? stage.region_b : b.region, stage.computed_b)));
+            add_gap(fmt::format("{}{} covers {} in A, but {} in B", a.name, place,
+                                coverage_text(a.has_mins && b.has_mins ? stage.region_a : a.region, stage.computed_a),
+                                coverage_text(aligned.permuted ? stage.region_b : b.region, stage.computed_b)));
         }
         if ((stage.blamed || (must_match && !matches)) && options_.axis_order.empty() && !result_.first &&
-            result_.likely_axis_order.empty()) {
-            result_.likely_axis_order = guess_axis_order(values.a, values.b, options_.tolerances);
+            result_.likely_axis_order.empty() && is_one_piece(a) && is_one_piece(b) &&
+            may_be_permuted(aligned.a.region, aligned.b.region)) {
+            result_.likely_axis_order = guess_axis_order(load(aligned.a), load(aligned.b), options_.tolerances);
         }
     }
 
     const Dump &a_, &b_;
     const DiffOptions &options_;
     DiffResult result_;
+    Verdict &verdict_ = result_.verdict;
     std::set<std::string> noted_;
     bool permuted_ = false;
 };

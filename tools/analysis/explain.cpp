@@ -20,9 +20,15 @@ std::string place_text(const Frame &frame, const std::string &stage, const Coord
                        frame.pipeline.empty() ? "" : ", in " + frame_text(frame));
 }
 
+// Halide's messages may have several lines.
+std::string one_line(std::string text) {
+    std::replace(text.begin(), text.end(), '\n', ' ');
+    return text;
+}
+
 void write_remarks(Text &text, const char *label, const std::vector<std::string> &remarks, Tone tone) {
     for (size_t i = 0; i < std::min(remarks.size(), max_listed_remarks); i++) {
-        text.line(fmt::format("{}: {}", label, remarks[i]), tone);
+        text.line(fmt::format("{}: {}", label, one_line(remarks[i])), tone);
     }
     if (remarks.size() > max_listed_remarks) {
         text.line(fmt::format("{}: and {} more, which --json lists", label, remarks.size() - max_listed_remarks), tone);
@@ -32,6 +38,64 @@ void write_remarks(Text &text, const char *label, const std::vector<std::string>
 std::string disagreement_text(const Disagreement &found) {
     return fmt::format("record {} has {}, and record {} has {}", found.record_a, found.values.a.text(), found.record_b,
                        found.values.b.text());
+}
+
+std::string ending_text(const Frame &frame) {
+    return fmt::format("{} {}{}{}", frame_text(frame),
+                       frame.finished ? fmt::format("returned the error {}", frame.result) : "has no end",
+                       frame.last_finished.empty() ? "" : ", after " + frame.last_finished + " had finished",
+                       frame.message.empty() ? "" : ": " + one_line(frame.message));
+}
+
+std::string stage_label(const Stage &stage) {
+    return (stage.input_kind.empty()         ? ""
+            : stage.input_kind == "embedded" ? "the embedded buffer "
+                                             : "the input ") +
+           stage.name;
+}
+
+std::string finding_text(const Finding &found) {
+    const Frame &frame = *found.frame;
+    const auto place = [&] {
+        const std::string label = stage_label(*found.stage);
+        return found.stage->input_kind == "scalar" ? fmt::format("{}, in {}", label, frame_text(frame))
+                                                   : place_text(frame, label, found.coord);
+    };
+    switch (found.kind) {
+    case FindingKind::nan:
+        return "First NaN: " + place();
+    case FindingKind::inf:
+        return (found.faults.first_non_finite->value.to_double() < 0 ? "First -Inf: " : "First Inf: ") + place();
+    case FindingKind::disagreement:
+        return fmt::format("First disagreement: {}: {}", place(), disagreement_text(*found.faults.disagreements.first));
+    case FindingKind::failed:
+        return "Failed: " + ending_text(frame);
+    case FindingKind::unfinished:
+        return "Unfinished: " + ending_text(frame);
+    }
+    return "";
+}
+
+void write_fault_table(const std::vector<const Finding *> &findings, bool one_frame, Text &text) {
+    Table table("<>>><");
+    table.add({"stage", "NaN", "Inf", "disagree", "first at"}, Tone::heading);
+    for (size_t i = 0; i < std::min(findings.size(), max_listed_findings); i++) {
+        const Finding &found = *findings[i];
+        const Faults &faults = found.faults;
+        std::string where = coord_text(found.coord);
+        if (const std::optional<Disagreement> &first = faults.disagreements.first) {
+            where += (faults.first_non_finite ? "; at " + coord_text(first->values.coord) : "") + ", " +
+                     disagreement_text(*first);
+        }
+        table.add({fmt::format("{}{}{}", one_frame ? "" : frame_text(*found.frame) + ": ", found.stage->name,
+                               found.stage->input_kind.empty() ? "" : " (input)"),
+                   grouped(faults.nans), grouped(faults.infinities), grouped(faults.disagreements.count), where});
+    }
+    if (findings.size() > max_listed_findings) {
+        table.add({fmt::format("and {} more, which --json lists", findings.size() - max_listed_findings)});
+    }
+    text.line();
+    table.write(text);
 }
 
 // Whole numbers in full, since errors of integers and in ULPs are counts.
@@ -100,50 +164,72 @@ std::string pair_name(StagePair pair) {
     return renamed ? fmt::format("{} / {}", pair.a->name, pair.b->name) : pair.either().name;
 }
 
+std::string coverage_summary(const Coverage &coverage) {
+    // The table of a diff shows the stages that only one side has.
+    if (coverage.unselected + coverage.filtered + coverage.not_stored == 0) {
+        return "";
+    }
+    std::vector<std::string> parts;
+    uint64_t all = coverage.examined;
+    for (const auto &[count, why] :
+         {std::pair(coverage.unselected, "not selected"), std::pair(coverage.filtered, "left out by HLDUMP_FILTER"),
+          std::pair(coverage.not_stored, "inlined or not computed"),
+          std::pair(coverage.one_sided, "only on one side")}) {
+        if (count != 0) {
+            parts.push_back(fmt::format("{} {}", grouped(count), why));
+            all += count;
+        }
+    }
+    return fmt::format("Covered {} of {}: {}.", grouped(coverage.examined), counted(all, "stage"),
+                       fmt::join(parts, ", "));
+}
+
+void write_gaps_and_notes(const Verdict &verdict, const std::vector<std::string> &notes, Text &text) {
+    const std::string coverage = coverage_summary(verdict.coverage);
+    if (!verdict.gaps().empty() || !notes.empty() || !coverage.empty()) {
+        text.line();
+    }
+    if (!coverage.empty()) {
+        text.line(coverage);
+    }
+    write_remarks(text, "gap", verdict.gaps(), Tone::warning);
+    write_remarks(text, "note", notes, Tone::plain);
+}
+
 std::string headline(const CheckResult &result) {
-    if (result.findings.empty()) {
-        return fmt::format("Clean: no NaN, Inf or disagreeing records in {} of {}.", counted(result.values, "value"),
-                           counted(result.stages, "stage"));
+    if (!result.findings.empty()) {
+        return finding_text(result.findings[0]);
     }
-    const StageCheck &first = result.findings[0];
-    const std::string place = place_text(*first.frame, first.stage->name, first.first_coord());
-    if (!first.first_non_finite) {
-        return fmt::format("First disagreement: {}: {}", place, disagreement_text(*first.first_disagreement));
+    const Verdict &verdict = result.verdict;
+    const std::string found = fmt::format("no NaN, Inf or disagreeing records in {} of {}",
+                                          counted(result.values, "value"), counted(verdict.coverage.examined, "stage"));
+    if (verdict.is_sound()) {
+        return fmt::format("Clean{}: {}.", verdict.gaps().empty() ? "" : " as far as it goes", found);
     }
-    const double value = first.first_non_finite->value.to_double();
-    return fmt::format("First {}: {}", std::isnan(value) ? "NaN" : value < 0 ? "-Inf" : "Inf", place);
+    return fmt::format("Incomplete: {}, but there {}.{}", found, verdict.gaps().size() == 1 ? "is a gap" : "are gaps",
+                       verdict.has_gaps_beyond(GapKind::unfinished) ? "" : " --partial allows that.");
 }
 
 void explain(const CheckResult &result, Text &text) {
-    text.line(headline(result), result.findings.empty() ? Tone::good : Tone::bad);
-    if (!result.findings.empty()) {
-        const Frame *first_frame = result.findings[0].frame;
-        const bool one_frame = first_frame == result.findings.back().frame;
-        Table table("<>>><");
-        table.add({"stage", "NaN", "Inf", "disagree", "first at"}, Tone::heading);
-        for (size_t i = 0; i < std::min(result.findings.size(), max_listed_findings); i++) {
-            const StageCheck &found = result.findings[i];
-            std::string where = coord_text(found.first_coord());
-            if (found.first_non_finite && found.first_disagreement) {
-                where += "; at " + coord_text(found.first_disagreement->values.coord);
-            }
-            if (found.first_disagreement) {
-                where += ", " + disagreement_text(*found.first_disagreement);
-            }
-            table.add(
-                {one_frame ? found.stage->name : fmt::format("{}: {}", frame_text(*found.frame), found.stage->name),
-                 grouped(found.nans), grouped(found.infinities), grouped(found.disagreements), where});
+    text.line(headline(result), result.verdict.is_sound() ? Tone::good : Tone::bad);
+    std::vector<const Finding *> in_stages;
+    std::vector<std::string> failures;
+    for (const Finding &found : result.findings) {
+        if (found.stage != nullptr) {
+            in_stages.push_back(&found);
+        } else if (&found != result.findings.data() &&
+                   (found.kind == FindingKind::failed || !found.frame->message.empty())) {
+            failures.push_back(ending_text(*found.frame));
         }
-        if (result.findings.size() > max_listed_findings) {
-            table.add({fmt::format("and {} more, which --json lists", result.findings.size() - max_listed_findings)});
-        }
-        text.line();
-        table.write(text);
     }
-    if (!result.notes.empty()) {
+    if (!in_stages.empty()) {
+        write_fault_table(in_stages, result.findings.front().frame == result.findings.back().frame, text);
+    }
+    if (!failures.empty()) {
         text.line();
     }
-    write_remarks(text, "note", result.notes, Tone::plain);
+    write_remarks(text, "failed", failures, Tone::bad);
+    write_gaps_and_notes(result.verdict, result.notes, text);
 }
 
 std::string headline(const DiffResult &result) {
@@ -161,19 +247,19 @@ std::string headline(const DiffResult &result) {
                                    [](const StageDiff &stage) { return stage.comparison.max_absolute == 0; });
     const std::string agreement = fmt::format("{} in common agree{}{}", counted(result.compared, "value"),
                                               result.compared == 1 ? "s" : "", exact ? "" : " within the tolerance");
-    return result.equal
-               ? fmt::format("Equal: the {}.", agreement)
-               : fmt::format("Not equal: the {}, but one side lacks something. --partial allows that.", agreement);
+    if (result.verdict.is_sound()) {
+        return fmt::format("Equal: the {}.", agreement);
+    }
+    return fmt::format("Not equal: the {}, but {}", agreement,
+                       result.verdict.has_gaps_beyond(GapKind::unmatched)
+                           ? "something could not be examined."
+                           : "a run lacks something, or failed. --partial allows that.");
 }
 
 void explain(const DiffResult &result, Text &text) {
-    text.line(headline(result), result.equal ? Tone::good : Tone::bad);
+    text.line(headline(result), result.verdict.is_sound() ? Tone::good : Tone::bad);
     write_diff_tables(result, text);
-    if (!result.gaps.empty() || !result.notes.empty() || !result.likely_axis_order.empty()) {
-        text.line();
-    }
-    write_remarks(text, "gap", result.gaps, Tone::warning);
-    write_remarks(text, "note", result.notes, Tone::plain);
+    write_gaps_and_notes(result.verdict, result.notes, text);
     if (!result.likely_axis_order.empty()) {
         text.line(fmt::format("hint: B looks like A with its axes permuted; try --permute {}",
                               fmt::join(result.likely_axis_order, ",")),

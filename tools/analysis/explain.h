@@ -15,6 +15,12 @@ std::string headline(const DiffResult &result);
 void explain(const CheckResult &result, Text &text);
 void explain(const DiffResult &result, Text &text);
 
+// The last part of that: the coverage, the gaps and the notes.
+void write_gaps_and_notes(const Verdict &verdict, const std::vector<std::string> &notes, Text &text);
+
+// How many stages were examined, and why the others were not. Empty where all were.
+std::string coverage_summary(const Coverage &coverage);
+
 // "blur", or "blur / blur$2" where the sides' names differ.
 std::string pair_name(StagePair pair);
 

@@ -93,11 +93,6 @@ bool is_one_array(const Dump &dump) {
     return dump.is_lone_array() || !dump.named_stage.empty();
 }
 
-bool matches_any(const std::string &pattern, const Names &names) {
-    const std::vector<bool> matches = match_names({pattern}, names);
-    return std::count(matches.begin(), matches.end(), true) != 0;
-}
-
 void select_frames(Dump &dump, const Dump &other, std::optional<int64_t> frame, const std::string &pipeline) {
     // A lone pipeline may have any name, and a plain file stands for any frame.
     const bool any_pipeline = pipeline_names(dump).size() == 1 && matches_any(pipeline, pipeline_names(other));
@@ -141,7 +136,7 @@ void select_counterpart(Dump &many, const Dump &one, const PairSelection &select
     select(many, {});
 }
 
-void keep_matching_stages(std::vector<FramePair> &frames, const Names &patterns, const Dump &a, const Dump &b) {
+void keep_matching_stages(std::vector<FramePair> &frames, const Names &patterns, Dump &a, const Dump &b) {
     Names names = stage_names(a);
     const size_t count_a = names.size();
     for (const std::string &name : stage_names(b)) {
@@ -165,6 +160,8 @@ void keep_matching_stages(std::vector<FramePair> &frames, const Names &patterns,
             return (pair.a == nullptr || kept[0].count(pair.a->name) == 0) &&
                    (pair.b == nullptr || kept[1].count(pair.b->name) == 0);
         };
+        a.unselected += std::count_if(frame.stages.begin(), frame.stages.end(),
+                                      [&](StagePair pair) { return pair.in_a() && unwanted(pair); });
         frame.stages.erase(std::remove_if(frame.stages.begin(), frame.stages.end(), unwanted), frame.stages.end());
     }
 }
@@ -223,8 +220,8 @@ std::vector<FramePair> pair_dumps(Dump &a, Dump &b, const PairSelection &selecti
     }
     if (!patterns.empty()) {
         keep_matching_stages(frames, patterns, a, b);
-        // They are not among the stages that were asked for.
-        a.unread_runs = b.unread_runs = {};
+        select_gaps(a, patterns);
+        select_gaps(b, patterns);
     }
     return frames;
 }

@@ -1,6 +1,5 @@
-// hldump check: where NaN or Inf starts, and where overlapping records disagree.
+// hldump check: the first thing that went wrong in a run.
 #include <algorithm>
-#include <cmath>
 
 #include "analysis/explain.h"
 #include "cli/json_output.h"
@@ -9,17 +8,28 @@
 namespace hldump::tool {
 namespace {
 
-Json finding_json(const StageCheck &found) {
-    Json entry = json_stage(*found.frame, found.stage->name);
-    entry["coord"] = found.first_coord();
-    entry["kind"] = !found.first_non_finite                                 ? "disagreement"
-                    : std::isnan(found.first_non_finite->value.to_double()) ? "nan"
-                                                                            : "inf";
-    entry.update({{"nan", found.nans},
-                  {"inf", found.infinities},
-                  {"disagreements", found.disagreements},
+Json text_or_null(const std::string &text) {
+    return text.empty() ? Json() : Json(text);
+}
+
+Json finding_json(const Finding &found) {
+    const Frame &frame = *found.frame;
+    const Faults &faults = found.faults;
+    Json entry = json_stage(frame, "");
+    entry.update({{"stage", found.stage != nullptr ? Json(found.stage->name) : Json()},
+                  {"coord", found.stage != nullptr ? Json(found.coord) : Json()},
+                  {"kind", name_of(found.kind)},
+                  {"input", found.stage != nullptr ? text_or_null(found.stage->input_kind) : Json()},
+                  {"nan", faults.nans},
+                  {"inf", faults.infinities},
+                  {"disagreements", faults.disagreements.count},
                   {"disagreement", nullptr}});
-    if (const std::optional<Disagreement> &first = found.first_disagreement) {
+    if (found.stage == nullptr) {
+        entry.update({{"result", frame.finished ? Json(frame.result) : Json()},
+                      {"message", text_or_null(frame.message)},
+                      {"last_finished", text_or_null(frame.last_finished)}});
+    }
+    if (const std::optional<Disagreement> &first = faults.disagreements.first) {
         entry["disagreement"] = {{"coord", first->values.coord},
                                  {"records", {first->record_a, first->record_b}},
                                  {"values", Json::array({json_number(first->values.a), json_number(first->values.b)})}};
@@ -29,21 +39,22 @@ Json finding_json(const StageCheck &found) {
 
 struct CheckArguments {
     OneInput input;
-    Tolerances tolerances;
+    CheckOptions options;
 };
 
 ExitStatus run_check(const CheckArguments &arguments, Terminal &terminal) {
-    const Dump dump = arguments.input.open(terminal);
-    const CheckResult result = check(dump, arguments.tolerances);
+    const Dump dump = arguments.input.open_to_judge(terminal);
+    const CheckResult result = check(dump, arguments.options);
     explain(result, terminal.text);
     Json findings = Json::array();
     std::transform(result.findings.begin(), result.findings.end(), std::back_inserter(findings), finding_json);
-    print_result(terminal, {{"clean", findings.empty()},
-                            {"first", findings.empty() ? Json() : findings[0]},
-                            {"findings", findings},
-                            {"checked", {{"stages", result.stages}, {"values", result.values}}},
-                            {"notes", result.notes}});
-    return findings.empty() ? exit_clean : exit_finding;
+    return print_verdict(
+        terminal, result.verdict, "clean",
+        {{"first", findings.empty() ? Json() : findings[0]},
+         {"findings", findings},
+         {"checked",
+          {{"stages", result.verdict.coverage.examined}, {"values", result.values}, {"inputs", result.inputs}}},
+         {"notes", result.notes}});
 }
 
 } // namespace
@@ -51,12 +62,14 @@ ExitStatus run_check(const CheckArguments &arguments, Terminal &terminal) {
 Command check_command() {
     const auto arguments = std::make_shared<CheckArguments>();
     Command command{"check",
-                    "Name the first stage with a NaN or Inf, or whose overlapping records disagree",
+                    "Name the first NaN, Inf, disagreeing record, or failed or unfinished call",
                     "  hldump check run.tar\n"
-                    "  hldump check run.tar --ulp 2    let recomputed values round differently",
+                    "  hldump check crashed.tar --partial    only what a crashed run had finished\n"
+                    "  hldump check run.tar --rtol 1e-4      let recomputed values differ by more than rounding",
                     {},
                     [arguments](Terminal &terminal) { return run_check(*arguments, terminal); }};
-    declare_tolerances(command, arguments->tolerances);
+    declare_tolerances(command, arguments->options.tolerances);
+    command.options.push_back(flag_option("--partial", "Accept an unfinished capture", arguments->options.partial));
     arguments->input.declare(command);
     return command;
 }

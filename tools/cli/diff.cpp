@@ -50,15 +50,11 @@ Json diff_json(const DiffResult &result) {
             only_b.push_back(json_stage(*stage.frame.b, stage.pair.b->name));
         }
     }
-    return {{"equal", result.equal},
-            {"first", first},
-            {"compared", result.compared},
-            {"stages", stages},
-            {"only_in_a", only_a},
-            {"only_in_b", only_b},
-            {"gaps", result.gaps},
-            {"permute", result.likely_axis_order.empty() ? Json() : Json(result.likely_axis_order)},
-            {"notes", result.notes}};
+    return {
+        {"first", first},       {"compared", result.compared},
+        {"stages", stages},     {"only_in_a", only_a},
+        {"only_in_b", only_b},  {"permute", result.likely_axis_order.empty() ? Json() : Json(result.likely_axis_order)},
+        {"notes", result.notes}};
 }
 
 struct DiffArguments {
@@ -72,8 +68,7 @@ ExitStatus run_diff(const DiffArguments &arguments, Terminal &terminal) {
     Dump b = arguments.input.open(arguments.b, terminal);
     const DiffResult result = diff(a, b, pair_dumps(a, b, arguments.input.selection), arguments.options);
     explain(result, terminal.text);
-    print_result(terminal, diff_json(result));
-    return result.equal ? exit_clean : exit_finding;
+    return print_verdict(terminal, result.verdict, "equal", diff_json(result));
 }
 
 } // namespace

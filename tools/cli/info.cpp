@@ -22,6 +22,7 @@ Json frame_json(const Frame &frame) {
                           {"output", stage.output},
                           {"complex", stage.complex},
                           {"undef", stage.undef},
+                          {"unproven", stage.unproven},
                           {"not_captured", stage.has_values() ? Json() : Json(stage.absence)}});
     }
     Json arguments = Json::array();
@@ -36,6 +37,8 @@ Json frame_json(const Frame &frame) {
             {"target", frame.target.empty() ? Json() : Json(frame.target)},
             {"finished", frame.finished},
             {"result", frame.finished ? Json(frame.result) : Json()},
+            {"message", frame.message.empty() ? Json() : Json(frame.message)},
+            {"algorithm", frame.algorithm ? Json(frame.algorithm->id) : Json()},
             {"stages", stages},
             {"arguments", arguments}};
 }
@@ -55,7 +58,7 @@ Table frame_table(const Dump &dump, const Frame &frame) {
         std::vector<std::string> remarks;
         for (const auto &[applies, remark] :
              {std::pair(stage.output && dump.is_capture(), "output"), std::pair(stage.undef, "uses undef"),
-              std::pair(stage.complex, "complex")}) {
+              std::pair(stage.unproven, "unproven"), std::pair(stage.complex, "complex")}) {
             if (applies) {
                 remarks.emplace_back(remark);
             }
@@ -68,7 +71,7 @@ Table frame_table(const Dump &dump, const Frame &frame) {
         const std::optional<Array> value = has_value ? std::optional(argument.read()) : std::nullopt;
         table.add({argument.name, argument.type ? name_of(*argument.type) : "handle",
                    value && value->box.empty() ? "= " + value->at({}).text() : box_text(argument.region), "",
-                   argument.kind + " argument"});
+                   argument.kind + (argument.kind == "embedded" ? " buffer" : " argument")});
     }
     return table;
 }

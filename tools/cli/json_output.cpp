@@ -29,7 +29,26 @@ std::string json_text(const Json &document) {
     return document.dump(-1, ' ', true, Json::error_handler_t::replace) + "\n";
 }
 
+ExitStatus print_verdict(Terminal &terminal, const Verdict &verdict, const char *key, const Json &details) {
+    const Coverage &coverage = verdict.coverage;
+    Json document = {{key, verdict.is_sound()}};
+    document.update(details);
+    document.update({{"gaps", verdict.gaps()},
+                     {"coverage",
+                      {{"examined", coverage.examined},
+                       {"unselected", coverage.unselected},
+                       {"filtered", coverage.filtered},
+                       {"not_stored", coverage.not_stored},
+                       {"one_sided", coverage.one_sided}}}});
+    terminal.damage = verdict.damage();
+    print_result(terminal, std::move(document));
+    return verdict.is_sound() ? exit_clean : verdict.outcome() == Outcome::trouble ? exit_trouble : exit_finding;
+}
+
 void print_result(const Terminal &terminal, Json document) {
+    if (!terminal.damage.empty()) {
+        document["error"] = terminal.damage;
+    }
     document["warnings"] = terminal.warnings;
     terminal.print(terminal.wants_json ? json_text(document) : terminal.text.str());
 }

@@ -1,6 +1,8 @@
 // The pieces that the commands' --json output shares.
 #pragma once
 
+#include "analysis/verdict.h"
+#include "cli/command.h"
 #include "cli/terminal.h"
 #include "reader/dump.h"
 #include "reader/format/json_fields.h"
@@ -21,5 +23,7 @@ std::string json_text(const Json &document);
 
 // Prints the document with the warnings, or the terminal's text, whichever is wanted.
 void print_result(const Terminal &terminal, Json document);
+// The same for a command that judges. `key` holds whether all is sound. Returns the verdict's status.
+ExitStatus print_verdict(Terminal &terminal, const Verdict &verdict, const char *key, const Json &details);
 
 } // namespace hldump::tool

@@ -6,6 +6,7 @@
 #include "cli/command.h"
 #include "cli/terminal.h"
 #include "core/error.h"
+#include "hldump.h"
 #include "writer/write.h"
 
 namespace hldump::tool {
@@ -21,7 +22,7 @@ An input is a capture, a directory of dumps, or an npy, npz, TIFF, MAT, tmp, HDF
 safetensors, raw, JSON, PNG or JPEG file. FILE:NAME picks a stage or array within it.
 Coordinates and shapes are in Halide's order, dimension 0 first.
 
-Exit status: 0 for clean or equal, 1 for a finding, 2 for trouble.)";
+Exit status: 0 for clean or equal, 1 for a finding or a gap, 2 for trouble.)";
 
 void declare(CLI::App &app, const Option &option) {
     const auto take = [&option](const std::string &text) {
@@ -62,7 +63,12 @@ int run(int argc, char **argv) {
         app.parse(argc, argv);
         for (const Command &command : commands) {
             if (app.got_subcommand(command.name)) {
-                return command.run(terminal);
+                const ExitStatus status = command.run(terminal);
+                if (terminal.damage.empty()) {
+                    return status;
+                }
+                terminal.report_damage();
+                return exit_trouble;
             }
         }
         std::cerr << app.help();
@@ -86,6 +92,8 @@ int run(int argc, char **argv) {
 int main(int argc, char **argv) { // NOLINT(bugprone-exception-escape): only a wrongly declared option could
     // A limit on file sizes is then an error to report, like a full disk.
     std::signal(SIGXFSZ, SIG_IGN);
+    // The tool links the runtime, but runs no pipeline.
+    hldump_set("HLDUMP_CAPTURE", "off");
     hldump::tool::skip_hdf5_exit_handler();
     return hldump::tool::run(argc, argv);
 }

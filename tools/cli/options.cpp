@@ -91,9 +91,27 @@ void OneInput::declare(Command &command) {
     options.declare(command);
 }
 
-Dump OneInput::open(Terminal &terminal) const {
+Dump OneInput::open_to_judge(Terminal &terminal) const {
     Dump dump = options.open(path, terminal);
     select(dump, options.selection);
+    return dump;
+}
+
+Dump OneInput::open(Terminal &terminal) const {
+    Dump dump = open_to_judge(terminal);
+    Verdict verdict;
+    verdict.add_gaps(all_gaps(dump));
+    if (!verdict.damage().empty()) {
+        terminal.damage = fmt::format("{}: {}", dump.path, verdict.damage());
+        if (count_stages_with_values(dump) == 0) {
+            fail("{}", terminal.damage);
+        }
+    }
+    for (const std::string &gap : verdict.gaps()) {
+        if (gap != verdict.damage()) {
+            terminal.warn(fmt::format("{}: {}", dump.path, gap));
+        }
+    }
     return dump;
 }
 
@@ -108,7 +126,8 @@ void declare_tolerances(Command &command, Tolerances &tolerances) {
 
 void declare_diff_options(Command &command, DiffOptions &options) {
     declare_tolerances(command, options.tolerances);
-    command.options.push_back(flag_option("--partial", "Accept missing frames, outputs and regions", options.partial));
+    command.options.push_back(
+        flag_option("--partial", "Accept unfinished runs, and missing frames, outputs and regions", options.partial));
     command.options.push_back(
         {"--permute", "I,J,...", "Take B's dimensions in this order", [&options](const std::string &text) {
              const Coord order = integers_argument(text);

@@ -31,6 +31,8 @@ struct OneInput {
     InputOptions options;
 
     void declare(Command &command);
+    Dump open_to_judge(Terminal &terminal) const;
+    // For a command that gives no verdict, so that gaps become warnings.
     Dump open(Terminal &terminal) const;
 };
 

@@ -61,7 +61,7 @@ Box choose_window(const PrintArguments &arguments, const Stage &stage) {
         }
     }
     window = intersection(window, region);
-    if (count_of(window) == 0 && count_of(region) != 0) {
+    if (volume_of(window) == 0 && volume_of(region) != 0) {
         fail("the window holds nothing of {}, which covers {}", stage.name, box_text(region));
     }
     return window;
@@ -130,7 +130,7 @@ ExitStatus run_print(const PrintArguments &arguments, Terminal &terminal) {
     const Dump dump = arguments.input.open(terminal);
     const Stage &stage = only_stage(dump);
     const Box window = choose_window(arguments, stage);
-    const Values values = load(stage);
+    const Values values = is_one_piece(stage) ? load(stage) : load(stage, piece_within(stage, window));
     Json document;
     if (terminal.wants_json) {
         Coord coord(window.size());

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "analysis/packing.h"
 #include "cli/json_output.h"
 #include "cli/options.h"
 #include "core/progress.h"
@@ -74,11 +75,9 @@ ExitStatus run_stats(const StatsArguments &arguments, Terminal &terminal) {
         }
         for (const Stage &stage : frame.stages) {
             if (stage.has_values()) {
-                const Stats stats = compute_stats(load(stage), arguments.bins);
+                const Stats stats = compute_stats(load_packed(stage), arguments.bins);
                 table.add(stats_row(stage, stats), stats.nans + stats.infinities != 0 ? Tone::bad : Tone::plain);
                 stages.push_back(stats_json(frame, stage, stats));
-            } else if (!dump.is_capture()) {
-                terminal.warn(fmt::format("leaving out {}: {}", stage.name, stage.absence));
             }
         }
     }

@@ -71,6 +71,10 @@ void Terminal::report_error(const std::string &error) const {
     }
 }
 
+void Terminal::report_damage() const {
+    print_diagnostic(damage, Tone::bad);
+}
+
 void Terminal::print(const std::string &output) const {
     clear_progress();
     if (std::fwrite(output.data(), 1, output.size(), stdout) != output.size() || std::fflush(stdout) != 0) {

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <filesystem>
 
+#include "analysis/explain.h"
 #include "cli/json_output.h"
 #include "cli/options.h"
 #include "core/text.h"
@@ -37,9 +38,11 @@ Dump open_for_view(const ViewArguments &arguments, const std::string &path, Term
     return dump;
 }
 
-ExitStatus publish_report(const ViewArguments &arguments, const Contents &contents, Terminal &terminal) {
+ExitStatus publish_report(const ViewArguments &arguments, const Contents &contents, const Verdict &verdict,
+                          Terminal &terminal) {
     const WrittenReport report = write_report(arguments.output, contents, arguments.max_size);
     terminal.text.line(contents.headline, contents.clean ? Tone::good : Tone::bad);
+    write_gaps_and_notes(verdict, {}, terminal.text);
     terminal.text.line(
         fmt::format("Wrote {} ({} MB).", arguments.output, rounded(static_cast<double>(report.size) / 1e6, 3)));
     Json reduced = Json::array();
@@ -54,30 +57,33 @@ ExitStatus publish_report(const ViewArguments &arguments, const Contents &conten
                                            : " and leaves out " + counted(report.frames_left_out, "frame")),
                            Tone::warning);
     }
-    print_result(terminal, {{"path", arguments.output},
-                            {"bytes", report.size},
-                            {"clean", contents.clean},
-                            {"headline", contents.headline},
-                            {"reduced", reduced},
-                            {"frames_left_out", report.frames_left_out}});
+    print_verdict(terminal, verdict, "clean",
+                  {{"path", arguments.output},
+                   {"bytes", report.size},
+                   {"headline", contents.headline},
+                   {"reduced", reduced},
+                   {"frames_left_out", report.frames_left_out}});
+    // The page is the result, whatever it shows.
     return exit_clean;
 }
 
 ExitStatus run_view(const ViewArguments &arguments, Terminal &terminal) {
     const PairSelection &selection = arguments.input.selection;
     const DiffOptions &options = arguments.options;
-    if (!arguments.other && (options.partial || !options.axis_order.empty() || selection.frame_b)) {
-        fail("--partial, --permute and --frame N,M are for two runs");
+    if (!arguments.other && (!options.axis_order.empty() || selection.frame_b)) {
+        fail("--permute and --frame N,M are for two runs");
     }
     Dump a = open_for_view(arguments, arguments.run, terminal);
     if (!arguments.other) {
         select(a, selection);
-        return publish_report(arguments, contents_of_check(a, check(a, options.tolerances)), terminal);
+        const CheckResult result = check(a, {options.tolerances, options.partial});
+        return publish_report(arguments, contents_of_check(a, result), result.verdict, terminal);
     }
     Dump b = open_for_view(arguments, *arguments.other, terminal);
     const std::vector<FramePair> frames = pair_dumps(a, b, selection);
     const DiffResult result = diff(a, b, frames, options);
-    return publish_report(arguments, contents_of_diff(a, b, frames, result, options, selection), terminal);
+    return publish_report(arguments, contents_of_diff(a, b, frames, result, options, selection), result.verdict,
+                          terminal);
 }
 
 } // namespace

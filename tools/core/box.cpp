@@ -37,6 +37,14 @@ Box moved_to(Box box, const Coord &mins) {
     return box;
 }
 
+Box box_at(const Coord &coord) {
+    Box box;
+    for (const int64_t at : coord) {
+        box.push_back({at, 1});
+    }
+    return box;
+}
+
 Coord mins_of(const Box &box) {
     Coord mins(box.size());
     std::transform(box.begin(), box.end(), mins.begin(), [](Span span) { return span.min; });
@@ -55,6 +63,14 @@ uint64_t count_of(const Box &box) {
         count = checked_product(count, span.extent);
     }
     return count;
+}
+
+double volume_of(const Box &box) {
+    double volume = 1;
+    for (const Span &span : box) {
+        volume *= static_cast<double>(span.extent);
+    }
+    return volume;
 }
 
 bool contains(const Box &box, const Coord &coord) {

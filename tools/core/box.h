@@ -29,11 +29,15 @@ using Box = std::vector<Span>;
 Box box_with_extents(const Coord &extents);
 // Refuses mins that do not suit the box's rank, or that leave int32.
 Box moved_to(Box box, const Coord &mins);
+// The box of one element.
+Box box_at(const Coord &coord);
 
 Coord mins_of(const Box &box);
 Coord extents_of(const Box &box);
 // Refuses a count that overflows.
 uint64_t count_of(const Box &box);
+// The same, for a box of any size.
+double volume_of(const Box &box);
 bool contains(const Box &box, const Coord &coord);
 // Both take boxes of one rank.
 Box intersection(Box a, const Box &b);

@@ -16,7 +16,11 @@ namespace {
 using namespace tool;
 
 std::string difference_text(Dump golden, const Array &array, const Tolerances &tolerances) {
-    select(golden, {});
+    // The whole golden was asked about, and not only the array that pairs with the buffer.
+    golden.gaps = all_gaps(golden);
+    for (Gap &gap : golden.gaps) {
+        gap.array.clear();
+    }
     Dump actual;
     actual.path = actual.format = "buffer";
     Stage &stage =
@@ -25,7 +29,7 @@ std::string difference_text(Dump golden, const Array &array, const Tolerances &t
     const DiffResult result = diff(golden, actual, pair_dumps(golden, actual, {}), {tolerances, false, {}});
     Text text;
     explain(result, text);
-    return result.equal ? "" : text.str();
+    return result.verdict.is_sound() ? "" : text.str();
 }
 
 void rewrite(const std::string &golden, const Array &array) {
@@ -48,14 +52,16 @@ std::string diff_with_golden(const halide_buffer_t &buffer, const std::string &g
         rewrite(golden, array);
         return "";
     }
-    const Dump dump = open_dump(golden, starts_with(extension_of(golden), "raw")
-                                            ? RawLayout{name_of(array.type), extents_of(array.box)}
-                                            : RawLayout());
+    Dump dump = open_dump(golden, starts_with(extension_of(golden), "raw")
+                                      ? RawLayout{name_of(array.type), extents_of(array.box)}
+                                      : RawLayout());
+    const bool is_alone = dump.is_lone_array() && all_gaps(dump).empty();
+    select(dump, {});
     const std::string difference = difference_text(dump, array, {tolerance.atol, tolerance.rtol, tolerance.ulp});
     if (difference.empty() || !updates) {
         return difference.empty() ? "" : difference + "\nHLDUMP_UPDATE_GOLDEN=1 accepts the buffer as the new golden.";
     }
-    if (!dump.is_lone_array()) {
+    if (!is_alone) {
         fail("cannot update {}: the file holds other arrays too", golden);
     }
     rewrite(dump.path, array);

@@ -1,7 +1,8 @@
 add_library(hldump_reader STATIC
             bytes.cpp file.cpp frame_folders.cpp hldump_reader.cpp inflate.cpp lookup.cpp names.cpp open.cpp select.cpp
             stage.cpp stitch.cpp
-            format/capture.cpp format/directory.cpp format/formats.cpp format/hdf5.cpp format/hdf5_handle.cpp
+            format/capture.cpp format/capture_frame.cpp
+            format/directory.cpp format/formats.cpp format/hdf5.cpp format/hdf5_handle.cpp
             format/image.cpp format/jpeg.cpp format/json.cpp format/json_fields.cpp format/mat.cpp format/npy.cpp
             format/npz.cpp format/png.cpp format/raw.cpp format/safetensors.cpp format/tar.cpp format/tiff.cpp
             format/tiff_codecs.cpp format/tiff_pages.cpp format/tiff_pixels.cpp format/tmp.cpp)

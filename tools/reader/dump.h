@@ -7,10 +7,19 @@
 #include <vector>
 
 #include "core/array.h"
+#include "reader/gap.h"
 
 namespace hldump::tool {
 
-// A Func in a capture, a file in a directory, or an array in a file.
+// Why a stage has no records. Unless its reader says otherwise, that is a gap.
+enum class Absence {
+    unread,
+    damaged,
+    filtered,   // the user left it out
+    not_stored, // it is inlined, skipped, empty or not reached, so there are no values to examine
+};
+
+// A Func or an input in a capture, a file in a directory, or an array in a file.
 struct Stage {
     std::string name;
     std::optional<Type> type; // the true type; known for every stage that has records
@@ -19,7 +28,11 @@ struct Stage {
     bool complex = false;     // dimension 0 holds the real and imaginary parts
     bool output = false;      // an output of the pipeline, or an array of a single file
     bool undef = false;       // its records may hold unwritten values
-    std::string absence;      // why it has no records
+    bool unproven = false;    // its schedule may store garbage that nothing reads
+    std::string input_kind;   // "input", "scalar" or "embedded", for what a pipeline was given
+    Absence absence_kind = Absence::unread;
+    std::string absence;   // the same in words
+    std::vector<Gap> gaps; // records that are lost
     size_t record_count = 0;
     uint64_t recorded = 0; // how many values the records hold, counting overlaps each time
     std::function<Array(size_t)> record;
@@ -32,7 +45,7 @@ struct Stage {
 // A stage of one record. What `read` gives is cast to `type` and moved to the region's mins.
 Stage single_record_stage(std::string name, Type type, Box region, std::function<Array()> read);
 Stage single_record_stage(std::string name, const Array &array);
-Stage absent_stage(std::string name, std::string why);
+Stage absent_stage(std::string name, std::string why, Absence kind = Absence::unread);
 // Give a stage of one record the mins, or the narrower true type, that its file notes elsewhere.
 void set_mins(Stage &stage, const Coord &mins);
 void set_true_type(Stage &stage, Type type);
@@ -42,11 +55,17 @@ bool can_be_complex(Type type, const Box &box);
 
 struct Argument {
     std::string name;
-    std::string kind; // "input", "output" or "scalar"
+    std::string kind; // "input", "output", "scalar" or "embedded"
     std::optional<Type> type;
     Box region;
     Coord strides;               // in elements
     std::function<Array()> read; // null where the capture holds no values for it
+};
+
+// The definitions of a pipeline's Funcs, which its frames share.
+struct AlgorithmText {
+    std::string id;
+    std::function<std::string_view()> json; // valid while this lives
 };
 
 // One call of a pipeline. An input that is not a capture has one frame, with no pipeline name.
@@ -56,9 +75,14 @@ struct Frame {
     std::string target;
     bool finished = true;
     int64_t result = 0;
+    std::string message;            // Halide's own, for an error
+    std::string last_finished;      // the last root stage that finished before that error
     bool whole_allocations = false; // plain debug_to_file calls, which may be rotated or partly unwritten
     std::vector<Stage> stages;      // in pipeline order
     std::vector<Argument> arguments;
+    std::vector<Stage> inputs;                      // the arguments that have values, as stages
+    std::shared_ptr<const AlgorithmText> algorithm; // null where the capture has none
+    std::vector<Gap> gaps;
 };
 
 struct Dump {
@@ -66,10 +90,10 @@ struct Dump {
     std::string format;        // "capture", "directory", "npy", ...
     std::vector<Frame> frames; // in the order that they began
     std::string named_stage;   // the NAME of FILE:NAME
-    bool cut = false;          // a capture that stops early, so that frames may be missing
     bool replayed = false;     // a capture of one frame of another capture, run again
     std::vector<std::string> warnings;
-    std::vector<std::string> unread_runs; // a directory's captures, and its other files of several frames
+    std::vector<Gap> gaps;   // those of no one frame or stage
+    uint64_t unselected = 0; // stages with values that were dropped by name
 
     bool is_capture() const {
         return format == "capture";

@@ -7,6 +7,7 @@
 
 #include "core/descriptor.h"
 #include "core/error.h"
+#include "core/text.h"
 #include "reader/inflate.h"
 
 namespace hldump::tool {
@@ -49,10 +50,24 @@ File map_file(const std::string &path) {
 
 File expand_gzip(const Bytes &bytes) {
     const std::shared_ptr<Descriptor> spool = Descriptor::temporary();
-    const bool whole = inflate_stream(bytes, [&](const uint8_t *data, size_t size) { spool->append(data, size); });
+    const std::optional<uint64_t> end =
+        inflate_stream(bytes, [&](const uint8_t *data, size_t size) { spool->append(data, size); });
     File file = map_whole(spool);
-    file.gzip_was_cut = !whole;
+    file.gzip_was_cut = !end;
+    if (const std::optional<Gap> gap = gap_after(bytes, end.value_or(bytes.size), "the gzip stream")) {
+        file.gaps.push_back(*gap);
+    }
     return file;
+}
+
+std::optional<Gap> gap_after(const Bytes &bytes, uint64_t end, std::string_view what) {
+    const size_t start = bytes.text().find_first_not_of('\0', end);
+    if (start == std::string_view::npos) {
+        return std::nullopt;
+    }
+    return Gap{GapKind::unread,
+               fmt::format("{} from offset {} went unread", counted(bytes.size - start, "byte"), grouped(start)),
+               fmt::format("{} ends before that; if files were joined, give each by itself", what)};
 }
 
 } // namespace hldump::tool

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "reader/bytes.h"
+#include "reader/gap.h"
 
 namespace hldump::tool {
 
@@ -12,6 +13,7 @@ struct File {
     std::string path;          // opens the same bytes, for libraries that want a path
     bool temporary = true;     // the file behind that path has no name of its own
     bool gzip_was_cut = false; // the bytes are what a truncated gzip stream held
+    std::vector<Gap> gaps{};   // of the gzip file around the bytes
 };
 
 // Maps a file. A pipe, or "-" for standard input, goes through a temporary file.
@@ -19,5 +21,8 @@ File map_file(const std::string &path);
 
 // Expands gzip content into a temporary file, and maps that.
 File expand_gzip(const Bytes &bytes);
+
+// The gap that any bytes from `end` on make, unless they are only padding. `what` ends there.
+std::optional<Gap> gap_after(const Bytes &bytes, uint64_t end, std::string_view what);
 
 } // namespace hldump::tool

@@ -1,6 +1,7 @@
 #include "hldump_reader.h"
 
 #include "core/blocks.h"
+#include "core/error.h"
 #include "core/halide_buffer.h"
 #include "reader/select.h"
 
@@ -36,8 +37,17 @@ Halide::Runtime::Buffer<> to_buffer(const tool::Array &array) {
 
 ReadResult read(const std::string &path, const ReadOptions &options) {
     const tool::Dump dump = open_selected(path, options);
-    const tool::Values values = tool::load(tool::only_stage(dump));
+    const tool::Stage &stage = tool::only_stage(dump);
+    for (const tool::Gap &gap : stage.gaps) {
+        if (gap.kind == tool::GapKind::damaged) {
+            tool::fail("{}: {}", dump.path, gap.text());
+        }
+    }
+    const tool::Values values = tool::load(stage);
     ReadResult result{to_buffer(values.array), {}, dump.warnings};
+    for (const tool::Gap &gap : tool::all_gaps(dump)) {
+        result.warnings.push_back(dump.path + ": " + gap.text());
+    }
     if (values.mask) {
         result.computed = to_buffer(*values.mask);
     }

@@ -15,7 +15,7 @@ bool is_gzip(const Bytes &bytes) {
     return bytes.size >= 10 && starts_with(bytes.text(), "\x1f\x8b\x08") && bytes.data[3] < 0x20;
 }
 
-bool inflate_stream(const Bytes &bytes, const std::function<void(const uint8_t *, size_t)> &take) {
+std::optional<uint64_t> inflate_stream(const Bytes &bytes, const std::function<void(const uint8_t *, size_t)> &take) {
     constexpr size_t buffer_size = size_t{256} * 1024;
     constexpr int either_header = 32;
     z_stream stream{};
@@ -33,7 +33,7 @@ bool inflate_stream(const Bytes &bytes, const std::function<void(const uint8_t *
         stream.avail_out = buffer_size;
         const int result = inflate(&stream, Z_NO_FLUSH);
         if (result == Z_BUF_ERROR) {
-            return false;
+            return std::nullopt;
         }
         if (result != Z_OK && result != Z_STREAM_END) {
             fail("the compressed data is damaged: {}", stream.msg != nullptr ? stream.msg : zError(result));
@@ -42,7 +42,7 @@ bool inflate_stream(const Bytes &bytes, const std::function<void(const uint8_t *
         if (result == Z_STREAM_END) {
             // Several gzip streams in a row make one file.
             if (!is_gzip({stream.next_in, stream.avail_in, nullptr})) {
-                return true;
+                return stream.next_in - bytes.data;
             }
             inflateReset(&stream);
         }

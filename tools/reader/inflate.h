@@ -12,8 +12,8 @@ constexpr uint64_t max_deflate_ratio = 1032;
 
 bool is_gzip(const Bytes &bytes);
 
-// Passes what a zlib or gzip stream holds to `take`, and verifies its checksum. Returns false if
-// the stream is cut short.
-bool inflate_stream(const Bytes &bytes, const std::function<void(const uint8_t *, size_t)> &take);
+// Passes what a zlib or gzip stream holds to `take`, and verifies its checksum. Returns how many
+// bytes the stream takes, or nothing if it is cut short.
+std::optional<uint64_t> inflate_stream(const Bytes &bytes, const std::function<void(const uint8_t *, size_t)> &take);
 
 } // namespace hldump::tool

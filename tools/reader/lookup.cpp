@@ -15,7 +15,50 @@ void add_once(std::vector<std::string> &names, std::set<std::string> &seen, cons
     }
 }
 
+std::string stage_text(const Frame &frame, const Stage &stage) {
+    return stage.name + (frame.pipeline.empty() ? "" : " of " + frame_text(frame));
+}
+
 } // namespace
+
+std::vector<Gap> own_gaps(const Frame &frame) {
+    std::vector<Gap> gaps = frame.gaps;
+    if (!frame.finished) {
+        gaps.push_back({GapKind::unfinished, frame_text(frame) + " is unfinished"});
+    }
+    return gaps;
+}
+
+std::vector<Gap> own_gaps(const Frame &frame, const Stage &stage) {
+    std::vector<Gap> gaps = stage.gaps;
+    if (!stage.has_values() && stage.absence_kind == Absence::damaged) {
+        gaps.push_back(unreadable(frame, stage, stage.absence));
+    } else if (!stage.has_values() && stage.absence_kind == Absence::unread) {
+        gaps.push_back({GapKind::unread, stage_text(frame, stage) + " was not read", stage.absence});
+    }
+    return gaps;
+}
+
+std::vector<Gap> all_gaps(const Dump &dump) {
+    std::vector<Gap> gaps;
+    std::set<std::string> seen;
+    const auto add = [&](const std::vector<Gap> &more) {
+        std::copy_if(more.begin(), more.end(), std::back_inserter(gaps),
+                     [&](const Gap &gap) { return seen.insert(gap.text()).second; });
+    };
+    add(dump.gaps);
+    for (const Frame &frame : dump.frames) {
+        add(own_gaps(frame));
+        for (const Stage &stage : frame.stages) {
+            add(own_gaps(frame, stage));
+        }
+    }
+    return gaps;
+}
+
+Gap unreadable(const Frame &frame, const Stage &stage, const std::string &cause) {
+    return {GapKind::damaged, stage_text(frame, stage) + " cannot be read", cause};
+}
 
 size_t count_stages_with_values(const Dump &dump) {
     size_t count = 0;
@@ -28,6 +71,9 @@ size_t count_stages_with_values(const Dump &dump) {
 void require_values(const Dump &dump) {
     if (count_stages_with_values(dump) != 0) {
         return;
+    }
+    if (const std::vector<Gap> gaps = all_gaps(dump); !gaps.empty()) {
+        fail("{} holds no values; {}", dump.path, gaps[0].text());
     }
     for (const Frame &frame : dump.frames) {
         if (!frame.stages.empty()) {

@@ -5,6 +5,14 @@
 
 namespace hldump::tool {
 
+// The gaps of each by itself, without those of its parts.
+std::vector<Gap> own_gaps(const Frame &frame);
+std::vector<Gap> own_gaps(const Frame &frame, const Stage &stage);
+// Those of the dump, its frames and their stages.
+std::vector<Gap> all_gaps(const Dump &dump);
+// The gap that a stage leaves if loading it fails.
+Gap unreadable(const Frame &frame, const Stage &stage, const std::string &cause);
+
 // Refuses a dump in which no stage has values, and says why.
 void require_values(const Dump &dump);
 // The one stage with values. Refuses a dump that has several, and says how to choose.

@@ -76,6 +76,11 @@ std::vector<bool> match_names(const std::vector<std::string> &patterns, const st
     return matches;
 }
 
+bool matches_any(const std::string &pattern, const std::vector<std::string> &names) {
+    const std::vector<bool> matches = match_names({pattern}, names);
+    return std::count(matches.begin(), matches.end(), true) != 0;
+}
+
 std::string name_list(const std::vector<std::string> &names) {
     const size_t shown = std::min<size_t>(names.size(), 20);
     const std::string list = fmt::format("{}", fmt::join(names.data(), names.data() + shown, ", "));

@@ -1,8 +1,10 @@
 #include "reader/dump.h"
 
 #include <filesystem>
+#include <map>
 
 #include "core/error.h"
+#include "core/text.h"
 #include "reader/format/formats.h"
 
 namespace hldump::tool {
@@ -19,6 +21,42 @@ size_t end_of_path(const std::string &text) {
     return text.size();
 }
 
+// A run that found "run.tar" taken by itself went on in "run.hldump-2.tar", and so on.
+std::map<int64_t, std::filesystem::path> later_parts(const std::filesystem::path &first) {
+    const std::string prefix = first.stem().string() + ".hldump-", suffix = first.extension().string();
+    std::map<int64_t, std::filesystem::path> parts;
+    std::error_code unused; // a folder that cannot be listed
+    for (const auto &entry :
+         std::filesystem::directory_iterator(first.has_parent_path() ? first.parent_path() : ".", unused)) {
+        const std::string name = entry.path().filename().string();
+        if (starts_with(name, prefix) && ends_with(name, suffix)) {
+            if (const auto number =
+                    parse_integer(name.substr(prefix.size(), name.size() - prefix.size() - suffix.size()))) {
+                parts[*number] = first.parent_path() / name;
+            }
+        }
+    }
+    return parts;
+}
+
+// Each part counts its frames by itself, so its pipelines get names of their own.
+void add_part(Dump &dump, int64_t number, const std::string &path) {
+    try {
+        Dump part = read_dump(map_file(path), path, {});
+        for (Gap &gap : part.gaps) {
+            gap.what.insert(0, path + ": ");
+            dump.gaps.push_back(std::move(gap));
+        }
+        for (Frame &frame : part.frames) {
+            frame.pipeline += fmt::format(" (part {})", number);
+            dump.frames.push_back(std::move(frame));
+        }
+        dump.warnings.push_back(fmt::format("its run also wrote {}, which is read as part {}", path, number));
+    } catch (const Error &error) {
+        dump.gaps.push_back({GapKind::damaged, path + ", which the run also wrote, cannot be read", error.what()});
+    }
+}
+
 } // namespace
 
 Dump open_dump(const std::string &path, const RawLayout &raw) {
@@ -32,6 +70,11 @@ Dump open_dump(const std::string &path, const RawLayout &raw) {
         return file != "-" && std::filesystem::is_directory(file, unused) ? read_directory(file, raw)
                                                                           : read_dump(map_file(file), file, raw);
     });
+    if (dump.is_capture() && file != "-") {
+        for (const auto &[number, part] : later_parts(file)) {
+            add_part(dump, number, part.string());
+        }
+    }
     dump.path = file;
     dump.named_stage = path.substr(std::min(end + 1, path.size()));
     for (std::string &warning : dump.warnings) {

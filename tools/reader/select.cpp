@@ -14,13 +14,18 @@ void keep_if(std::vector<T> &items, const Predicate &keep) {
     items.erase(std::remove_if(items.begin(), items.end(), std::not_fn(keep)), items.end());
 }
 
+// What is asked for may lie in a gap.
+std::string gap_hint(const Dump &dump) {
+    return dump.gaps.empty() ? "" : ", but " + dump.gaps[0].text();
+}
+
 std::set<std::string> matching_names(const Dump &dump, const char *noun, const std::vector<std::string> &patterns,
                                      const std::vector<std::string> &names) {
     std::set<std::string> kept;
     for (const std::string &pattern : patterns) {
         const std::vector<bool> matches = match_names({pattern}, names);
         if (std::count(matches.begin(), matches.end(), true) == 0) {
-            fail("{} has no {} '{}'; it has {}", dump.path, noun, pattern, name_list(names));
+            fail("{} has no {} '{}'; it has {}{}", dump.path, noun, pattern, name_list(names), gap_hint(dump));
         }
         for (size_t i = 0; i < names.size(); i++) {
             if (matches[i]) {
@@ -48,13 +53,26 @@ void drop_superseded_plain_dumps(Dump &dump) {
     }
 }
 
+// An input that is asked for by a name that no stage has is then treated as a stage.
+void promote_inputs(Dump &dump, const std::vector<std::string> &patterns) {
+    const std::vector<std::string> names = stage_names(dump);
+    std::vector<std::string> unmatched = patterns;
+    keep_if(unmatched, [&](const std::string &pattern) { return !matches_any(pattern, names); });
+    for (Frame &frame : dump.frames) {
+        keep_if(frame.inputs, [&](const Stage &input) { return match_names(unmatched, {input.name})[0]; });
+        frame.stages.insert(frame.stages.begin(), frame.inputs.begin(), frame.inputs.end());
+        frame.inputs.clear();
+    }
+}
+
 void select_stages(Dump &dump, const std::vector<std::string> &patterns) {
+    promote_inputs(dump, patterns);
     const auto is_plain = std::mem_fn(&Frame::whole_allocations);
     if (std::any_of(dump.frames.begin(), dump.frames.end(), is_plain)) {
         drop_superseded_plain_dumps(dump);
     }
     const std::set<std::string> kept = matching_names(dump, "stage", patterns, stage_names(dump));
-    dump.unread_runs.clear();
+    select_gaps(dump, patterns);
     std::set<std::string> pipelines;
     for (Frame &frame : dump.frames) {
         keep_if(frame.stages, [&](const Stage &stage) { return kept.count(stage.name) != 0; });
@@ -71,18 +89,23 @@ void select_frame(Dump &dump, int64_t number) {
         numbers.insert(frame.number);
     }
     if (numbers.count(number) == 0) {
-        fail("{} has no frame {}; it has {}", dump.path, number,
+        fail("{} has no frame {}; it has {}{}", dump.path, number,
              numbers.empty() ? "none"
              : numbers.size() == 1
                  ? fmt::format("only frame {}", *numbers.begin())
-                 : fmt::format("{} frames, from {} to {}", numbers.size(), *numbers.begin(), *numbers.rbegin()));
+                 : fmt::format("{} frames, from {} to {}", numbers.size(), *numbers.begin(), *numbers.rbegin()),
+             gap_hint(dump));
     }
     keep_if(dump.frames, [&](const Frame &frame) { return frame.number == number; });
     // Whether later frames are missing no longer matters.
-    dump.cut = false;
+    keep_if(dump.gaps, [](const Gap &gap) { return gap.kind != GapKind::unfinished; });
 }
 
 } // namespace
+
+void select_gaps(Dump &dump, const std::vector<std::string> &patterns) {
+    keep_if(dump.gaps, [&](const Gap &gap) { return gap.array.empty() || match_names(patterns, {gap.array})[0]; });
+}
 
 void select(Dump &dump, const Selection &selection) {
     if (!selection.pipeline.empty()) {
@@ -92,12 +115,14 @@ void select(Dump &dump, const Selection &selection) {
     if (selection.frame) {
         select_frame(dump, *selection.frame);
     }
+    const size_t before = count_stages_with_values(dump);
     if (!dump.named_stage.empty()) {
         select_stages(dump, {dump.named_stage});
     }
     if (!selection.stages.empty()) {
         select_stages(dump, selection.stages);
     }
+    dump.unselected += before - std::min(before, count_stages_with_values(dump));
 }
 
 } // namespace hldump::tool

@@ -16,5 +16,7 @@ struct Selection {
 
 // Drops the rest of the dump. Refuses a selection that matches nothing, and says what there is.
 void select(Dump &dump, const Selection &selection);
+// Drops only the gaps that stand for arrays which the patterns do not pick.
+void select_gaps(Dump &dump, const std::vector<std::string> &patterns);
 
 } // namespace hldump::tool

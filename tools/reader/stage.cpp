@@ -24,10 +24,11 @@ Stage single_record_stage(std::string name, const Array &array) {
     return single_record_stage(std::move(name), array.type, array.box, [array] { return array; });
 }
 
-Stage absent_stage(std::string name, std::string why) {
+Stage absent_stage(std::string name, std::string why, Absence kind) {
     Stage stage;
     stage.name = std::move(name);
     stage.absence = std::move(why);
+    stage.absence_kind = kind;
     return stage;
 }
 

@@ -1,6 +1,7 @@
 #include "reader/stitch.h"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "core/blocks.h"
@@ -11,15 +12,38 @@
 namespace hldump::tool {
 namespace {
 
-// Two tiny records far apart must not make the reader allocate all that lies between them.
-void refuse_if_sparse(const Stage &stage) {
-    constexpr uint64_t always_fine = uint64_t{1} << 24;
-    constexpr uint64_t max_spread = 4096;
-    const uint64_t bounded = count_of(stage.region);
-    if (bounded > always_fine && bounded / max_spread > stage.recorded) {
-        fail("stage {} has {} scattered over {}, too far apart to stitch; extract its records with tar", stage.name,
-             counted(stage.recorded, "value"), box_text(stage.region));
+// How many times larger than its records a piece may be.
+constexpr double max_piece_spread = 16;
+
+// Halves the piece along its longest dimension until each part is full enough.
+void add_pieces(const std::vector<Box> &records, const Piece &candidates, std::vector<Piece> &pieces) {
+    constexpr double always_fine = 256;
+    Piece piece;
+    double recorded = 0;
+    for (const size_t i : candidates.records) {
+        if (const Box part = intersection(records[i], candidates.box); volume_of(part) != 0) {
+            piece.box = piece.records.empty() ? part : bounding_box(std::move(piece.box), part);
+            piece.records.push_back(i);
+            recorded += volume_of(part);
+        }
     }
+    if (volume_of(piece.box) <= std::max(always_fine, max_piece_spread * recorded)) {
+        pieces.push_back(std::move(piece));
+        return;
+    }
+    Span &longest =
+        *std::max_element(piece.box.begin(), piece.box.end(), [](Span a, Span b) { return a.extent < b.extent; });
+    const int64_t half = longest.extent / 2;
+    for (const Span side : {Span{longest.min, half}, Span{longest.min + half, longest.extent - half}}) {
+        longest = side;
+        add_pieces(records, piece, pieces);
+    }
+}
+
+Piece whole_piece(Box box, size_t record_count) {
+    Piece piece{std::move(box), std::vector<size_t>(record_count)};
+    std::iota(piece.records.begin(), piece.records.end(), 0);
+    return piece;
 }
 
 // Returns how many of the box's elements were not marked before.
@@ -48,20 +72,73 @@ Values load(const Stage &stage) {
     if (!stage.has_values()) {
         fail("{} has no values: {}", stage.name, stage.absence);
     }
-    if (stage.record_count == 1) {
-        return Values::whole(stage.record(0));
+    if (is_too_sparse(stage)) {
+        fail("stage {} has {} scattered over {}, too far apart for one array; convert it to a directory, h5, npz or "
+             "safetensors, which take it in pieces",
+             stage.name, counted(stage.recorded, "value"), box_text(stage.region));
     }
-    refuse_if_sparse(stage);
-    const NewArray stitched(*stage.type, stage.region);
-    const NewArray mask(Type::boolean, stage.region);
+    return load(stage, whole_piece(stage.region, stage.record_count));
+}
+
+bool is_too_sparse(const Stage &stage) {
+    constexpr double always_fine = 1 << 24, max_spread = 4096;
+    return volume_of(stage.region) > std::max(always_fine, max_spread * static_cast<double>(stage.recorded));
+}
+
+bool is_one_piece(const Stage &stage) {
+    constexpr double always_fine = 1 << 20;
+    return volume_of(stage.region) <= std::max(always_fine, max_piece_spread * static_cast<double>(stage.recorded));
+}
+
+std::vector<Piece> pieces_of(const Stage &stage) {
+    return is_one_piece(stage) ? std::vector{whole_piece(stage.region, stage.record_count)}
+                               : pieces_of(outlines(stage));
+}
+
+std::vector<Piece> pieces_of(const std::vector<Box> &records) {
+    std::vector<Piece> pieces;
+    add_pieces(
+        records,
+        whole_piece(std::accumulate(records.begin(), records.end(), records.at(0), bounding_box), records.size()),
+        pieces);
+    return pieces;
+}
+
+Piece piece_within(const Stage &stage, const Box &box) {
+    Piece piece{box, {}};
+    const std::vector<Box> records = outlines(stage);
+    for (size_t i = 0; i < records.size(); i++) {
+        if (volume_of(intersection(records[i], box)) != 0) {
+            piece.records.push_back(i);
+        }
+    }
+    return piece;
+}
+
+Array record_within(const Stage &stage, size_t record, const Piece &piece) {
+    Array array = stage.record(record);
+    if (piece.box == stage.region) {
+        return array;
+    }
+    return array.cropped(intersection(array.box, piece.box));
+}
+
+Values load(const Stage &stage, const Piece &piece) {
+    if (piece.records.size() == 1) {
+        if (Array only = record_within(stage, piece.records[0], piece); only.box == piece.box) {
+            return Values::whole(std::move(only));
+        }
+    }
+    const NewArray stitched(*stage.type, piece.box);
+    const NewArray mask(Type::boolean, piece.box);
     uint64_t computed = 0;
-    for (size_t i = 0; i < stage.record_count; i++) {
-        report_progress("stitching", i, stage.record_count);
-        const Array record = stage.record(i);
+    for (const size_t &i : piece.records) {
+        report_progress("stitching", &i - piece.records.data(), piece.records.size());
+        const Array record = record_within(stage, i, piece);
         stitched.paste(record);
         computed += mark_computed(mask, record.box);
     }
-    return {stitched.array, computed == count_of(stage.region) ? std::nullopt : std::optional(mask.array), computed};
+    return {stitched.array, computed == count_of(piece.box) ? std::nullopt : std::optional(mask.array), computed};
 }
 
 std::vector<Box> outlines(const Stage &stage) {

@@ -32,6 +32,9 @@ const Argument *find_captured(const Frame &frame, const std::string &name) {
     const Argument *namesake = nullptr;
     int namesakes = 0;
     for (const Argument &argument : frame.arguments) {
+        if (argument.kind == "embedded") {
+            continue;
+        }
         if (argument.name == name) {
             return &argument;
         }

@@ -49,9 +49,13 @@ int replay(ReplayRequest request, const halide_filter_metadata_t &metadata, int 
         say("warning: " + warning);
     }
     const Frame &frame = choose_frame(dump, request.selection, outputs);
+    for (const Gap &gap : all_gaps(dump)) {
+        say(fmt::format("warning: {}: {}", dump.path, gap.text()));
+    }
     for (const Argument &captured : frame.arguments) {
-        if (std::none_of(names.begin(), names.end(),
-                         [&](const std::string &name) { return find_captured(frame, name) == &captured; })) {
+        if (captured.kind != "embedded" && std::none_of(names.begin(), names.end(), [&](const std::string &name) {
+                return find_captured(frame, name) == &captured;
+            })) {
             say(fmt::format("warning: this pipeline does not take the captured argument {}", captured.name));
         }
     }

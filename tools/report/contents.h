@@ -6,7 +6,8 @@
 
 namespace hldump::tool {
 
-struct Finding {
+// A finding, as the page shows it.
+struct Mark {
     Coord coord;
     std::string text;
 };
@@ -15,15 +16,16 @@ struct Finding {
 struct Entry {
     std::string name;
     StagePair pair{}; // the sides that have values
-    Box region;       // bounds them
+    Box region;       // bounds them, or one piece of them
+    bool is_piece = false;
     std::string remark;
-    std::vector<Finding> findings;
+    std::vector<Mark> findings;
     const StageDiff *diff = nullptr;
     bool blamed = false;
     bool opens = false; // the page opens on it
 
     bool has_picture() const {
-        return (pair.in_a() || pair.in_b()) && count_of(region) != 0;
+        return (pair.in_a() || pair.in_b()) && volume_of(region) != 0;
     }
 };
 

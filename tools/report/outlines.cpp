@@ -4,16 +4,11 @@
 
 namespace hldump::tool {
 
-std::vector<Box> arranged_outlines(const Stage &stage, const AxisOrder &order, const Box &loaded, const Axes &axes) {
-    std::vector<Box> boxes = outlines(stage);
-    for (Box &box : boxes) {
-        Box placed = loaded;
-        for (size_t d = 0; d < loaded.size(); d++) {
-            if (const size_t own = order.empty() ? d : order[d]; own < box.size()) {
-                placed[d] = {loaded[d].min + box[own].min - stage.region[own].min, box[own].extent};
-            }
-        }
-        box = axes.arrange(std::move(placed));
+std::vector<Box> arranged_outlines(const Stage &stage, const Piece &piece, const Axes &axes) {
+    std::vector<Box> boxes;
+    for (const size_t record : piece.records) {
+        boxes.push_back(axes.arrange(stage.record_count == 1 ? intersection(stage.region, piece.box)
+                                                             : record_within(stage, record, piece).box));
     }
     return boxes;
 }

@@ -1,14 +1,13 @@
 // The boxes of a stage's records, for the page's overlay.
 #pragma once
 
-#include "analysis/align.h"
+#include "reader/stitch.h"
 #include "report/axes.h"
 
 namespace hldump::tool {
 
-// In picture order. `order` and `loaded` say how the stage's values were permuted and where they
-// then lay, in Halide's order.
-std::vector<Box> arranged_outlines(const Stage &stage, const AxisOrder &order, const Box &loaded, const Axes &axes);
+// Those within the piece, in picture order.
+std::vector<Box> arranged_outlines(const Stage &stage, const Piece &piece, const Axes &axes);
 
 // Keeps the `count` that are nearest to `centre`.
 void keep_nearest(std::vector<Box> &boxes, size_t count, const Coord &centre);

@@ -63,7 +63,7 @@ public:
                              {"colour", axes_.has_colour()},
                              {"findings", Json::array()},
                              {"patches", Json::array()}});
-        for (const Finding &finding : entry_.findings) {
+        for (const Mark &finding : entry_.findings) {
             add_finding(axes_.arrange(finding.coord), finding.text);
         }
         load_sides(options);
@@ -79,35 +79,34 @@ public:
 private:
     void load_sides(const DiffOptions &options) {
         const StagePair pair = entry_.pair;
-        std::array<std::optional<Values>, 2> loaded;
-        AxisOrder order_b;
+        std::array<std::optional<Stage>, 2> stages;
         if (entry_.diff != nullptr) {
-            Aligned aligned = load_aligned(pair, options.axis_order);
-            loaded = {std::move(aligned.a), std::move(aligned.b)};
-            order_b = aligned.permuted ? options.axis_order : AxisOrder();
+            Aligned aligned = align(pair, options.axis_order);
+            stages = {std::move(aligned.a), std::move(aligned.b)};
             sides_.has_errors = entry_.diff->comparison.differing != 0 || entry_.diff->comparison.max_absolute != 0;
             sides_.tolerances = options.tolerances;
             description_["comparison"] = comparison_json(*entry_.diff);
         } else {
-            loaded[pair.in_a() ? 0 : 1] = load(pair.either());
+            stages[pair.in_a() ? 0 : 1] = pair.either();
         }
         description_["sides"] = Json::array({nullptr, nullptr});
         Stats both;
         for (size_t side = 0; side < 2; side++) {
-            if (!loaded[side]) {
+            if (!stages[side]) {
                 continue;
             }
-            const Stage &stage = side == 0 ? *pair.a : *pair.b;
-            const Box &region = loaded[side]->array.box;
-            const Stats stats = compute_stats(*loaded[side], 0);
+            const Stage &stage = *stages[side];
+            const Piece piece = entry_.is_piece ? piece_within(stage, entry_.region) : pieces_of(stage)[0];
+            const Values values = load(stage, piece);
+            const Stats stats = compute_stats(values, 0);
             if (stats.min) {
                 both.min = both.min && both.min->to_double() <= stats.min->to_double() ? both.min : stats.min;
                 both.max = both.max && both.max->to_double() >= stats.max->to_double() ? both.max : stats.max;
             }
-            description_["sides"][side] = side_json(stage, region, stats);
-            outlines_[side] = arranged_outlines(stage, side == 0 ? AxisOrder() : order_b, region, axes_);
+            description_["sides"][side] = side_json(stage, piece.box, stats);
+            outlines_[side] = arranged_outlines(stage, piece, axes_);
             sides_.has_non_finite[side] = stats.nans + stats.infinities != 0;
-            sides_.values[side] = axes_.arrange(*loaded[side]);
+            sides_.values[side] = axes_.arrange(values);
         }
         description_.update({{"range", range_json(both, false)}, {"colourRange", range_json(both, true)}});
     }

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <set>
+#include <utility>
 
 #include "core/error.h"
 #include "core/text.h"
@@ -17,6 +18,15 @@ constexpr OutputFormat png_format = {"png", false, false, false, false};
 
 const OutputFormat *find_format(const std::string &extension) {
     return extension == png_format.extension ? &png_format : find_output_format(extension);
+}
+
+Stage stage_of_piece(const Stage &whole, const Piece &piece) {
+    Stage stage = whole;
+    stage.name = fmt::format("{}@{}", whole.name, fmt::join(mins_of(piece.box), ","));
+    stage.region = piece.box;
+    stage.record_count = piece.records.size();
+    stage.record = [whole, piece](size_t index) { return record_within(whole, piece.records[index], piece); };
+    return stage;
 }
 
 class Converter {
@@ -50,6 +60,9 @@ public:
         if (format_ == &png_format && (request_.to_type || request_.complex || options_.compress != 0)) {
             fail("--to-type, --complex and --compress are not for png, which is an 8-bit picture");
         }
+        if (to_directory || format_->holds_several) {
+            split_sparse_stages();
+        }
         if (to_directory) {
             write_directory();
         } else if (format_ == &png_format) {
@@ -64,6 +77,24 @@ public:
     }
 
 private:
+    void split_sparse_stages() {
+        for (Frame &frame : dump_.frames) {
+            for (const Stage &stage : std::exchange(frame.stages, {})) {
+                if (!is_too_sparse(stage)) {
+                    frame.stages.push_back(stage);
+                    continue;
+                }
+                const std::vector<Piece> pieces = pieces_of(stage);
+                listener_.warn(
+                    fmt::format("the records of {0} lie far apart, so it is written as {1}, called {0}@<mins>",
+                                stage.name, counted(pieces.size(), "array")));
+                for (const Piece &piece : pieces) {
+                    frame.stages.push_back(stage_of_piece(stage, piece));
+                }
+            }
+        }
+    }
+
     // Stages of several frames go under "<pipeline>/frame<N>/", from where they read back as frames.
     std::string nested_name(const Frame &frame, const Stage &stage, bool as_path) const {
         if (dump_.frames.size() > 1) {
@@ -78,8 +109,6 @@ private:
             for (const Stage &stage : frame.stages) {
                 if (stage.has_values()) {
                     visit(frame, stage);
-                } else if (!dump_.is_capture()) {
-                    listener_.warn(fmt::format("leaving out {}: {}", stage.name, stage.absence));
                 }
             }
         }
@@ -167,7 +196,7 @@ private:
 
     const ConvertOptions &request_;
     ConvertListener &listener_;
-    const Dump dump_;
+    Dump dump_;
     WriteOptions options_;
     const OutputFormat *format_ = nullptr;
     std::set<std::string> lost_mins_;

@@ -20,7 +20,7 @@ std::vector<std::string> files_under(const std::string &root) {
         for (fs::recursive_directory_iterator entry(root), end; entry != end; ++entry) {
             if (starts_with(entry->path().filename().string(), ".")) {
                 entry.disable_recursion_pending();
-            } else if (entry->is_regular_file()) {
+            } else if (entry->is_symlink() || !entry->is_directory()) {
                 names.push_back(entry->path().lexically_relative(root).string());
             }
         }
@@ -35,18 +35,47 @@ std::string without_extension(const std::string &name) {
     return name.substr(0, name.find_last_of('/') + 1) + stem_of(name);
 }
 
-std::optional<Dump> read_if_dump(const std::string &path, const RawLayout &raw) {
+// Settings and logs are often kept beside dumps. Any other file may hold values.
+bool is_bystander(const std::string &path, const Bytes &bytes) {
     const std::string extension = extension_of(path);
-    try {
-        return read_dump_if_known(map_file(path), path, starts_with(extension, "raw") ? raw : RawLayout());
-    } catch (const Error &) {
-        // Settings and logs are often kept beside dumps.
-        if (extension == "json" || extension == "txt" || extension == "log" || extension == "zip" ||
-            extension == "tar") {
-            return std::nullopt;
-        }
-        throw;
+    if (extension == "json") {
+        return starts_with(trimmed(bytes.text()), "{") && bytes.text().find("\"values\"") == std::string_view::npos;
     }
+    const std::vector<std::string_view> known = split("txt log md html ini toml yaml yml py sh", ' ');
+    return std::count(known.begin(), known.end(), extension) != 0;
+}
+
+// Gives nothing for what is not a plain dump, and says in `gaps` if that is a loss.
+std::optional<Dump> read_member(const std::string &path, const std::string &name, const RawLayout &raw,
+                                std::vector<Gap> &gaps) {
+    const auto pass_over = [&](GapKind kind, const std::string &why) {
+        gaps.push_back({kind, name + " was not read", why, without_extension(name)});
+    };
+    if (std::error_code unused; !std::filesystem::is_regular_file(path, unused)) {
+        pass_over(GapKind::unread, "it is not a file, nor a link to one");
+        return std::nullopt;
+    }
+    const std::string extension = extension_of(path);
+    File file;
+    try {
+        file = map_file(path);
+        std::optional<Dump> dump = read_dump_if_known(file, path, starts_with(extension, "raw") ? raw : RawLayout());
+        if (dump && !dump->is_capture() && dump->frames.size() == 1) {
+            return dump;
+        }
+        if (dump) {
+            pass_over(GapKind::unmatched, "it is a run of its own; give it by itself");
+        } else if (file.bytes.size != 0 && !is_bystander(path, file.bytes)) {
+            pass_over(GapKind::unread, "it is in no format that hldump reads");
+        }
+    } catch (const Error &error) {
+        if (!is_bystander(path, file.bytes)) {
+            pass_over(extension == "json" || extension == "zip" || extension == "tar" ? GapKind::unread
+                                                                                      : GapKind::damaged,
+                      error.what());
+        }
+    }
+    return std::nullopt;
 }
 
 } // namespace
@@ -62,13 +91,20 @@ Dump read_directory(const std::string &path, const RawLayout &raw) {
     for (const std::string &name : names) {
         report_progress("indexing", &name - names.data(), names.size());
         const std::string file = fmt::format("{}/{}", path, name);
-        const std::optional<Dump> dump = with_context(name, [&] { return read_if_dump(file, raw); });
-        if (!dump || dump->is_capture() || dump->frames.size() != 1) {
-            skipped.push_back(name);
-            if (dump) {
-                directory.unread_runs.push_back(name);
+        const size_t gaps_before = directory.gaps.size();
+        std::optional<Dump> dump = read_member(file, name, raw, directory.gaps);
+        if (!dump) {
+            if (directory.gaps.size() == gaps_before) {
+                skipped.push_back(name);
             }
             continue;
+        }
+        for (Gap &gap : dump->gaps) {
+            gap.what.insert(0, name + ": ");
+            gap.array = without_extension(name);
+        }
+        if (dump->frames[0].stages.empty()) {
+            directory.gaps.insert(directory.gaps.end(), dump->gaps.begin(), dump->gaps.end());
         }
         for (const std::string &warning : dump->warnings) {
             directory.warnings.push_back(fmt::format("{}: {}", name, warning));
@@ -79,6 +115,7 @@ Dump read_directory(const std::string &path, const RawLayout &raw) {
             Stage &stage = stages.emplace_back(inside[i]);
             stage.name = inside.size() == 1 ? "" : "/" + stage.name;
             stage.output = false;
+            stage.gaps = dump->gaps;
             // Opened again when needed, since a directory may hold more files than a process can.
             stage.record = [file, raw, i, region = stage.region, type = stage.type](size_t record) {
                 const Dump again = read_dump(map_file(file), file, raw);
@@ -90,6 +127,9 @@ Dump read_directory(const std::string &path, const RawLayout &raw) {
             };
             files_of_stages.push_back(name);
         }
+    }
+    if (stages.empty() && !directory.gaps.empty()) {
+        fail("the directory holds no dumps; {}", directory.gaps[0].text());
     }
     if (stages.empty()) {
         fail("the directory holds no dumps{}", skipped.empty() ? "" : ", only " + name_list(skipped));

@@ -88,6 +88,20 @@ const char *broken_promise(const Bytes &bytes, const std::string &extension) {
 
 } // namespace
 
+void Found::add(const std::string &name, const std::function<Stage()> &make) {
+    try {
+        stages.push_back(make());
+    } catch (const Error &error) {
+        stages.push_back(absent_stage(name, error.what(), Absence::damaged));
+    }
+}
+
+void Found::ends_at(const Bytes &bytes, uint64_t end, std::string_view what) {
+    if (const std::optional<Gap> gap = gap_after(bytes, end, what)) {
+        gaps.push_back(*gap);
+    }
+}
+
 std::optional<Dump> read_dump_if_known(File file, const std::string &name, const RawLayout &raw) {
     std::string extension = extension_of(name);
     const bool named_gzip = ends_with(extension, "gz");
@@ -106,7 +120,12 @@ std::optional<Dump> read_dump_if_known(File file, const std::string &name, const
         }
     }
     if (!told_raw && is_tar(file.bytes)) {
-        return read_capture(file.bytes);
+        Dump capture = read_capture(file.bytes);
+        capture.gaps.insert(capture.gaps.end(), file.gaps.begin(), file.gaps.end());
+        if (file.gzip_was_cut) {
+            capture.gaps.push_back({GapKind::unfinished, "the gzip stream is cut short"});
+        }
+        return capture;
     }
     if (file.gzip_was_cut) {
         fail("the gzip stream is cut short");
@@ -122,7 +141,7 @@ std::optional<Dump> read_dump_if_known(File file, const std::string &name, const
         format = {"JSON", read_json};
     }
 
-    Found found{stem_of(name), {}, {}};
+    Found found{stem_of(name), {}, {}, file.gaps};
     if (format.read != nullptr) {
         format.read(file, found);
     } else if (!raw.type.empty()) {
@@ -133,6 +152,7 @@ std::optional<Dump> read_dump_if_known(File file, const std::string &name, const
     Dump dump;
     dump.format = format.read != nullptr ? format.name : "raw";
     dump.warnings = std::move(found.warnings);
+    dump.gaps = std::move(found.gaps);
     dump.frames = frames_of(std::move(found.stages));
     for (Frame &frame : dump.frames) {
         for (Stage &stage : frame.stages) {

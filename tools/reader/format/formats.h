@@ -14,10 +14,17 @@ Dump read_dump(File file, const std::string &name, const RawLayout &raw);
 std::optional<Dump> read_dump_if_known(File file, const std::string &name, const RawLayout &raw);
 Dump read_directory(const std::string &path, const RawLayout &raw);
 
+// What a reader passes over goes in here too: as an absent stage if it has a name, else as a gap.
 struct Found {
     std::string stem;
     std::vector<Stage> stages;
     std::vector<std::string> warnings;
+    std::vector<Gap> gaps;
+
+    // If `make` refuses, the stage is a damaged one, and the others can still be read.
+    void add(const std::string &name, const std::function<Stage()> &make);
+    // The format accounts for the bytes up to `end`.
+    void ends_at(const Bytes &bytes, uint64_t end, std::string_view what);
 };
 
 void read_npy(const File &file, Found &found);

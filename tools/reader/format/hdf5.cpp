@@ -140,12 +140,11 @@ Stage hdf5_stage(const File &file, const std::string &name, const Hdf5Handle &da
     const Hdf5Handle space = H5Dget_space(dataset);
     const std::optional<Hdf5Element> element = hdf5_element(H5Dget_type(dataset));
     const std::string matlab_class = text_attribute(dataset, "MATLAB_class");
-    if (!element || matlab_class == "char" || H5Sget_simple_extent_type(space) == H5S_NULL ||
-        has_attribute(dataset, "MATLAB_object_decode")) {
-        return absent_stage(name, "it is not an array of one of Halide's types; save it as one");
+    if (H5Sget_simple_extent_type(space) == H5S_NULL || has_attribute(dataset, "MATLAB_empty")) {
+        return absent_stage(name, "it is empty", Absence::not_stored);
     }
-    if (has_attribute(dataset, "MATLAB_empty")) {
-        return absent_stage(name, "it is empty");
+    if (!element || matlab_class == "char" || has_attribute(dataset, "MATLAB_object_decode")) {
+        return absent_stage(name, "it is not an array of one of Halide's types; save it as one");
     }
     if (const std::string obstacle = hdf5_obstacle(dataset); !obstacle.empty()) {
         return absent_stage(name, obstacle);
@@ -171,10 +170,8 @@ Stage hdf5_stage(const File &file, const std::string &name, const Hdf5Handle &da
 // In the order of creation where the group records it, else by name.
 std::vector<std::string> hdf5_links(hid_t group) {
     std::vector<std::string> names;
-    const auto add = [](hid_t, const char *name, const H5L_info_t *link, void *out) -> herr_t {
-        if (link->type == H5L_TYPE_HARD || link->type == H5L_TYPE_SOFT) {
-            static_cast<std::vector<std::string> *>(out)->emplace_back(name);
-        }
+    const auto add = [](hid_t, const char *name, const H5L_info_t *, void *out) -> herr_t {
+        static_cast<std::vector<std::string> *>(out)->emplace_back(name);
         return 0;
     };
     if (H5Literate(group, H5_INDEX_CRT_ORDER, H5_ITER_INC, nullptr, add, &names) < 0) {
@@ -198,6 +195,29 @@ std::string hdf5_identity(hid_t object) {
 }
 
 void add_hdf5_group(const File &file, hid_t group, const std::string &prefix, std::set<std::string> &seen,
+                    Found &found);
+
+void add_hdf5_link(const File &file, hid_t group, const std::string &prefix, const std::string &name,
+                   std::set<std::string> &seen, Found &found) {
+    H5L_info_t link;
+    hdf5_checked(H5Lget_info(group, name.c_str(), &link, H5P_DEFAULT));
+    if (link.type != H5L_TYPE_HARD && link.type != H5L_TYPE_SOFT) {
+        found.stages.push_back(absent_stage(prefix + name, "it is a link to another file; open that"));
+        return;
+    }
+    // A soft link may lead nowhere.
+    if (link.type == H5L_TYPE_SOFT && H5Oexists_by_name(group, name.c_str(), H5P_DEFAULT) == 0) {
+        return;
+    }
+    const Hdf5Handle object = H5Oopen(group, name.c_str(), H5P_DEFAULT);
+    if (H5Iget_type(object) == H5I_GROUP) {
+        add_hdf5_group(file, object, prefix + name + "/", seen, found);
+    } else if (H5Iget_type(object) == H5I_DATASET) {
+        found.stages.push_back(hdf5_stage(file, prefix + name, object));
+    }
+}
+
+void add_hdf5_group(const File &file, hid_t group, const std::string &prefix, std::set<std::string> &seen,
                     Found &found) {
     constexpr ptrdiff_t max_depth = 256;
     if (!seen.insert(hdf5_identity(group)).second) {
@@ -211,31 +231,40 @@ void add_hdf5_group(const File &file, hid_t group, const std::string &prefix, st
         return;
     }
     for (const std::string &name : hdf5_links(group)) {
-        // MATLAB keeps the insides of cells and objects in these. A soft link may lead nowhere.
-        if (name == "#refs#" || name == "#subsystem#" || H5Oexists_by_name(group, name.c_str(), H5P_DEFAULT) == 0) {
+        // MATLAB keeps the insides of cells and objects in these. The variables that own them are gaps.
+        if (name == "#refs#" || name == "#subsystem#") {
             continue;
         }
-        const Hdf5Handle object =
-            with_context(prefix + name, [&] { return Hdf5Handle(H5Oopen(group, name.c_str(), H5P_DEFAULT)); });
-        if (H5Iget_type(object) == H5I_GROUP) {
-            add_hdf5_group(file, object, prefix + name + "/", seen, found);
-        } else if (H5Iget_type(object) == H5I_DATASET) {
-            found.stages.push_back(
-                with_context(prefix + name, [&] { return hdf5_stage(file, prefix + name, object); }));
+        try {
+            add_hdf5_link(file, group, prefix, name, seen, found);
+        } catch (const Error &error) {
+            found.stages.push_back(absent_stage(prefix + name, error.what(), Absence::damaged));
         }
     }
+}
+
+// The signature follows a user block of 0, 512, 1024 or more bytes.
+std::optional<uint64_t> hdf5_start(const Bytes &bytes) {
+    for (uint64_t offset = 0; offset < bytes.size; offset = std::max<uint64_t>(2 * offset, 512)) {
+        if (starts_with(bytes.text().substr(offset), "\x89HDF\r\n\x1a\n")) {
+            return offset;
+        }
+    }
+    return std::nullopt;
+}
+
+// The superblock has the addresses of the start and of the end, with one other between them.
+uint64_t hdf5_end(const Bytes &bytes, uint64_t start) {
+    const uint64_t version = bytes.number(start + 8, 1);
+    const uint64_t width = bytes.number(start + (version < 2 ? 13 : 9), 1);
+    const uint64_t addresses = start + (version < 2 ? 24 + 4 * version : 12);
+    return start + bytes.number(addresses + 2 * width, width) - bytes.number(addresses, width);
 }
 
 } // namespace
 
 bool is_hdf5(const Bytes &bytes) {
-    // The signature follows a user block of 0, 512, 1024 or more bytes.
-    for (uint64_t offset = 0; offset < bytes.size; offset = std::max<uint64_t>(2 * offset, 512)) {
-        if (starts_with(bytes.text().substr(offset), "\x89HDF\r\n\x1a\n")) {
-            return true;
-        }
-    }
-    return false;
+    return hdf5_start(bytes).has_value();
 }
 
 void read_hdf5(const File &file, Found &found) {
@@ -250,6 +279,7 @@ void read_hdf5(const File &file, Found &found) {
     const Hdf5Handle opened = H5Fopen(path.c_str(), H5F_ACC_RDONLY, access);
     std::set<std::string> seen;
     add_hdf5_group(file, Hdf5Handle(H5Gopen2(opened, "/", H5P_DEFAULT)), "", seen, found);
+    found.ends_at(file.bytes, hdf5_end(file.bytes, *hdf5_start(file.bytes)), "the HDF5 file");
 }
 
 } // namespace hldump::tool

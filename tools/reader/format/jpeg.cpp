@@ -64,11 +64,25 @@ private:
     jpeg_decompress_struct jpeg_{};
 };
 
+// A marker is FF and a code. Most start a segment with a length, which may hold a whole thumbnail.
+uint64_t jpeg_end(const Bytes &bytes) {
+    for (size_t at = 2; (at = bytes.text().find('\xff', at)) < bytes.size - 3;) {
+        const uint8_t code = bytes.data[at + 1];
+        if (code == JPEG_EOI) {
+            return at + 2;
+        }
+        const bool has_length = code > 1 && code != 0xff && (code < JPEG_RST0 || code > JPEG_EOI);
+        at += has_length ? 2 + bytes.number(at + 2, 2, true) : 1;
+    }
+    return bytes.size;
+}
+
 } // namespace
 
 void read_jpeg(const File &file, Found &found) {
     found.stages.push_back(image_stage(found.stem, Type::u8, JpegDecoder(file.bytes).read_header(),
                                        [bytes = file.bytes] { return JpegDecoder(bytes).decode(); }));
+    found.ends_at(file.bytes, jpeg_end(file.bytes), "the first picture");
 }
 
 } // namespace hldump::tool

@@ -67,8 +67,9 @@ struct MatHead {
         flags = matrix.number(flags_element.start, 4, big_endian);
         const MatElement shape(matrix, flags_element.end, big_endian);
         // An object has its name where others have their shape.
-        const MatElement label = shape.type == MAT_T_INT32 ? MatElement(matrix, shape.end, big_endian) : shape;
-        for (uint64_t at = 0; shape.type == MAT_T_INT32 && at + 4 <= shape.size; at += 4) {
+        const bool has_shape = shape.type == MAT_T_INT32 || shape.type == MAT_T_UINT32;
+        const MatElement label = has_shape ? MatElement(matrix, shape.end, big_endian) : shape;
+        for (uint64_t at = 0; has_shape && at + 4 <= shape.size; at += 4) {
             extents.push_back(static_cast<int32_t>(matrix.number(shape.start + at, 4, big_endian)));
         }
         name = matrix.slice(label.start, label.size, "a variable's name").text();
@@ -118,21 +119,21 @@ private:
         constexpr uint64_t tag_size = 8;
         const std::shared_ptr<uint8_t> bytes = allocate_zeros(tag_size + kept);
         uint64_t size = 0;
-        const bool whole = inflate_stream(stream, [&](const uint8_t *data, size_t count) {
+        const std::optional<uint64_t> end = inflate_stream(stream, [&](const uint8_t *data, size_t count) {
             if (size < tag_size + kept) {
                 std::copy_n(data, std::min<uint64_t>(count, tag_size + kept - size), bytes.get() + size);
             }
             size += count;
         });
-        if (!whole || size < tag_size) {
-            fail("a compressed variable is cut short");
+        if (!end || size < tag_size || gap_after(stream, *end, "")) {
+            fail("a compressed variable is cut short or damaged");
         }
         size -= tag_size;
         return {{bytes.get() + tag_size, std::min(size, kept), bytes}, size, stream};
     }
 };
 
-Stage mat_stage(const File &file, const MatMatrix &matrix, bool big_endian) {
+Stage mat_stage(const File &file, const MatMatrix &matrix, bool big_endian, Found &found) {
     const MatHead head(matrix.start, big_endian);
     const MatClass *array_class = find_mat_class(head.flags & 0xff);
     if (array_class == nullptr) {
@@ -159,6 +160,16 @@ Stage mat_stage(const File &file, const MatMatrix &matrix, bool big_endian) {
     if (values.start + needed > matrix.size || (values.size < needed && !is_halide_mat(file.bytes))) {
         fail("cut short or damaged: {} declares {} bytes of values, and has fewer", head.name, needed);
     }
+    const bool logical = (head.flags & MAT_F_LOGICAL) != 0;
+    if (is_float(storage->type) && (logical || !is_float(type))) {
+        fail("damaged: {} is not of a float class, but holds floats", head.name);
+    }
+    if (!is_halide_mat(file.bytes) && (values.size > needed || (!complex && values.end < matrix.size))) {
+        fail("damaged: {} holds more than the {} bytes of values that it declares", head.name, needed);
+    }
+    if (is_halide_mat(file.bytes)) {
+        found.ends_at(file.bytes, matrix.start.data - file.bytes.data + values.start + needed, "the variable");
+    }
 
     std::function<Array()> read = [=] { return read_complex(file, head.name, type, box); };
     if (count == 0) {
@@ -166,9 +177,33 @@ Stage mat_stage(const File &file, const MatMatrix &matrix, bool big_endian) {
     } else if (!complex) {
         read = [=, stored = storage->type] { return matrix.whole().array(values.start, stored, box, big_endian); };
     }
-    Stage stage = single_record_stage(head.name, (head.flags & MAT_F_LOGICAL) != 0 ? Type::boolean : type, box, read);
+    Stage stage = single_record_stage(head.name, logical ? Type::boolean : type, box, read);
     stage.complex = complex;
     return stage;
+}
+
+// Returns where the next one starts.
+uint64_t add_mat_variable(const File &file, uint64_t offset, bool big_endian, Found &found) {
+    const Bytes &bytes = file.bytes;
+    const bool one_variable = is_halide_mat(bytes);
+    const MatElement element(bytes, offset, big_endian);
+    const Bytes content =
+        bytes.slice(element.start, one_variable ? bytes.size - element.start : element.size, "a variable");
+    if (element.type != MAT_T_MATRIX && element.type != MAT_T_COMPRESSED) {
+        fail("damaged: the element at offset {} is not a variable", offset);
+    }
+    const std::string place = fmt::format("the variable at offset {}", grouped(offset));
+    found.add(place, [&] {
+        const bool plain = element.type == MAT_T_MATRIX;
+        return mat_stage(file, plain ? MatMatrix{content, content.size, std::nullopt} : MatMatrix::inflate(content),
+                         big_endian, found);
+    });
+    if (found.stages.back().name.empty()) {
+        found.stages.pop_back();
+        found.gaps.push_back(
+            {GapKind::unread, place + " was not read", "it has no name; MATLAB keeps its objects so", place});
+    }
+    return one_variable ? bytes.size : element.end;
 }
 
 std::string_view mat_note(std::string_view header, std::string_view key) {
@@ -204,22 +239,17 @@ void read_mat(const File &file, Found &found) {
     const Bytes &bytes = file.bytes;
     const std::string_view header = bytes.slice(0, mat_header_size, "the MAT header").text();
     const bool big_endian = ends_with(header, "MI");
-    const bool one_variable = is_halide_mat(bytes);
     for (uint64_t offset = mat_header_size; offset < bytes.size;) {
-        const MatElement element(bytes, offset, big_endian);
-        const Bytes content =
-            bytes.slice(element.start, one_variable ? bytes.size - element.start : element.size, "a variable");
-        if (element.type != MAT_T_MATRIX && element.type != MAT_T_COMPRESSED) {
-            fail("damaged: the element at offset {} is not a variable", offset);
+        try {
+            offset = add_mat_variable(file, offset, big_endian, found);
+        } catch (const Error &error) {
+            if (found.stages.empty()) {
+                throw;
+            }
+            found.gaps.push_back(
+                {GapKind::damaged, fmt::format("reading stopped at offset {}", grouped(offset)), error.what()});
+            break;
         }
-        const bool plain = element.type == MAT_T_MATRIX;
-        Stage stage = mat_stage(
-            file, plain ? MatMatrix{content, content.size, std::nullopt} : MatMatrix::inflate(content), big_endian);
-        // MATLAB keeps the data of its objects in a variable with no name.
-        if (!stage.name.empty()) {
-            found.stages.push_back(std::move(stage));
-        }
-        offset = one_variable ? bytes.size : element.end;
     }
     if (!found.stages.empty()) {
         apply_mat_notes(header, found.stages[0]);

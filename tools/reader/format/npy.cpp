@@ -126,10 +126,7 @@ Array NpyHeader::array(const Bytes &bytes) const {
 void read_npy(const File &file, Found &found) {
     const NpyHeader header = NpyHeader::parse(file.bytes);
     file.bytes.require(header.payload_offset, header.file_size() - header.payload_offset, "the payload");
-    if (file.bytes.size > header.file_size()) {
-        found.warnings.push_back(
-            fmt::format("ignoring {} after the array", counted(file.bytes.size - header.file_size(), "byte")));
-    }
+    found.ends_at(file.bytes, header.file_size(), "the array");
     found.stages.push_back(single_record_stage(found.stem, header.type, header.box,
                                                [header, bytes = file.bytes] { return header.array(bytes); }));
     found.stages.back().complex = header.complex;

@@ -58,6 +58,23 @@ Stage npz_stage(const ZipArchive &archive, const zip_stat_t &member, const std::
     return stage;
 }
 
+// libzip reads one of several zips that are joined, and does not say so. A lone zip's last record
+// ends the file, and follows the directory that it points to.
+void note_other_zips(const Bytes &bytes, Found &found) {
+    constexpr uint64_t last_record_size = 22, zip64_locator_size = 20, zip64_record_size = 56;
+    const uint64_t last = bytes.text().rfind("PK\5\6", bytes.size - last_record_size);
+    found.ends_at(bytes, last + last_record_size + bytes.number(last + 20, 2), "the zip");
+    const uint64_t locator = last - std::min(last, zip64_locator_size);
+    const uint64_t expected = starts_with(bytes.text().substr(locator), "PK\6\7")
+                                  ? bytes.number(locator + 8, 8) + zip64_record_size + zip64_locator_size
+                                  : bytes.number(last + 16, 4) + bytes.number(last + 12, 4);
+    if (expected != last) {
+        found.gaps.push_back({GapKind::unread,
+                              fmt::format("the zip that ends at offset {} does not start the file", grouped(last)),
+                              "only one zip was read; if files were joined, give each by itself"});
+    }
+}
+
 } // namespace
 
 void read_npz(const File &file, Found &found) {
@@ -69,15 +86,19 @@ void read_npz(const File &file, Found &found) {
         }
         const std::string path = member.name;
         if (ends_with(path, ".npy")) {
-            with_context(path, [&] {
+            const std::string name = path.substr(0, path.size() - 4);
+            found.add(name, [&] {
                 require_plausible(member.size, file.bytes.size, max_deflate_ratio);
-                found.stages.push_back(npz_stage(archive, member, path.substr(0, path.size() - 4)));
+                return npz_stage(archive, member, name);
             });
+        } else if (member.size != 0) {
+            found.gaps.push_back({GapKind::unread, path + " was not read", "it is not an .npy file", path});
         }
     }
     if (found.stages.empty() && zip_get_num_entries(archive.get(), 0) != 0) {
         fail("this zip holds no .npy files; save a PyTorch checkpoint as .safetensors or .npz, and unpack any other");
     }
+    note_other_zips(file.bytes, found);
 }
 
 } // namespace hldump::tool

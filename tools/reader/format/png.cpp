@@ -1,4 +1,6 @@
 // PNG, through libpng. Palettes are expanded; no gamma or colour conversion is applied.
+#include <utility>
+
 #include <png.h>
 
 #include "core/error.h"
@@ -69,6 +71,22 @@ private:
     png_infop info_ = nullptr;
 };
 
+// Each chunk is its length, a name, its data and a checksum.
+void note_unread_chunks(const Bytes &bytes, Found &found) {
+    bool animated = false;
+    for (uint64_t offset = 8; offset + 8 <= bytes.size;) {
+        const std::string_view name = bytes.text().substr(offset + 4, 4);
+        if (name == "fdAT" && !std::exchange(animated, true)) {
+            found.gaps.push_back({GapKind::unread, "the later pictures of this animated PNG were not read",
+                                  "save each by itself", "animation"});
+        }
+        offset += 12 + bytes.number(offset, 4, true);
+        if (name == "IEND") {
+            return found.ends_at(bytes, offset, "the picture");
+        }
+    }
+}
+
 } // namespace
 
 void read_png(const File &file, Found &found) {
@@ -76,6 +94,7 @@ void read_png(const File &file, Found &found) {
     const Coord stored = header.read_header();
     found.stages.push_back(
         image_stage(found.stem, header.type(), stored, [bytes = file.bytes] { return PngDecoder(bytes).decode(); }));
+    note_unread_chunks(file.bytes, found);
 }
 
 } // namespace hldump::tool

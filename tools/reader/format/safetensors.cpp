@@ -2,6 +2,9 @@
 // and place in the bytes that follow.
 #include "reader/format/safetensors.h"
 
+#include <algorithm>
+
+#include "core/text.h"
 #include "reader/format/formats.h"
 #include "reader/format/json_fields.h"
 
@@ -37,6 +40,28 @@ Stage safetensors_stage(const std::string &name, const Json &entry, const Bytes 
     return stage;
 }
 
+// The tensors must fill the payload, or else the header has lost one.
+void note_unclaimed_bytes(const Json &header, const Bytes &payload, uint64_t start, Found &found) {
+    std::vector<Coord> spans = {Coord(2, static_cast<int64_t>(payload.size))};
+    for (const Stage &stage : found.stages) {
+        if (stage.absence_kind == Absence::damaged) {
+            return;
+        }
+        spans.push_back(*integers_field(header[stage.name], "data_offsets"));
+    }
+    std::sort(spans.begin(), spans.end());
+    int64_t claimed = 0;
+    for (const Coord &span : spans) {
+        if (span[0] > claimed) {
+            found.gaps.push_back({GapKind::unread,
+                                  fmt::format("{} from offset {} went unread", counted(span[0] - claimed, "byte"),
+                                              grouped(start + claimed)),
+                                  "the header gives them to no tensor"});
+        }
+        claimed = std::max(claimed, span[1]);
+    }
+}
+
 } // namespace
 
 std::string safetensors_dtype(Type type) {
@@ -60,7 +85,7 @@ void read_safetensors(const File &file, Found &found) {
         if (item.key() == "__metadata__") {
             continue;
         }
-        with_context(item.key(), [&] {
+        found.add(item.key(), [&] {
             Stage stage = safetensors_stage(item.key(), item.value(), payload);
             const std::string key = header.size() == 2 && metadata.contains(safetensors_min_key)
                                         ? safetensors_min_key
@@ -68,9 +93,10 @@ void read_safetensors(const File &file, Found &found) {
             if (const std::string mins = string_field(metadata, key.c_str()); !mins.empty() && stage.has_values()) {
                 set_mins(stage, *integers_field(Json::object({{key, parse_json(mins)}}), key.c_str()));
             }
-            found.stages.push_back(std::move(stage));
+            return stage;
         });
     }
+    note_unclaimed_bytes(header, payload, 8 + text.size, found);
 }
 
 } // namespace hldump::tool

@@ -59,6 +59,25 @@ uint64_t tar_checksum(const uint8_t *header) {
            std::accumulate(field, field + tar_checksum_width, 0U) + tar_checksum_width * ' ';
 }
 
+bool is_zeros(std::string_view bytes) {
+    return bytes.find_first_not_of('\0') == std::string_view::npos;
+}
+
+// The end of the bytes, if there is none.
+uint64_t next_tar_header(const Bytes &bytes, uint64_t offset) {
+    while (offset < bytes.size && !is_tar({bytes.data + offset, bytes.size - offset, nullptr})) {
+        offset += tar_block_size;
+    }
+    return std::min(offset, bytes.size);
+}
+
+std::string tar_name(std::string_view header) {
+    const std::string_view name = until_nul(header.substr(0, 100));
+    // GNU tar, whose magic ends in a space, keeps other things where POSIX has the prefix.
+    const std::string_view prefix = header[262] == '\0' ? until_nul(header.substr(345, 155)) : "";
+    return prefix.empty() ? std::string(name) : fmt::format("{}/{}", prefix, name);
+}
+
 } // namespace
 
 void seal_tar_header(uint8_t *header) {
@@ -87,54 +106,68 @@ bool is_tar(const Bytes &bytes) {
            tar_number(bytes.text().substr(tar_checksum_offset, tar_checksum_width)) == tar_checksum(bytes.data);
 }
 
-TarEnd walk_tar(const Bytes &bytes, const TarVisitor &visit) {
+std::vector<Gap> walk_tar(const Bytes &bytes, const TarVisitor &visit) {
+    std::vector<Gap> gaps;
+    const auto stop_early = [&](const std::string &why) {
+        gaps.push_back({GapKind::unfinished, "the capture stops early", why});
+        return gaps;
+    };
     TarOverrides overrides;
     for (uint64_t offset = 0; offset < bytes.size;) {
         report_progress("indexing", offset, bytes.size);
         const std::string_view header = bytes.text().substr(offset, tar_block_size);
-        const auto damage = [&](const char *what) {
-            return TarEnd{false, fmt::format("{} at offset {}", what, grouped(offset))};
-        };
-        if (header.find_first_not_of('\0') == std::string_view::npos) {
-            const bool more = bytes.text().find_first_not_of('\0', offset) != std::string_view::npos;
-            return more ? damage("data follows the tar's end") : TarEnd{true, ""};
+        if (is_zeros(bytes.text().substr(offset, 2 * tar_block_size))) {
+            if (const std::optional<Gap> gap =
+                    gap_after(bytes, offset, fmt::format("the tar, at offset {},", grouped(offset)))) {
+                gaps.push_back(*gap);
+            }
+            return gaps;
         }
         if (header.size() < tar_block_size) {
-            return damage("it is cut inside the header");
+            return stop_early(fmt::format("it is cut short inside the header at offset {}", grouped(offset)));
         }
         if (!is_tar({bytes.data + offset, tar_block_size, nullptr})) {
-            return damage("it has a damaged header");
+            const uint64_t next = next_tar_header(bytes, offset);
+            gaps.push_back({GapKind::damaged, fmt::format("the header at offset {} is damaged", grouped(offset)),
+                            next == bytes.size ? "reading stopped there"
+                                               : fmt::format("reading went on at offset {}", grouped(next))});
+            if (next == bytes.size) {
+                return gaps;
+            }
+            offset = next;
+            overrides = {};
+            continue;
         }
         const char kind = header[156];
         const bool regular = kind == '0' || kind == '\0';
         const uint64_t start = offset + tar_block_size;
         const uint64_t size = regular && overrides.size ? *overrides.size : tar_number(header.substr(124, 12));
         if (size > bytes.size - start) {
-            return damage("it is cut inside the member");
+            return stop_early(fmt::format("it is cut short inside the member at offset {}", grouped(offset)));
         }
         const std::string_view content = bytes.text().substr(start, size);
         if (kind == 'x' && !parse_pax(content, overrides)) {
-            return damage("it has a damaged pax header");
+            gaps.push_back({GapKind::damaged, fmt::format("the pax header at offset {} is damaged", grouped(offset))});
         }
         if (kind == 'L') {
             overrides.name = until_nul(content);
         }
-        if (regular) {
-            const std::string_view name = until_nul(header.substr(0, 100));
-            // GNU tar, whose magic ends in a space, keeps other things where POSIX has the prefix.
-            const std::string_view prefix = header[262] == '\0' ? until_nul(header.substr(345, 155)) : "";
-            if (overrides.name.empty() && !prefix.empty()) {
-                visit(fmt::format("{}/{}", prefix, name), start, size);
-            } else {
-                visit(overrides.name.empty() ? name : overrides.name, start, size);
-            }
+        if (regular && !visit(overrides.name.empty() ? tar_name(header) : std::string(overrides.name), start, size)) {
+            return gaps;
+        }
+        // Folders and the headers that extend others hold no values. A link stands for some.
+        if (!regular && std::string_view("xgLK").find(kind) == std::string_view::npos && (kind != '5' || size != 0)) {
+            gaps.push_back({GapKind::unread,
+                            fmt::format("{} at offset {} was not read", tar_name(header), grouped(offset)),
+                            "it is not a regular file"});
         }
         if (kind != 'x' && kind != 'L') {
             overrides = {};
         }
         offset = start + (size + tar_block_size - 1) / tar_block_size * tar_block_size;
     }
-    return {};
+    return stop_early(
+        fmt::format("it is cut short at offset {}, or its program did not exit normally", grouped(bytes.size)));
 }
 
 } // namespace hldump::tool

@@ -4,7 +4,7 @@
 #include <functional>
 #include <string>
 
-#include "reader/bytes.h"
+#include "reader/file.h"
 
 namespace hldump::tool {
 
@@ -12,13 +12,10 @@ constexpr size_t tar_block_size = 512;
 
 bool is_tar(const Bytes &bytes);
 
-struct TarEnd {
-    bool closed = false; // the zero blocks that end a tar are there
-    std::string damage;  // why the walk stopped inside a member, if it did
-};
-
-using TarVisitor = std::function<void(std::string_view name, uint64_t offset, uint64_t size)>;
-TarEnd walk_tar(const Bytes &bytes, const TarVisitor &visit);
+// Returns false to stop the walk.
+using TarVisitor = std::function<bool(std::string_view name, uint64_t offset, uint64_t size)>;
+// Returns what it could not walk. After a damaged header, it goes on from the next whole one.
+std::vector<Gap> walk_tar(const Bytes &bytes, const TarVisitor &visit);
 
 // Fills in the checksum of a header block.
 void seal_tar_header(uint8_t *header);

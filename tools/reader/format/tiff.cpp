@@ -157,7 +157,8 @@ void warn_of_display_tags(const TiffPage &page, const TiffNotes &notes, Found &f
     }
 }
 
-Stage tiff_series_stage(const Bytes &file, const std::vector<TiffPage> &pages, Found &found) {
+// Moves `end` past any pages that the file holds without listing them.
+Stage tiff_series_stage(const Bytes &file, const std::vector<TiffPage> &pages, uint64_t &end, Found &found) {
     const TiffPage &page = pages[0];
     TiffNotes notes = read_tiff_notes(page.description);
     drop_stale_notes(pages, notes, found);
@@ -167,6 +168,7 @@ Stage tiff_series_stage(const Bytes &file, const std::vector<TiffPage> &pages, F
     std::tie(extents, page_count) = stored_extents(pages, notes);
     if (page_count != static_cast<int64_t>(pages.size())) {
         require_plausible(checked_product(page.stored_size(), page_count), file.size, 1);
+        end = std::max(end, page.offsets[0] + page.stored_size() * page_count);
     }
 
     // For ImageJ and tifffile, the indices are the data and the map is a way to show them.
@@ -210,16 +212,22 @@ Stage tiff_series_stage(const Bytes &file, const std::vector<TiffPage> &pages, F
 } // namespace
 
 void read_tiff(const File &file, Found &found) {
-    const std::vector<TiffPage> pages = read_tiff_pages(file.bytes);
+    TiffContents contents = read_tiff_pages(file.bytes);
+    const std::vector<TiffPage> &pages = contents.pages;
     for (auto first = pages.begin(); first != pages.end();) {
         const auto end = std::find_if_not(first + 1, pages.end(),
                                           [&](const TiffPage &page) { return continues_series(*first, page); });
-        found.stages.push_back(tiff_series_stage(file.bytes, {first, end}, found));
+        found.stages.push_back(tiff_series_stage(file.bytes, {first, end}, contents.end, found));
         if (first != pages.begin() || end != pages.end()) {
             found.stages.back().name = fmt::format("page{}", first - pages.begin());
         }
         first = end;
     }
+    if (contents.has_other_pictures) {
+        found.gaps.push_back({GapKind::unread, "its thumbnails, masks or SubIFDs were not read",
+                              fmt::format("FILE:{} leaves them out", found.stages[0].name), "thumbnails"});
+    }
+    found.ends_at(file.bytes, contents.end, "the TIFF");
 }
 
 } // namespace hldump::tool

@@ -29,8 +29,14 @@ struct TiffPage {
     uint64_t stored_size() const;
 };
 
-// Leaves out thumbnails and masks. Refuses a page that it could not decode.
-std::vector<TiffPage> read_tiff_pages(const Bytes &file);
+struct TiffContents {
+    std::vector<TiffPage> pages;
+    bool has_other_pictures = false; // thumbnails, masks and SubIFDs, which are not read
+    uint64_t end = 0;                // past all that the directories point to
+};
+
+// Refuses a page that it could not decode.
+TiffContents read_tiff_pages(const Bytes &file);
 
 // How many times its size a chunk can expand to. Refuses an unknown compression.
 uint64_t tiff_max_ratio(uint64_t compression);

@@ -80,7 +80,7 @@ size_t expand_lzw(const Bytes &chunk, uint8_t *out, size_t size) {
 
 size_t expand_deflate(const Bytes &chunk, uint8_t *out, size_t size) {
     size_t done = 0;
-    const bool whole = inflate_stream(chunk, [&](const uint8_t *data, size_t count) {
+    const std::optional<uint64_t> whole = inflate_stream(chunk, [&](const uint8_t *data, size_t count) {
         count = std::min(count, size - done);
         std::copy_n(data, count, out + done);
         done += count;

@@ -31,9 +31,12 @@ enum TiffTag : uint16_t {
     tag_tile_height = 323,
     tag_tile_offsets = 324,
     tag_tile_sizes = 325,
+    tag_sub_directories = 330,
     tag_sample_format = 339,
     tag_depth = 32997,
     tag_tile_depth = 32998,
+    tag_exif = 34665,
+    tag_gps = 34853,
 };
 
 class TiffDirectory {
@@ -49,7 +52,9 @@ public:
         for (uint64_t i = 0; i < count; i++) {
             const uint64_t entry = offset + count_width + i * entry_size;
             entries_.emplace(file.number(entry, 2, big_endian_), entry);
+            end = std::max(end, end_of_values(entry));
         }
+        end = std::max(end, offset + count_width + count * entry_size + word_);
         next = file.number(offset + count_width + count * entry_size, word_, big_endian_);
     }
 
@@ -106,8 +111,18 @@ public:
     }
 
     uint64_t next = 0;
+    uint64_t end = 0; // past its entries and their values
 
 private:
+    uint64_t end_of_values(uint64_t entry) const {
+        constexpr uint8_t type_sizes[] = {0, 1, 1, 2, 4, 8, 1, 1, 2, 4, 8, 4, 8, 4, 0, 0, 8, 8, 8};
+        const uint64_t type = file_.number(entry + 2, 2, big_endian_);
+        const uint64_t size =
+            (type < std::size(type_sizes) ? type_sizes[type] : 0) * file_.number(entry + 4, word_, big_endian_);
+        const uint64_t start = size <= word_ ? entry : file_.number(entry + 4 + word_, word_, big_endian_);
+        return start < file_.size && size <= file_.size - start ? start + size : 0;
+    }
+
     void spend(uint64_t count) const {
         if (count > budget_) {
             fail("damaged: its directories hold more values than the file has room for");
@@ -213,10 +228,11 @@ uint64_t TiffPage::stored_size() const {
     return checked_product(count_of(stored_box()), bits) / 8;
 }
 
-std::vector<TiffPage> read_tiff_pages(const Bytes &file) {
+TiffContents read_tiff_pages(const Bytes &file) {
     constexpr uint64_t thumbnail_or_mask = 1 | 4;
     const size_t word = TiffDirectory::is_big(file) ? 8 : 4;
-    std::vector<TiffPage> pages;
+    TiffContents contents;
+    std::vector<TiffPage> &pages = contents.pages;
     std::set<uint64_t> seen;
     uint64_t budget = 4 * file.size;
     uint64_t least_size = 0;
@@ -231,14 +247,26 @@ std::vector<TiffPage> read_tiff_pages(const Bytes &file) {
             require_plausible(least_size, file.size, 1);
             for (size_t i = 0; i < page.offsets.size(); i++) {
                 file.require(page.offsets[i], page.sizes[i], "a strip or tile");
+                // Halide's strips have no sizes of their own, and were given the rest of the file.
+                const uint64_t most =
+                    directory.has(tag_depth) && !page.tiled && page.compression == 1 && page.bits % 8 == 0
+                        ? page.stored_size() / page.stored_box().back().extent
+                        : UINT64_MAX;
+                contents.end = std::max(contents.end, page.offsets[i] + std::min(page.sizes[i], most));
             }
+        } else {
+            contents.has_other_pictures = true;
         }
+        contents.has_other_pictures = contents.has_other_pictures || directory.has(tag_sub_directories);
+        // What these point to is not followed, and may lie anywhere.
+        const bool points_further = contents.has_other_pictures || directory.has(tag_exif) || directory.has(tag_gps);
+        contents.end = std::max(contents.end, points_further ? file.size : directory.end);
         offset = directory.next;
     }
     if (pages.empty()) {
         fail("this TIFF holds no image");
     }
-    return pages;
+    return contents;
 }
 
 } // namespace hldump::tool
