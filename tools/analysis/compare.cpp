@@ -4,9 +4,9 @@
 #include <cmath>
 
 #include "analysis/lanes.h"
-#include "analysis/parallel.h"
 #include "core/blocks.h"
 #include "core/error.h"
+#include "core/parallel.h"
 
 namespace hldump::tool {
 namespace {

@@ -5,8 +5,8 @@
 #include <numeric>
 
 #include "analysis/lanes.h"
-#include "analysis/parallel.h"
 #include "analysis/spans.h"
+#include "core/parallel.h"
 
 namespace hldump::tool {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "analysis/parallel.h"
 #include "analysis/stats.h"
+#include "core/parallel.h"
 
 namespace hldump::tool {
 namespace {

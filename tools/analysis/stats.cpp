@@ -5,8 +5,8 @@
 
 #include "analysis/block_sums.h"
 #include "analysis/histogram.h"
-#include "analysis/parallel.h"
 #include "analysis/spans.h"
+#include "core/parallel.h"
 
 namespace hldump::tool {
 namespace {

@@ -8,8 +8,8 @@ namespace hldump::tool {
 
 using ProgressListener = void (*)(std::string_view task, uint64_t done, uint64_t total);
 
-// Set it before any work starts. It is called on the thread that asked for the work.
-inline ProgressListener progress_listener = nullptr;
+// It hears only of work that the thread which set it asks for.
+inline thread_local ProgressListener progress_listener = nullptr;
 
 inline void report_progress(std::string_view task, uint64_t done, uint64_t total) {
     if (progress_listener != nullptr) {

@@ -5,9 +5,9 @@
 
 #include <png.h>
 
-#include "analysis/parallel.h"
 #include "core/blocks.h"
 #include "core/error.h"
+#include "core/parallel.h"
 #include "core/text.h"
 #include "report/axes.h"
 #include "writer/output.h"

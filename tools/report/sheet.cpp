@@ -4,8 +4,8 @@
 #include <cfloat>
 #include <cmath>
 
-#include "analysis/parallel.h"
 #include "core/blocks.h"
+#include "core/parallel.h"
 
 namespace hldump::tool {
 namespace {

@@ -1,4 +1,4 @@
-#include "analysis/parallel.h"
+#include "core/parallel.h"
 
 #include <atomic>
 #include <system_error>
