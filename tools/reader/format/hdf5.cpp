@@ -184,11 +184,12 @@ std::vector<std::string> hdf5_links(hid_t group) {
 
 // The same text for every link to one object.
 std::string hdf5_identity(hid_t object) {
-    H5O_info_t info;
 #if H5_VERSION_GE(1, 12, 0)
+    H5O_info2_t info;
     hdf5_checked(H5Oget_info3(object, &info, H5O_INFO_BASIC));
     return {reinterpret_cast<const char *>(&info.token), sizeof info.token};
 #else
+    H5O_info_t info;
     hdf5_checked(H5Oget_info2(object, &info, H5O_INFO_BASIC));
     return std::to_string(info.addr);
 #endif
