@@ -2,13 +2,19 @@ hldump_add_gtest(library_test SOURCES library_test.cpp
                  LIBRARIES hldump::gtest hldump::reader hldump::runtime PkgConfig::matio)
 target_include_directories(library_test PRIVATE "${PROJECT_SOURCE_DIR}/tools")
 
+# Only the threaded kernels, so that the tsan preset need not build the reader.
+set(kernels block_sums.cpp compare.cpp histogram.cpp stats.cpp)
+list(TRANSFORM kernels PREPEND "${PROJECT_SOURCE_DIR}/tools/analysis/")
+hldump_add_gtest(tool_thread_test SOURCES tool_thread_test.cpp ${kernels} LIBRARIES hldump_core fmt::fmt LABELS threads)
+target_include_directories(tool_thread_test PRIVATE "${PROJECT_SOURCE_DIR}/tools")
+
 add_executable(camera_frames camera_frames.cpp)
 target_link_libraries(camera_frames PRIVATE camera_instrumented hldump::runtime)
 hldump_add_replay(replay_plain_camera camera)
 
 set(programs ${writers} CMAKE=${CMAKE_COMMAND} CTEST=${CMAKE_CTEST_COMMAND} HLDUMP=$<TARGET_FILE:hldump::cli>
     CAMERA_FRAMES=$<TARGET_FILE:camera_frames> RUN_CORNERS=$<TARGET_FILE:run_corners> RUN_LAYER=$<TARGET_FILE:run_layer>
-    REPLAY=$<TARGET_FILE:replay_camera> REPLAY_PLAIN=$<TARGET_FILE:replay_plain_camera>)
+    CAPTURE_DRIVER=$<TARGET_FILE:capture_driver> REPLAY=$<TARGET_FILE:replay_camera> REPLAY_PLAIN=$<TARGET_FILE:replay_plain_camera>)
 foreach (name reading tiff inspecting verdicts gaps diff convert real_captures golden layer replay)
     hldump_add_pytest(tool_${name} test_${name}.py ENVIRONMENT ${programs})
 endforeach ()

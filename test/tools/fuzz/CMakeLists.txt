@@ -17,7 +17,7 @@ if (HLDUMP_FUZZ_COMPILER)
                        COMMAND "${HLDUMP_FUZZ_COMPILER}" -std=c++17 -gline-tables-only -DFMT_HEADER_ONLY
                                -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
                                "-I$<JOIN:${folders},;-I>" fuzz_unit.cpp -MD -MF "${fuzzer}.d" -o "${fuzzer}"
-                               ${JPEG_LIBRARIES} ${PNG_LIBRARIES} ${hldump_hdf5_LINK_LIBRARIES}
+                               ${JPEG_LIBRARIES} ${PNG_LIBRARIES} -pthread ${hldump_hdf5_LINK_LIBRARIES}
                                ${hldump_libzip_LINK_LIBRARIES} ${hldump_matio_LINK_LIBRARIES}
                        DEPENDS "${CMAKE_CURRENT_BINARY_DIR}/fuzz_unit.cpp" DEPFILE "${fuzzer}.d"
                        COMMAND_EXPAND_LISTS VERBATIM)

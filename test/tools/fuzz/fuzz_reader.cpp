@@ -1,6 +1,7 @@
 // A libFuzzer target for the parser that FUZZ_PARSER names. Any outcome but a refusal or values that
 // can all be read is a bug.
 
+#include <algorithm>
 #include <cstdlib>
 #include <map>
 
@@ -49,11 +50,16 @@ std::vector<Frame> parse_raw(const File &file) {
     return frames_of(found.stages);
 }
 
+// As the tool reads a file: through gzip and the detection of its format.
+std::vector<Frame> parse_anything(const File &file) {
+    return read_dump(file, "input", {}).frames;
+}
+
 void read_everything(const Stage &stage) {
     printable(base_name(stage.name));
-    if (stage.has_values()) {
-        const Array array = load(stage).array;
-        if (array.box != stage.region || array.type != stage.type) {
+    for (const Piece &piece : stage.has_values() ? pieces_of(stage) : std::vector<Piece>()) {
+        const Array array = load(stage, piece).array;
+        if (array.box != piece.box || array.type != stage.type) {
             std::abort();
         }
         dense_copy(array);
@@ -67,16 +73,17 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         {"npy", parser_for(read_npy)},   {"tmp", parser_for(read_tmp)},
         {"tiff", parser_for(read_tiff)}, {"mat", parser_for(read_mat)},
         {"json", parser_for(read_json)}, {"safetensors", parser_for(read_safetensors)},
-        {"tar", parse_capture},          {"raw", parse_raw}};
+        {"tar", parse_capture},          {"raw", parse_raw},
+        {"detect", parse_anything},      {"gzip", parse_anything},
+        {"npz", parse_anything},         {"h5", parse_anything}};
     static const char *const name = std::getenv("FUZZ_PARSER");
     static const Parser &parse = parsers.at(name == nullptr ? "" : name);
     // The sanitizer and the limit on allocations see only the heap.
     heap_budget = UINT64_MAX;
     try {
         for (const Frame &frame : parse({{data, size, nullptr}, "", true, false})) {
-            for (const Stage &stage : frame.stages) {
-                read_everything(stage);
-            }
+            std::for_each(frame.stages.begin(), frame.stages.end(), read_everything);
+            std::for_each(frame.inputs.begin(), frame.inputs.end(), read_everything);
         }
     } catch (const Error &error) {
         printable(error.what());

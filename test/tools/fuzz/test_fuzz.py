@@ -1,10 +1,12 @@
 """Fuzzes each parser from seeds that other writers made. FUZZ_RUNS=1000000 gives each a longer run."""
 
+import gzip
 import os
 import re
 import subprocess
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pytest
 import safetensors.numpy
@@ -50,6 +52,24 @@ def write_seeds(parser):
         Path("b").write_text("[[1, -2], [Infinity, 18446744073709551615]]")
     elif parser == "raw":
         Path("a").write_text("fixed16:3\n2,-1\nblur$1_in_f2%20\u00e9")
+    elif parser == "npz":
+        np.savez("stored.npz", a=SMALL, b=SMALL > 1)
+        np.savez_compressed("deflated.npz", a=SMALL)
+    elif parser == "h5":
+        with h5py.File("a.h5", "w", libver="latest") as file:
+            file["plain"], file["link"] = SMALL, h5py.SoftLink("/plain")
+            file["plain"].attrs["halide_min"] = [1, 2, 3]
+            file.create_dataset("group/packed", data=SMALL, chunks=(2, 2, 2), compression="gzip", shuffle=True)
+    elif parser == "detect":
+        for other in ("npy", "tmp", "mat", "safetensors", "json"):
+            write_seeds(other)
+        for name in ("a.png", "a.jpg"):
+            Image.fromarray(SMALL[0].astype(np.uint8)).save(name)
+    elif parser == "gzip":
+        write_seeds("tar")
+        write_seeds("npy")
+        for path in Path().iterdir():
+            path.write_bytes(gzip.compress(path.read_bytes(), mtime=0))
     elif parser == "tar":
         argument = b'{"kind": "input", "type": "uint16", "min": [0], "extent": [5], "stride": [1]}'
         extra = [("p/0/@arguments/in.json", argument), ("p/0/@arguments/in.npy", npy_bytes(SMALL[0, 0]))]
@@ -57,15 +77,17 @@ def write_seeds(parser):
         capture("b", frame({"f" * 110: ramp(2)}, notes={"f" * 110: {"type": "bfloat16"}}), [("@limit.json", b"{}")])
 
 
-@pytest.mark.parametrize("parser", ["npy", "tmp", "tiff", "mat", "safetensors", "json", "raw", "tar"])
+@pytest.mark.parametrize("parser", "npy tmp tiff mat safetensors json raw tar detect gzip npz h5".split())
 def test_parser(parser, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write_seeds(parser)
     runs = os.environ.get("FUZZ_RUNS", "3000")
     limits = [f"-runs={runs}", "-timeout=20", "-malloc_limit_mb=512", "-max_len=12000"]
+    # libhdf5 leaks what it rejects.
+    leaks = {"ASAN_OPTIONS": "detect_leaks=0"} if parser == "h5" else {}
     result = subprocess.run(
         [os.environ["FUZZER"], "-seed=1", *limits, "."],
-        env={**os.environ, "FUZZ_PARSER": parser},
+        env={**os.environ, "FUZZ_PARSER": parser, **leaks},
         capture_output=True,
         errors="replace",
     )
