@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstdlib>
 #include <filesystem>
+#include <fstream>
 #include <sys/stat.h>
 
 #include <gtest/gtest-spi.h>
@@ -136,6 +137,17 @@ TEST_F(Library, MatcherExplainsAMismatchAsDiffDoes) {
     EXPECT_THAT(buffer, Not(MatchesGolden(golden, {0, 0, 65535})));
     buffer(2, 5) = NAN;
     EXPECT_THAT(buffer, Not(MatchesGolden(golden, {1e30})));
+}
+
+TEST_F(Library, AGoldenWithAGapNeitherMatchesNorIsReplaced) {
+    const std::string golden = written("golden.npy", gradient(0, 0));
+    std::ofstream(golden, std::ios::app) << "more";
+    EXPECT_NONFATAL_FAILURE(EXPECT_THAT(gradient(0, 0), MatchesGolden(golden)), "gap: 4 bytes from offset");
+    EXPECT_THAT(hldump::read(golden).warnings, ElementsAre(HasSubstr("went unread")));
+    setenv("HLDUMP_UPDATE_GOLDEN", "1", 1);
+    EXPECT_THAT([&] { hldump::diff_with_golden(*gradient(0, 0).raw_buffer(), golden); },
+                ThrowsMessage<std::runtime_error>(HasSubstr("cannot update")));
+    unsetenv("HLDUMP_UPDATE_GOLDEN");
 }
 
 TEST_F(Library, TroubleFailsTheTestEvenUnderNot) {

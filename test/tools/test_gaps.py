@@ -149,6 +149,13 @@ def test_a_whole_dump_has_no_gap_and_two_joined_have(extension, program):
         assert status_of("check", write(path, content(path) * 2)) in (1, 2)
 
 
+def test_a_tiff_page_that_points_at_another_pages_pixels():
+    tifffile.imwrite("f.tiff", np.stack([IMAGE, BAD]), photometric="minisblack")
+    with tifffile.TiffFile("f.tiff", mode="r+") as file:
+        file.pages[1].tags["StripOffsets"].overwrite(file.pages[0].dataoffsets)
+    assert "overlap" in ask("check", "f.tiff", status=1)["gaps"][0]
+
+
 def status_of(*arguments):
     # libhdf5 leaks what it rejects.
     environment = os.environ | {"ASAN_OPTIONS": "detect_leaks=0:abort_on_error=1"}

@@ -47,3 +47,30 @@ def test_the_planted_bug_is_found(runs):
     assert ask("check", good)["first"] is None
     for result in (ask("check", bad, status=1), ask("diff", good, bad, status=1)):
         assert (result["first"]["stage"], result["first"]["coord"]) == ("grey", coord)
+
+
+def drive(*steps, **settings):
+    environment = os.environ | {"HLDUMP_CAPTURE": "run.tar", **settings}
+    subprocess.run([os.environ["CAPTURE_DRIVER"], *steps], env=environment, capture_output=True)
+    return "run.tar"
+
+
+def test_a_run_of_many_pipelines_and_threads_is_clean():
+    result = ask("check", drive("layer", "threads", "plain"))
+    assert result["gaps"] == [] and result["checked"]["inputs"] >= 4
+
+
+def test_a_run_that_is_killed_is_unfinished():
+    found = ask("check", drive("camera", "die"), status=1)["first"]
+    assert (found["kind"], found["pipeline"]) == ("unfinished", "corners_instrumented")
+    assert ask("check", "run.tar", "--partial")["checked"]["stages"] > 5
+
+
+def test_a_run_that_aborts_keeps_halides_message():
+    found = ask("check", drive("fail"), status=1)["first"]
+    assert found["kind"] == "unfinished" and "has type uint8" in found["message"]
+
+
+def test_the_calls_of_a_child_are_examined_too():
+    pipelines = [frame["pipeline"] for frame in ask("info", drive("camera", "fork"))["frames"]]
+    assert pipelines == ["camera_instrumented", "layer_instrumented (part 2)"]

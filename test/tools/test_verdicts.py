@@ -12,8 +12,8 @@ BAD = changed(IMAGE, (1, 2), np.nan)
 SOUND = {"f": IMAGE, "out": IMAGE}
 
 
-def member(name, **fields):
-    return [(name, json.dumps(fields).encode())]
+def member(path, **fields):
+    return [(path, json.dumps(fields).encode())]
 
 
 def first(path, *options):
@@ -123,6 +123,18 @@ def test_an_input_is_blamed_only_where_it_is_guilty(given, out, blamed):
         assert first("run.tar") == blamed
     else:
         assert "the input in of p frame 0 has" in ask("check", "run.tar")["notes"][0]
+
+
+@pytest.mark.parametrize("result, kind", [(-3, "failed"), (None, "unfinished"), (0, "nan")])
+def test_an_input_without_any_stage_is_blamed_only_if_the_call_succeeded(result, kind):
+    assert first(capture("run.tar", frame({"out": []}, result=result), argument_members({"in": BAD})))[0] == kind
+
+
+def test_a_filtered_input_is_no_gap_but_may_be_the_cause():
+    fields = json.loads(argument_members({"in": BAD})[0][1])
+    capture("run.tar", frame({"out": BAD}), member("p/0/@arguments/in.json", filtered=True, **fields))
+    result = ask("check", "run.tar", status=1)
+    assert (result["gaps"], result["coverage"]["filtered"]) == ([], 0) and "may be the cause" in result["notes"][0]
 
 
 def test_a_blamed_input_can_be_looked_at():

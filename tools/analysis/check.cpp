@@ -48,7 +48,6 @@ private:
 
     std::optional<Faults> find_faults(const Frame &frame, const Stage &stage) {
         if (!stage.has_values()) {
-            result_.verdict.coverage.add_absent(stage);
             return std::nullopt;
         }
         Faults faults;
@@ -60,12 +59,15 @@ private:
                 find_disagreements(stage, piece, values, options_.tolerances, faults.disagreements);
             }
         });
-        result_.inputs += was_read && !stage.input_kind.empty();
         return was_read ? std::optional(std::move(faults)) : std::nullopt;
     }
 
     std::optional<Finding> check_stage(const Frame &frame, const Stage &stage) {
         const std::optional<Faults> faults = find_faults(frame, stage);
+        if (!stage.has_values()) {
+            result_.verdict.coverage.add_absent(stage);
+        }
+        result_.verdict.coverage.examined += faults.has_value();
         result_.values += faults ? faults->values : 0;
         if (!faults || (!faults->first_non_finite && !faults->disagreements.first)) {
             return std::nullopt;
@@ -83,13 +85,19 @@ private:
 
     void check_input(const Frame &frame, const Stage &input, const Finding *first_bad) {
         std::optional<Faults> faults = find_faults(frame, input);
+        result_.inputs += faults.has_value();
+        if (first_bad != nullptr && !input.has_values() && input.type && is_float(*input.type) &&
+            noted_inputs_.insert(input.name).second) {
+            result_.notes.push_back(
+                fmt::format("the input {} may be the cause, but was {}", input.name, input.absence));
+        }
         if (!faults || !faults->first_non_finite) {
             return;
         }
         if (const std::optional<NonFinite> guilty = guilty_value(frame, input, first_bad)) {
             faults->first_non_finite = guilty;
             add({kind_of(*guilty), &frame, &input, guilty->coord, *faults});
-        } else if (excused_inputs_.insert(input.name).second) {
+        } else if (noted_inputs_.insert(input.name).second) {
             const NonFinite &first = *faults->first_non_finite;
             result_.notes.push_back(fmt::format(
                 "the input {} of {} has {}{}, but is not blamed: no stage shows a sign of it", input.name,
@@ -99,7 +107,7 @@ private:
 
     const CheckOptions &options_;
     CheckResult &result_;
-    std::set<std::string> excused_inputs_;
+    std::set<std::string> noted_inputs_;
 };
 
 } // namespace
@@ -139,7 +147,7 @@ CheckResult check(const Dump &dump, const CheckOptions &options) {
         checker.add_frame(frame);
     }
     const std::vector<Finding> &findings = result.findings;
-    if (findings.empty() && verdict.coverage.examined == 0 && result.values == 0) {
+    if (findings.empty() && verdict.coverage.examined == 0) {
         require_values(dump);
         if (!verdict.damage().empty()) {
             fail("{}", verdict.damage());

@@ -92,6 +92,7 @@ private:
             if (!verdict_.examine(frame, *pair.a, [&] { compare_stage(stage, place); })) {
                 return;
             }
+            verdict_.coverage.examined++;
         } else if (pair.in_a() || pair.in_b()) {
             verdict_.coverage.one_sided++;
             if ((pair.a != nullptr && pair.a->output) || (pair.b != nullptr && pair.b->output)) {

@@ -50,7 +50,8 @@ bool is_hidden_by_integers(const Frame &frame, const Coord &coord) {
             is_covered = true;
         }
     }
-    return is_covered || !has_stages;
+    // A call that succeeded without a stage was filtered down to its inputs, so they are what is asked about.
+    return is_covered || (!has_stages && frame.finished && frame.result == 0);
 }
 
 } // namespace

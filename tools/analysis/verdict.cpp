@@ -28,7 +28,6 @@ bool Verdict::examine(const Frame &frame, const Stage &stage, const std::functio
         unreadable_.insert(&stage);
         return false;
     }
-    coverage.examined += stage.input_kind.empty();
     return true;
 }
 

@@ -59,7 +59,7 @@ void promote_inputs(Dump &dump, const std::vector<std::string> &patterns) {
     std::vector<std::string> unmatched = patterns;
     keep_if(unmatched, [&](const std::string &pattern) { return !matches_any(pattern, names); });
     for (Frame &frame : dump.frames) {
-        keep_if(frame.inputs, [&](const Stage &input) { return match_names(unmatched, {input.name})[0]; });
+        keep_if(frame.inputs, [&](const Stage &input) -> bool { return match_names(unmatched, {input.name})[0]; });
         frame.stages.insert(frame.stages.begin(), frame.inputs.begin(), frame.inputs.end());
         frame.inputs.clear();
     }

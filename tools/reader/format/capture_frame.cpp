@@ -215,6 +215,7 @@ void FrameIndex::finish_argument(Argument &argument) {
         return;
     }
     Stage input = absent_stage(argument.name, "left out by HLDUMP_FILTER", Absence::filtered);
+    input.type = argument.type;
     const std::string place = fmt::format("the argument {} of {}", argument.name, frame_text(frame));
     if (argument.read) {
         const Array values = argument.read();

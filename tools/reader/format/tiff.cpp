@@ -227,6 +227,11 @@ void read_tiff(const File &file, Found &found) {
         found.gaps.push_back({GapKind::unread, "its thumbnails, masks or SubIFDs were not read",
                               fmt::format("FILE:{} leaves them out", found.stages[0].name), "thumbnails"});
     }
+    if (contents.overlap) {
+        found.gaps.push_back({GapKind::unread,
+                              fmt::format("two parts of it overlap at offset {}", grouped(*contents.overlap)),
+                              "a page's own pixels may lie elsewhere"});
+    }
     found.ends_at(file.bytes, contents.end, "the TIFF");
 }
 

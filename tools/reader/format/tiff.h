@@ -33,6 +33,7 @@ struct TiffContents {
     std::vector<TiffPage> pages;
     bool has_other_pictures = false; // thumbnails, masks and SubIFDs, which are not read
     uint64_t end = 0;                // past all that the directories point to
+    std::optional<uint64_t> overlap; // where a page's pixels lie in those of another, or in a directory
 };
 
 // Refuses a page that it could not decode.

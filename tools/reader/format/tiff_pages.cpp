@@ -49,12 +49,17 @@ public:
         const uint64_t entry_size = 4 + 2 * word_;
         file.require(offset + count_width, checked_product(count, entry_size), "a TIFF directory");
         spend(count);
+        // tifffile follows a directory with a spare copy of the values that it shares with earlier ones.
+        uint64_t spare = 0;
         for (uint64_t i = 0; i < count; i++) {
             const uint64_t entry = offset + count_width + i * entry_size;
             entries_.emplace(file.number(entry, 2, big_endian_), entry);
-            end = std::max(end, end_of_values(entry));
+            const auto [start, size] = values_of(entry);
+            end = std::max(end, start + size);
+            spare += start < offset ? size : 0;
         }
-        end = std::max(end, offset + count_width + count * entry_size + word_);
+        entries_end = offset + count_width + count * entry_size + word_;
+        end = std::max(end, entries_end + spare);
         next = file.number(offset + count_width + count * entry_size, word_, big_endian_);
     }
 
@@ -111,16 +116,19 @@ public:
     }
 
     uint64_t next = 0;
+    uint64_t entries_end = 0;
     uint64_t end = 0; // past its entries and their values
 
 private:
-    uint64_t end_of_values(uint64_t entry) const {
+    // Their start and size, or zeros if they are not within the file.
+    std::pair<uint64_t, uint64_t> values_of(uint64_t entry) const {
         constexpr uint8_t type_sizes[] = {0, 1, 1, 2, 4, 8, 1, 1, 2, 4, 8, 4, 8, 4, 0, 0, 8, 8, 8};
         const uint64_t type = file_.number(entry + 2, 2, big_endian_);
         const uint64_t size =
             (type < std::size(type_sizes) ? type_sizes[type] : 0) * file_.number(entry + 4, word_, big_endian_);
         const uint64_t start = size <= word_ ? entry : file_.number(entry + 4 + word_, word_, big_endian_);
-        return start < file_.size && size <= file_.size - start ? start + size : 0;
+        return start < file_.size && size <= file_.size - start ? std::pair(start, size)
+                                                                : std::pair<uint64_t, uint64_t>();
     }
 
     void spend(uint64_t count) const {
@@ -218,6 +226,20 @@ TiffPage read_tiff_page(const TiffDirectory &directory, const Bytes &file) {
     return page;
 }
 
+// Bytes that belong to the pixels of a page, counted from 1, or to a directory, which is 0.
+struct TiffClaim {
+    uint64_t start, end;
+    size_t owner;
+};
+
+std::optional<uint64_t> first_overlap(std::vector<TiffClaim> claims) {
+    std::sort(claims.begin(), claims.end(), [](const TiffClaim &a, const TiffClaim &b) { return a.start < b.start; });
+    const auto found = std::adjacent_find(claims.begin(), claims.end(), [](const TiffClaim &a, const TiffClaim &b) {
+        return a.owner != b.owner && b.start < std::min(a.end, b.end);
+    });
+    return found == claims.end() ? std::nullopt : std::optional(found[1].start);
+}
+
 } // namespace
 
 Box TiffPage::stored_box() const {
@@ -233,6 +255,7 @@ TiffContents read_tiff_pages(const Bytes &file) {
     const size_t word = TiffDirectory::is_big(file) ? 8 : 4;
     TiffContents contents;
     std::vector<TiffPage> &pages = contents.pages;
+    std::vector<TiffClaim> claims;
     std::set<uint64_t> seen;
     uint64_t budget = 4 * file.size;
     uint64_t least_size = 0;
@@ -241,18 +264,23 @@ TiffContents read_tiff_pages(const Bytes &file) {
             fail("damaged: its chain of directories loops");
         }
         const TiffDirectory directory(file, offset, budget);
+        claims.push_back({offset, directory.entries_end, 0});
         if ((directory.number(tag_subfile_type, 0) & thumbnail_or_mask) == 0) {
             const TiffPage &page = pages.emplace_back(read_tiff_page(directory, file));
             least_size += page.stored_size() / tiff_max_ratio(page.compression);
             require_plausible(least_size, file.size, 1);
             for (size_t i = 0; i < page.offsets.size(); i++) {
                 file.require(page.offsets[i], page.sizes[i], "a strip or tile");
-                // Halide's strips have no sizes of their own, and were given the rest of the file.
-                const uint64_t most =
-                    directory.has(tag_depth) && !page.tiled && page.compression == 1 && page.bits % 8 == 0
-                        ? page.stored_size() / page.stored_box().back().extent
-                        : UINT64_MAX;
-                contents.end = std::max(contents.end, page.offsets[i] + std::min(page.sizes[i], most));
+                // Uncompressed strips may have no sizes of their own, and were given the rest of the file.
+                const bool is_plain = !page.tiled && page.compression == 1 && page.bits % 8 == 0;
+                const uint64_t most = is_plain ? checked_product(count_of({{0, page.chunk_width},
+                                                                           {0, page.chunk_height},
+                                                                           {0, page.chunk_depth},
+                                                                           page.stored_box()[0]}),
+                                                                 page.bits / 8)
+                                               : UINT64_MAX;
+                claims.push_back({page.offsets[i], page.offsets[i] + std::min(page.sizes[i], most), pages.size()});
+                contents.end = std::max(contents.end, claims.back().end);
             }
         } else {
             contents.has_other_pictures = true;
@@ -266,6 +294,7 @@ TiffContents read_tiff_pages(const Bytes &file) {
     if (pages.empty()) {
         fail("this TIFF holds no image");
     }
+    contents.overlap = first_overlap(std::move(claims));
     return contents;
 }
 
