@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <fcntl.h>
+#include <filesystem>
 #include <sys/mman.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -18,9 +19,9 @@ const char *temporary_folder() {
     return folder != nullptr && *folder != 0 ? folder : "/tmp";
 }
 
-[[noreturn]] void refuse_temporary(const char *verb, int error) {
-    fail("cannot {} a temporary file in {}: {}; set TMPDIR to another folder", verb, temporary_folder(),
-         std::strerror(error));
+[[noreturn]] void refuse_temporary(const std::string &folder, const char *verb, int error) {
+    fail("cannot {} a temporary file in {}: {}{}", verb, folder.empty() ? temporary_folder() : folder,
+         std::strerror(error), folder.empty() ? "; set TMPDIR to another folder" : "");
 }
 
 } // namespace
@@ -35,14 +36,23 @@ Descriptor::~Descriptor() {
     close(number_);
 }
 
-std::shared_ptr<Descriptor> Descriptor::temporary(const std::function<void(const std::string &)> &open_by_name) {
-    std::string path = fmt::format("{}/hldump-XXXXXX", temporary_folder());
+std::shared_ptr<Descriptor> Descriptor::temporary() {
+    return temporary_in("", {});
+}
+
+std::shared_ptr<Descriptor> Descriptor::temporary_beside(const std::string &path, const Opener &open_by_name) {
+    return temporary_in(std::filesystem::absolute(path).parent_path().string(), open_by_name);
+}
+
+std::shared_ptr<Descriptor> Descriptor::temporary_in(const std::string &folder, const Opener &open_by_name) {
+    std::string path = fmt::format("{}/.hldump-XXXXXX", folder.empty() ? temporary_folder() : folder);
     const int number = mkstemp(path.data());
     if (number < 0) {
-        refuse_temporary("make", errno);
+        refuse_temporary(folder, "make", errno);
     }
     const std::unique_ptr<const char, int (*)(const char *)> name(path.c_str(), unlink);
     auto file = std::make_shared<Descriptor>(number);
+    file->folder_ = folder;
     if (open_by_name) {
         open_by_name(path);
     }
@@ -61,7 +71,7 @@ void Descriptor::append(const uint8_t *data, size_t size) const {
     while (size != 0) {
         const ssize_t written = write(number_, data, size);
         if (written < 0) {
-            refuse_temporary("write", errno);
+            refuse_temporary(folder_, "write", errno);
         }
         data += written;
         size -= written;
@@ -72,7 +82,7 @@ void Descriptor::reserve(uint64_t size) const {
     // An attempt that is bound to fail would fill the disk for everybody first.
     struct statvfs disk {};
     if (fstatvfs(number_, &disk) == 0 && disk.f_blocks != 0 && size > uint64_t{disk.f_bavail} * disk.f_frsize) {
-        refuse_temporary("write", ENOSPC);
+        refuse_temporary(folder_, "write", ENOSPC);
     }
     int error = EINTR;
     while (error == EINTR) {
@@ -83,7 +93,7 @@ void Descriptor::reserve(uint64_t size) const {
 #endif
     }
     if (error != 0) {
-        refuse_temporary("write", error);
+        refuse_temporary(folder_, "write", error);
     }
 }
 

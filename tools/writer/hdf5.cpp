@@ -98,7 +98,7 @@ void write_hdf5(const std::string &path, const std::vector<Tensor> &tensors, int
         const Hdf5Handle access = H5Pcreate(H5P_FILE_ACCESS);
         hdf5_checked(H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18));
         std::optional<Hdf5Handle> file;
-        draft = Descriptor::temporary([&](const std::string &name) {
+        draft = Descriptor::temporary_beside(path, [&](const std::string &name) {
             file = H5Fcreate(name.c_str(), H5F_ACC_TRUNC, creation_properties(H5P_FILE_CREATE), access);
         });
         for (const Tensor &tensor : tensors) {

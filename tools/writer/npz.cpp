@@ -88,7 +88,7 @@ private:
 
 void write_npz(const std::string &path, const std::vector<Tensor> &tensors, int level) {
     OutputFile output(path);
-    const std::shared_ptr<Descriptor> draft = Descriptor::temporary();
+    const std::shared_ptr<Descriptor> draft = Descriptor::temporary_beside(path);
     std::vector<uint64_t> ends = {0};
     for (const Tensor &tensor : tensors) {
         report_progress("writing", ends.size() - 1, tensors.size());
