@@ -19,6 +19,7 @@ set(HLDUMP_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,u
 include(cmake/BuildSettings.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/AddRuntime.cmake)
+include(cmake/Instrument.cmake)
 
 add_subdirectory(runtime)
 

@@ -3,17 +3,21 @@
 #include "include/hldump_halide.h"
 
 #include "hooks/assumptions.cpp"
+#include "hooks/call_hooks.cpp"
 #include "hooks/lowered_names.cpp"
 #include "hooks/lowering_hook.cpp"
 #include "hooks/lowering_target.cpp"
 #include "hooks/markers.cpp"
 #include "hooks/pipeline_of.cpp"
+#include "hooks/redirect_calls.cpp"
 #include "hooks/rehearsal.cpp"
 
 #include "algorithm/describe_algorithm.cpp"
 #include "algorithm/describe_schedule.cpp"
 #include "algorithm/flatten_exprs.cpp"
+#include "algorithm/source_lines.cpp"
 
+#include "plan/choose_optional.cpp"
 #include "plan/plan_capture.cpp"
 #include "plan/study_slides.cpp"
 #include "plan/study_windows.cpp"
@@ -35,10 +39,13 @@
 namespace hldump::internal {
 namespace {
 
+// How a pipeline came to be instrumented.
+enum class Route { Source, Plugin, Run };
+
 // Plants markers as lowering begins, and turns them into records as it ends.
 class Instrumentation : public LoweringObserver {
 public:
-    Instrumentation(const Pipeline &pipeline, const Options &given) : options(given) {
+    Instrumentation(const Pipeline &pipeline, Options given, Route by) : options(std::move(given)), route(by) {
         for (const Func &output : pipeline.outputs()) {
             outputs.push_back(output.function());
         }
@@ -47,9 +54,9 @@ public:
     void lowering_began(const Environment &copies, const Target &target) override {
         Rehearsal rehearsal(outputs, target);
         if (options.algorithm) {
-            algorithm = describe_algorithm(rehearsal.env, rehearsal.order, rehearsal.outputs, target);
+            algorithm = describe_algorithm(rehearsal.env, rehearsal.order, rehearsal.outputs, source_lines_of(outputs));
         }
-        plan = plan_capture(rehearsal);
+        plan = plan_capture(rehearsal, options.stages);
         for (const auto &[name, stage] : plan.stages) {
             if (stage.is_marked()) {
                 Function(copies.at(name)).trace_realizations();
@@ -57,23 +64,31 @@ public:
         }
     }
 
-    Stmt lowering_ended(const Stmt &s) override {
-        return inject_records(s, std::exchange(plan, {}), std::exchange(algorithm, {}));
+    // Under `hldump run` the capture is on, so a plain body would only take time to compile.
+    Stmt lowering_ended(const Stmt &s, const LowerPlain &lower_plain) override {
+        return inject_records(s, std::exchange(plan, {}), std::exchange(algorithm, {}),
+                              route == Route::Run ? nullptr : lower_plain);
     }
 
 private:
     Options options;
+    Route route;
     std::vector<Function> outputs;
     Plan plan;
     std::string algorithm;
 };
+
+void add_instrumentation(Pipeline &pipeline, const Options &options, Route route) {
+    observe_lowering(pipeline, std::make_shared<Instrumentation>(pipeline, options, route),
+                     route == Route::Source ? Lowerings::All : Lowerings::OnlyWhileBeingCompiled);
+}
 
 } // namespace
 } // namespace hldump::internal
 
 void hldump::instrument(Halide::Pipeline pipeline, const Options &options) {
     attach(pipeline);
-    internal::observe_lowering(pipeline, std::make_shared<internal::Instrumentation>(pipeline, options));
+    internal::add_instrumentation(pipeline, options, internal::Route::Source);
 }
 
 void hldump::instrument(Halide::Pipeline pipeline) {

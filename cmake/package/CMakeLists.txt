@@ -34,9 +34,16 @@ install(FILES ../../generators/include/hldump_halide.h TYPE INCLUDE)
 add_library(hldump_halide_sources INTERFACE)
 target_sources(hldump_halide_sources INTERFACE $<INSTALL_INTERFACE:${sources_dir}/hldump_halide.cpp>)
 target_compile_features(hldump_halide_sources INTERFACE cxx_std_17)
-target_link_libraries(hldump_halide_sources INTERFACE $<INSTALL_INTERFACE:Halide::Halide> hldump_runtime)
+target_link_libraries(hldump_halide_sources INTERFACE $<INSTALL_INTERFACE:Halide::Halide> hldump_runtime
+                      $<INSTALL_INTERFACE:hldump_source_lines> ${CMAKE_DL_LIBS})
 set_target_properties(hldump_halide_sources PROPERTIES EXPORT_NAME halide)
 install(TARGETS hldump_halide_sources EXPORT hldump)
+
+if (TARGET hldump_plugin)
+    set_target_properties(hldump_plugin PROPERTIES EXPORT_NAME plugin)
+    install(TARGETS hldump_plugin EXPORT hldump LIBRARY DESTINATION "${objects_dir}")
+    install(TARGETS hldump_inject hldump_run LIBRARY DESTINATION "${objects_dir}")
+endif ()
 
 # Those after `cli` are only what the others link.
 foreach (name runtime compress reader gtest cli analysis compress_libraries core replay writer)
@@ -56,7 +63,8 @@ configure_package_config_file(hldumpConfig.cmake.in hldumpConfig.cmake INSTALL_D
 # The sources and the tool serve a project of any pointer size.
 write_basic_package_version_file(hldumpConfigVersion.cmake COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)
 install(FILES "${CMAKE_CURRENT_BINARY_DIR}/hldumpConfig.cmake" "${CMAKE_CURRENT_BINARY_DIR}/hldumpConfigVersion.cmake"
-        ../AddRuntime.cmake ../HldumpFunctions.cmake DESTINATION "${config_dir}")
+        ../AddRuntime.cmake ../HldumpFunctions.cmake ../Instrument.cmake ../SourceLines.cmake
+        DESTINATION "${config_dir}")
 
 # ---- pkg-config ----
 

@@ -7,7 +7,7 @@
 namespace hldump::internal {
 namespace {
 
-std::string describe_definition(const Definition &definition) {
+std::string describe_definition(const Definition &definition, const std::string &source) {
     NodeList nodes;
     const auto position = [&](const Expr &e) { return std::to_string(nodes.add(e)); };
     json::Object object;
@@ -18,6 +18,9 @@ std::string describe_definition(const Definition &definition) {
     }
     if (definition.predicate().defined() && !is_const_one(definition.predicate())) {
         object.set("where", position(definition.predicate()));
+    }
+    if (!source.empty()) {
+        object.set("source", json::quoted(source));
     }
     std::vector<std::string> stores;
     while (stores.size() < nodes.gathered) {
@@ -52,7 +55,9 @@ std::string describe_extern(const Function &function) {
         .text();
 }
 
-std::string describe_func(const Function &function, bool is_output, const std::string &wrapped) {
+std::string describe_func(const Function &function, bool is_output, const std::string &wrapped,
+                          std::vector<std::string> sources) {
+    sources.resize(function.updates().size() + 1);
     const FuncSchedule &schedule = function.schedule();
     const bool is_inline = !is_output && schedule.compute_level().is_inlined();
     json::Object object;
@@ -67,17 +72,22 @@ std::string describe_func(const Function &function, bool is_output, const std::s
         object.set("wraps", json::quoted(wrapped));
     }
     if (function.has_extern_definition()) {
+        if (!sources[0].empty()) {
+            object.set("source", json::quoted(sources[0]));
+        }
         return object.set("extern", describe_extern(function)).text();
     }
-    std::vector<Definition> definitions = function.updates();
-    definitions.insert(definitions.begin(), function.definition());
-    return object.set("definitions", json::list(definitions, describe_definition)).text();
+    std::vector<std::string> definitions = {describe_definition(function.definition(), sources[0])};
+    for (const Definition &update : function.updates()) {
+        definitions.push_back(describe_definition(update, sources[definitions.size()]));
+    }
+    return object.set("definitions", json::list(definitions)).text();
 }
 
 } // namespace
 
 std::string describe_algorithm(const Environment &env, const std::vector<std::string> &order,
-                               const std::vector<Function> &outputs, const Target & /*target*/) {
+                               const std::vector<Function> &outputs, const SourceLines &sources) {
     std::map<std::string, std::string> wrapped_by;
     for (const auto &[name, function] : env) {
         for (const auto &[consumer, wrapper] : function.wrappers()) {
@@ -86,7 +96,8 @@ std::string describe_algorithm(const Environment &env, const std::vector<std::st
     }
     const auto describe = [&](const std::string &name) {
         const auto is_it = [&](const Function &output) { return output.name() == name; };
-        return '\n' + describe_func(env.at(name), std::any_of(outputs.begin(), outputs.end(), is_it), wrapped_by[name]);
+        return '\n' + describe_func(env.at(name), std::any_of(outputs.begin(), outputs.end(), is_it), wrapped_by[name],
+                                    sources.count(name) > 0 ? sources.at(name) : std::vector<std::string>());
     };
     return json::Object().set("version", "1").set("funcs", json::list(order, describe)).text() + '\n';
 }

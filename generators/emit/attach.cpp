@@ -1,5 +1,7 @@
 // Gives JIT code the runtime's functions.
 
+#include "attach.h"
+
 #include "../../runtime/include/hldump_internal.h"
 #include "../hooks/pipeline_of.h"
 #include "../include/hldump_halide.h"
@@ -24,26 +26,36 @@ int32_t dump_from_jit(void *user_context, const char *path, halide_buffer_t *buf
 }
 
 } // namespace
-} // namespace hldump::internal
 
-void hldump::attach(Halide::Pipeline pipeline) {
+void provide_runtime(Pipeline &pipeline) {
     std::map<std::string, Halide::JITExtern> externs = pipeline.get_jit_externs();
     const auto provide = [&](const char *name, const auto &function) {
         externs.insert_or_assign(name, Halide::JITExtern(function));
     };
-    provide("hldump_debug_to_file", &internal::dump_from_jit);
-    provide("hldump_begin_call", &internal::begin_jit_call);
+    provide("hldump_debug_to_file", &dump_from_jit);
+    provide("hldump_begin_call", &begin_jit_call);
     provide("hldump_record_algorithm", &hldump_record_algorithm);
     provide("hldump_record_argument", &hldump_record_argument);
     provide("hldump_wants_stage", &hldump_wants_stage);
     provide("hldump_record_region", &hldump_record_region);
     provide("hldump_finish_stage", &hldump_finish_stage);
+    provide("hldump_note_distinct", &hldump_note_distinct);
     provide("hldump_flush_call", &hldump_flush_call);
     provide("hldump_note_result", &hldump_note_result);
     // Halide cannot deduce a signature that returns void.
     const Halide::ExternSignature destructor(Halide::Type(), true, {Halide::Handle(), Halide::Handle()});
-    provide("hldump_end_call", Halide::ExternCFunction(reinterpret_cast<void *>(internal::end_jit_call), destructor));
+    provide("hldump_end_call", Halide::ExternCFunction(reinterpret_cast<void *>(end_jit_call), destructor));
     pipeline.set_jit_externs(externs);
+}
+
+bool has_runtime(Pipeline &pipeline) {
+    return pipeline.get_jit_externs().count("hldump_begin_call") > 0;
+}
+
+} // namespace hldump::internal
+
+void hldump::attach(Halide::Pipeline pipeline) {
+    internal::provide_runtime(pipeline);
     internal::redirect_dumps(pipeline);
 }
 

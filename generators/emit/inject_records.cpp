@@ -4,6 +4,7 @@
 #include "../clip/find_reachable.h"
 #include "../hooks/markers.h"
 #include "../hooks/version_differences.h"
+#include "../plan/choose_optional.h"
 #include "../plan/log_pass.h"
 #include "remove_markers.h"
 #include "runtime_calls.h"
@@ -24,6 +25,28 @@ struct RemoveFree : IRMutator {
     }
 };
 
+bool is_bounded(const Box &box) {
+    return std::all_of(box.bounds.begin(), box.bounds.end(), std::mem_fn(&Interval::is_bounded));
+}
+
+// Taking the address of an allocation would move it from registers to memory, recorded or not.
+template<typename Record>
+Stmt with_address_of(const Allocate &allocation, Record record) {
+    const std::vector<const Store *> stores = register_stores(allocation);
+    if (stores.empty()) {
+        return record(Variable::make(Handle(), allocation.name));
+    }
+    const std::string copy = own_prefix + unique_name('t');
+    std::vector<Stmt> steps;
+    for (const Store *store : stores) {
+        const Expr value = Load::make(store->value.type(), allocation.name, store->index, {}, {}, store->predicate, {});
+        steps.push_back(Store::make(copy, value, store->index, {}, store->predicate, {}));
+    }
+    steps.insert(steps.end(), {record(Variable::make(Handle(), copy)), Free::make(copy)});
+    return Allocate::make(copy, allocation.type, MemoryType::Stack, allocation.extents, const_true(),
+                          Block::make(steps));
+}
+
 // Whether its loops may run past the region that is asked of it.
 bool may_overhang(const Function &function) {
     const auto has_overhang = [](const Definition &definition) {
@@ -39,7 +62,7 @@ bool may_overhang(const Function &function) {
 
 class InjectRecords : public IRMutator {
 public:
-    std::string pipeline_name;
+    std::optional<Marker> pipeline;
 
     explicit InjectRecords(Plan &pipeline) : plan(pipeline), numbers(number_stages(plan)), needed_by_outputs(plan, {}) {
     }
@@ -64,6 +87,7 @@ private:
     std::map<std::string, Need> productions;
     Stmt production, fork;
     std::set<std::string> buffers;
+    std::map<int, Expr> is_wanted;  // of each optional stage, asked once for the whole call
     std::set<std::string> recorded; // in the latest produce node of each
 
     using IRMutator::visit;
@@ -91,13 +115,26 @@ private:
     }
 
     Stmt begin_pipeline(const Marker &marker, const Stmt &body, Lets &lets) {
-        pipeline_name = marker.pipeline_name();
+        pipeline = marker;
+        std::vector<Stmt> notes = {Evaluate::make(0)};
         for (const std::string &name : plan.order) {
-            if (is_captured(name)) {
-                needed_by_outputs.of(name, lets);
+            if (!is_captured(name)) {
+                continue;
+            }
+            const StagePlan &stage = plan.stages.at(name);
+            const Box &needed = needed_by_outputs.of(name, lets).box;
+            for (int number = numbers.at(name); number < numbers.at(name) + stage.function.outputs(); number++) {
+                if (!stage.optional.empty()) {
+                    is_wanted[number] =
+                        lets.bind(Call::make(Bool(), Call::if_then_else,
+                                             {is_capturing(), wants_stage(number), const_false()}, Call::Intrinsic));
+                }
+                if (!stage.function.schedule().compute_level().is_root() && is_bounded(needed)) {
+                    notes.push_back(note_distinct(number, needed));
+                }
             }
         }
-        return mutate(body);
+        return Block::make(mutate(body), if_capturing(Block::make(notes)));
     }
 
     Stmt begin_realization(const Marker &marker, const Stmt &body, Lets &lets) {
@@ -117,8 +154,7 @@ private:
     // A stage can hold garbage where it is computed for garbage, or for an overhang that its need,
     // being open on some side, does not cut off.
     bool is_computed_for_garbage(const Need &need) const {
-        const bool is_open =
-            !std::all_of(need.box.bounds.begin(), need.box.bounds.end(), std::mem_fn(&Interval::is_bounded));
+        const bool is_open = !is_bounded(need.box);
         return std::any_of(productions.begin(), productions.end(), [&](const auto &enclosing) {
             const StagePlan &consumer = plan.stages.at(enclosing.first);
             return consumer.is_unproven || (is_open && may_overhang(consumer.function));
@@ -249,7 +285,8 @@ private:
         std::vector<Stmt> records;
         for (int element = 0; element < stage.function.outputs(); element++) {
             if (const Stmt next = record(stage, element, realization.bounds, region.box, lets); next.defined()) {
-                records.push_back(next);
+                const auto wanted = is_wanted.find(numbers.at(marker->name) + element);
+                records.push_back(wanted != is_wanted.end() ? IfThenElse::make(wanted->second, next) : next);
             }
         }
         if (records.empty()) {
@@ -283,7 +320,10 @@ private:
         Allocation &allocation = *found->second;
         allocation.recorded_after_free |= allocation.freed;
         const std::optional<Layout> layout = layout_of_allocation(stage, realized, *allocation.node, production, lets);
-        return layout ? record_region(number, type, Variable::make(Handle(), name), *layout, region) : Stmt();
+        const auto record_from = [&](const Expr &address) {
+            return record_region(number, type, address, *layout, region);
+        };
+        return layout ? with_address_of(*allocation.node, record_from) : Stmt();
     }
 };
 
@@ -307,7 +347,8 @@ bool is_recorded_call(const Stmt &s) {
 
 } // namespace
 
-Stmt inject_records(const Stmt &s, Plan plan, const std::string &algorithm) {
+Stmt inject_records(const Stmt &s, Plan plan, const std::string &algorithm,
+                    const LoweringObserver::LowerPlain &lower_plain) {
     if (is_recorded_call(s)) {
         return s;
     }
@@ -323,12 +364,16 @@ Stmt inject_records(const Stmt &s, Plan plan, const std::string &algorithm) {
     check_buffer_names(s, outputs);
     check_storage_names(s, plan.env, outputs);
 
+    if (!algorithm.empty()) {
+        choose_optional(s, plan);
+    }
     InjectRecords injector(plan);
     Stmt body = logged("injecting records", injector.mutate(s));
-    assumes::markers.check(!injector.pipeline_name.empty(), "no marker around the lowered pipeline");
+    assumes::markers.check(injector.pipeline.has_value(), "no marker around the lowered pipeline");
     body = logged("removing markers", remove_markers(body, plan));
-    return logged("wrapping the call",
-                  as_recorded_call(body, injector.pipeline_name, plan, algorithm, infer_arguments(s, outputs)));
+    const Bodies bodies = {body, lower_plain ? lower_plain(injector.pipeline->name) : Stmt()};
+    return logged("wrapping the call", as_recorded_call(bodies, injector.pipeline->pipeline_name(), plan, algorithm,
+                                                        infer_arguments(s, outputs)));
 }
 
 } // namespace hldump::internal

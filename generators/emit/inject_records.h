@@ -7,11 +7,13 @@
 //                                           }
 #pragma once
 
+#include "../hooks/lowering_hook.h"
 #include "../plan/plan.h"
 
 namespace hldump::internal {
 
-// A pipeline that already records is returned as it is.
-Stmt inject_records(const Stmt &s, Plan plan, const std::string &algorithm);
+// A pipeline that already records is returned as it is. `lower_plain` may be null.
+Stmt inject_records(const Stmt &s, Plan plan, const std::string &algorithm,
+                    const LoweringObserver::LowerPlain &lower_plain);
 
 } // namespace hldump::internal

@@ -2,6 +2,7 @@
 
 #include "../../runtime/include/hldump_internal.h"
 #include "../algorithm/flatten_exprs.h"
+#include "../plan/choose_optional.h"
 
 namespace hldump::internal {
 namespace {
@@ -14,33 +15,10 @@ Expr array_of(const std::vector<Expr> &values) {
     return values.empty() ? make_zero(Handle()) : Call::make(Handle(), Call::make_struct, values, Call::Intrinsic);
 }
 
-// A stage is a Func, or one element of its Tuple.
-std::string stage_name(const Function &function, int element) {
-    return function.outputs() > 1 ? function.name() + "." + std::to_string(element) : function.name();
-}
-
+// Halide gives every extern stage undef as a stand-in for its definition.
 bool uses_undef(const Function &function) {
-    struct FindUndef : IRGraphVisitor {
-        bool found = false;
-        using IRGraphVisitor::visit;
-        void visit(const Call *call) override {
-            found |= call->is_intrinsic(Call::undef);
-            // An inlined Func's undef becomes its caller's.
-            if (call->call_type == Call::Halide && call->func.defined() && seen.insert(call->name).second) {
-                const Function callee(call->func);
-                if (callee.can_be_inlined() && callee.schedule().compute_level().is_inlined()) {
-                    callee.accept(this);
-                }
-            }
-            IRGraphVisitor::visit(call);
-        }
-        std::set<std::string> seen;
-    } finder;
-    // Halide gives every extern stage undef as a stand-in for its definition.
-    if (!function.has_extern_definition()) {
-        function.accept(&finder);
-    }
-    return finder.found;
+    return !function.has_extern_definition() &&
+           has_call(function, [](const Call &call) { return call.is_intrinsic(Call::undef); });
 }
 
 std::vector<Expr> describe_stages(const Plan &plan) {
@@ -55,10 +33,13 @@ std::vector<Expr> describe_stages(const Plan &plan) {
             notes += uses_undef(function) ? R"(, "undef": true)" : "";
             notes += stage.is_unproven ? R"(, "unproven": true)" : "";
         }
+        const std::string unless_named = stage.optional.empty() || !stage.not_captured.empty()
+                                             ? ""
+                                             : R"("not_captured": ")" + stage.optional + R"(", )";
         for (int element = 0; element < function.outputs(); element++) {
             fields.emplace_back(stage_name(function, element));
-            fields.emplace_back(R"("type": ")" + name_of_type(function.output_types()[element]) + R"(", "rank": )" +
-                                std::to_string(function.dimensions()) + notes);
+            fields.emplace_back(unless_named + R"("type": ")" + name_of_type(function.output_types()[element]) +
+                                R"(", "rank": )" + std::to_string(function.dimensions()) + notes);
         }
     }
     return fields;
@@ -86,6 +67,10 @@ std::map<std::string, int> number_stages(const Plan &plan) {
     return numbers;
 }
 
+Expr wants_stage(int stage) {
+    return call_runtime("hldump_wants_stage", {call_state(), stage}) != 0;
+}
+
 Stmt if_capturing(const Stmt &body) {
     return IfThenElse::make(is_capturing(), body);
 }
@@ -105,6 +90,14 @@ Stmt record_region(int stage, const Type &type, const Expr &storage, const Layou
         record = Block::make(AssertStmt::make(layout.fits, noting_failure(error)), record);
     }
     return IfThenElse::make(layout.is_known, record);
+}
+
+Stmt note_distinct(int stage, const Box &needed) {
+    Expr count = cast<int64_t>(1);
+    for (const Interval &interval : needed.bounds) {
+        count *= cast<int64_t>(interval.max) - interval.min + 1;
+    }
+    return Evaluate::make(call_runtime("hldump_note_distinct", {call_state(), stage, count}));
 }
 
 Stmt finish_stage(int stage) {
@@ -129,7 +122,7 @@ Stmt record_device_region(int stage, const Type &type, const std::string &buffer
     const Expr to_host = make_zero(type_of<const halide_device_interface_t *>());
     const Expr error = call_runtime("halide_buffer_copy", {buffer_named(buffer), to_host, builder.build()});
     const Stmt record = IfThenElse::make(error == 0, record_region(stage, type, builder.host, layout, region));
-    return IfThenElse::make(call_runtime("hldump_wants_stage", {call_state(), stage}) != 0,
+    return IfThenElse::make(wants_stage(stage),
                             Allocate::make(copy, UInt(8 * type.bytes()), MemoryType::Heap, builder.extents,
                                            const_true(), Block::make(record, Free::make(copy))));
 }
@@ -140,7 +133,7 @@ Expr noting_failure(const Expr &message) {
     return call_runtime("hldump_note_result", {call_state(), error});
 }
 
-Stmt as_recorded_call(const Stmt &body, const std::string &pipeline, const Plan &plan, const std::string &algorithm,
+Stmt as_recorded_call(const Bodies &bodies, const std::string &pipeline, const Plan &plan, const std::string &algorithm,
                       const std::vector<InferredArgument> &arguments) {
     std::vector<Expr> buffers;
     std::vector<Stmt> record_arguments;
@@ -185,9 +178,12 @@ Stmt as_recorded_call(const Stmt &body, const std::string &pipeline, const Plan 
     // A destructor runs however the pipeline returns, and not for null.
     const Expr end =
         Call::make(Handle(), Call::register_destructor, {Expr("hldump_end_call"), call_state()}, Call::Intrinsic);
+    const Stmt recording =
+        Block::make({Evaluate::make(end), if_capturing(Block::make(record_arguments)), bodies.recording,
+                     Evaluate::make(call_runtime("hldump_note_result", {call_state(), 0}))});
     return LetStmt::make(call_name, begin,
-                         Block::make({Evaluate::make(end), if_capturing(Block::make(record_arguments)), body,
-                                      Evaluate::make(call_runtime("hldump_note_result", {call_state(), 0}))}));
+                         bodies.plain.defined() ? IfThenElse::make(!is_capturing(), bodies.plain, recording)
+                                                : recording);
 }
 
 } // namespace hldump::internal

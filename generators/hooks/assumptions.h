@@ -64,6 +64,12 @@ inline constexpr Assumption device_interfaces = {
 inline constexpr Assumption dump_arguments = {"dump-arguments",
                                               "The debug_to_file intrinsic has its path first and its buffer last."};
 
+// "private-members": Func::pipeline() gives the Pipeline that a Func realizes, and Pipeline::contents is
+// all that a Pipeline holds. pipeline_of.cpp does not compile otherwise.
+//
+// "called-through-slots": libHalide calls the functions in mangled_names.h through the dynamic linker.
+// Where it does not, there are no source lines, and the injected libraries say that they cannot step in.
+
 } // namespace assumes
 
 // The names and positions that those rest on.

@@ -61,6 +61,11 @@ std::optional<Target> target_known_to(IRMutator &mutator, Target guess) {
     for (int feature = 0; feature < Target::FeatureEnd; feature++) {
         target.set_feature(Target::Feature(feature), holds(Call::target_has_feature, feature));
     }
+    if (target.features_any_of({Target::SVE, Target::SVE2, Target::RVV})) {
+        const Expr bytes = mutator.mutate(target_natural_vector_size(UInt(8)));
+        assumes::target_queries.check(bytes.as<IntImm>() != nullptr, "it gives no vector size");
+        target.vector_bits = 8 * int(bytes.as<IntImm>()->value);
+    }
     return target;
 }
 

@@ -15,6 +15,9 @@ void attach(Halide::Pipeline pipeline);
 void attach(Halide::Func &output);
 
 struct Options {
+    // The stages to instrument, in the syntax of HLDUMP_FILTER, such as "blur*,-blur_y". The rest cost
+    // nothing, and no setting can record them. Empty means all.
+    std::string stages;
     // Whether captures hold every Func's definition and schedule, which lets the tool recompute and
     // verify values. If false, neither the compiled pipeline nor its captures have that text.
     bool algorithm = true;

@@ -44,6 +44,8 @@ struct StagePlan {
     std::vector<Window> windows;
     std::vector<Slide> slides;
     std::string not_captured; // the reason, or empty
+    std::string optional;     // why it is recorded only if a filter names it, or empty
+    bool is_named = false;    // by Options::stages
     // More than one where the consumer's specializations store it differently.
     std::vector<Storage> storages;
     std::vector<std::string> consumers;
@@ -69,6 +71,11 @@ struct Plan {
 // Whether its storage outlasts one production.
 inline bool may_slide(const Function &function) {
     return !(function.schedule().store_level() == function.schedule().compute_level());
+}
+
+// A stage is a Func, or one element of its Tuple.
+inline std::string stage_name(const Function &function, int element) {
+    return function.outputs() > 1 ? function.name() + "." + std::to_string(element) : function.name();
 }
 
 } // namespace hldump::internal

@@ -1,5 +1,6 @@
 #include "plan_capture.h"
 
+#include "../../runtime/settings/filter.h"
 #include "../hooks/lowered_names.h"
 #include "log_pass.h"
 #include "study_slides.h"
@@ -122,9 +123,21 @@ void link_stages(Plan &plan) {
     }
 }
 
+void apply_filter(const std::string &filter, StagePlan &stage) {
+    bool is_selected = false;
+    for (int element = 0; element < stage.function.outputs(); element++) {
+        const std::string name = stage_name(stage.function, element);
+        is_selected |= filter_selects(filter.c_str(), Spellings::of_stage(name.c_str()), false);
+        stage.is_named |= filter_names(filter.c_str(), Spellings::of_stage(name.c_str()));
+    }
+    if (!is_selected && stage.not_captured.empty()) {
+        stage.not_captured = "left out by Options::stages";
+    }
+}
+
 } // namespace
 
-Plan plan_capture(Rehearsal &rehearsal) {
+Plan plan_capture(Rehearsal &rehearsal, const std::string &stages) {
     const Stmt loop_nest = logged("the rehearsal made the loop nest", rehearsal.make_loop_nest());
     Plan plan = {rehearsal.env, rehearsal.order, {}, {}, rehearsal.target};
     list_stages(rehearsal, plan);
@@ -133,6 +146,7 @@ Plan plan_capture(Rehearsal &rehearsal) {
     link_stages(plan);
     for (auto &[name, stage] : plan.stages) {
         stage.not_captured = stage.not_captured.empty() ? obstacle_in(stage.function) : stage.not_captured;
+        apply_filter(stages, stage);
         if (stage.is_marked()) {
             stage.function.trace_realizations();
         }

@@ -9,6 +9,7 @@
 
 namespace hldump::internal {
 
-Plan plan_capture(Rehearsal &rehearsal);
+// `stages` is Options::stages.
+Plan plan_capture(Rehearsal &rehearsal, const std::string &stages);
 
 } // namespace hldump::internal

@@ -10,10 +10,16 @@ namespace {
 // What HLDUMP_ARGUMENTS asks for: off, on, or nothing.
 enum class Arguments : int32_t { None, All, Filtered };
 
+bool is_optional(const hldump_stage &stage) {
+    const Text key = "\"not_captured\"";
+    return Text(stage.json_members).first(key.size) == key;
+}
+
 struct PipelineCall {
     struct Stage {
         uint32_t records;
         bool wanted;
+        size_t values;
     };
 
     Frame frame;
@@ -38,8 +44,10 @@ struct PipelineCall {
             out.text(index == 0 ? "\n {\"name\": " : ",\n {\"name\": ");
             write_json_string(out, descriptions[index].name);
             out.text(", ");
-            out.text(descriptions[index].json_members);
-            out.text(stage(index).wanted ? "}" : ", \"filtered\": true}");
+            const Text members = descriptions[index].json_members;
+            const bool optional = is_optional(descriptions[index]);
+            out.text(optional && stage(index).wanted ? members.from(members.find(',') + 2) : members);
+            out.text(stage(index).wanted || optional ? "}" : ", \"filtered\": true}");
         }
         out.text("]}");
     }
@@ -61,6 +69,7 @@ struct PipelineCall {
     void record(int32_t index, const void *storage, const Source &source) {
         const Series series = {&frame, descriptions[index].name, &stage(index).records, storage};
         const View elements = npy_view_of(source);
+        __atomic_fetch_add(&stage(index).values, size_t(source.array.count()), __ATOMIC_RELAXED);
         if (frame.write_through || !merger.try_add(series, source.array, elements)) {
             frame.append_record(series.stage, *series.count, source.array, elements);
         }
@@ -156,7 +165,9 @@ HLDUMP_PUBLIC void *hldump_begin_call(void *user_context, void *memory, const ch
             nullptr};
     bool wants_any = false;
     for (int32_t index = 0; index < stage_count; index++) {
-        call.stage(index) = {0, is_selected(Spellings::of_stage(call.descriptions[index].name))};
+        const Spellings spellings = Spellings::of_stage(call.descriptions[index].name);
+        call.stage(index) = {0, is_optional(call.descriptions[index]) ? is_named(spellings) : is_selected(spellings),
+                             0};
         wants_any = wants_any || call.stage(index).wanted;
     }
     call.frame.append_json([](ByteWriter &out) { out.text("@begin.json"); },
@@ -250,6 +261,19 @@ HLDUMP_PUBLIC int32_t hldump_finish_stage(void *call, int32_t stage) {
         self.flush();
     }
     __atomic_store_n(&self.finished, self.descriptions[stage].name, __ATOMIC_RELAXED);
+    return 0;
+}
+
+HLDUMP_PUBLIC int32_t hldump_note_distinct(void *call, int32_t stage, int64_t values) {
+    PipelineCall &self = PipelineCall::of(call);
+    const uint64_t recorded = self.stage(stage).values, worth_a_word = 1 << 22;
+    if (recorded >= worth_a_word && recorded / 4 > uint64_t(values)) {
+        report(self.frame.user_context,
+               {HLDUMP_OK, 0, nullptr,
+                "the schedule computes this stage more than 4 times over, and each time is in the capture; a "
+                "minus before its name in HLDUMP_FILTER leaves it out",
+                self.descriptions[stage].name});
+    }
     return 0;
 }
 

@@ -46,7 +46,9 @@ enum { HLDUMP_CALL_BYTES = 256, HLDUMP_CALL_BYTES_PER_STAGE = 16 };
 
 typedef struct hldump_stage {
     const char *name;
-    const char *json_members; /* the rest of its entry in @begin.json */
+    /* The rest of its entry in @begin.json. If the first member is "not_captured", with no comma in its
+     * value, then a filter that names the stage drops that member and has it recorded. */
+    const char *json_members;
 } hldump_stage;
 
 /* Coordinate c is (c - origin) * stride elements into the storage, with the difference taken
@@ -69,6 +71,8 @@ int32_t hldump_record_region(void *call, int32_t stage, const void *storage, int
                              int32_t rank, const void *dimensions);
 /* Follows the last record of a stage that is computed at root. Its records then survive a crash. */
 int32_t hldump_finish_stage(void *call, int32_t stage);
+/* Follows a stage's last record. `values` of it were needed, however many were recorded. */
+int32_t hldump_note_distinct(void *call, int32_t stage, int64_t values);
 /* These two accept NULL, and come before and after a failed assertion raises its error. The first
  * result is kept, and each is returned. */
 int32_t hldump_flush_call(void *call);

@@ -47,27 +47,36 @@ inline bool filter_is_off(Text filter) {
     return filter.is("off");
 }
 
+struct FilterVerdict {
+    bool has_wanted = false; // it has a pattern with no minus
+    bool is_wanted = false, is_excluded = false;
+
+    FilterVerdict(Text filter, const Spellings &spellings) : is_excluded(filter_is_off(filter)) {
+        while (filter.size > 0 && !is_excluded) {
+            Text pattern = filter.take_until(',').trimmed();
+            const bool excludes = pattern.first(1) == "-";
+            pattern = pattern.from(excludes ? 1 : 0).trimmed();
+            bool matches = false;
+            for (const Text name : spellings.names) {
+                matches = matches || (pattern.size > 0 && matches_pattern(pattern, name));
+            }
+            is_excluded = excludes && matches;
+            has_wanted = has_wanted || (!excludes && pattern.size > 0);
+            is_wanted = is_wanted || matches;
+        }
+    }
+};
+
 // With `unless_excluded`, only the patterns that have a minus count.
 inline bool filter_selects(Text filter, const Spellings &spellings, bool unless_excluded) {
-    if (filter_is_off(filter)) {
-        return false;
-    }
-    bool any_wanted = false, wanted = false;
-    while (filter.size > 0) {
-        Text pattern = filter.take_until(',').trimmed();
-        const bool excludes = pattern.first(1) == "-";
-        pattern = pattern.from(excludes ? 1 : 0).trimmed();
-        bool matches = false;
-        for (const Text name : spellings.names) {
-            matches = matches || (pattern.size > 0 && matches_pattern(pattern, name));
-        }
-        if (excludes && matches) {
-            return false;
-        }
-        any_wanted = any_wanted || (!excludes && pattern.size > 0);
-        wanted = wanted || matches;
-    }
-    return wanted || !any_wanted || unless_excluded;
+    const FilterVerdict verdict(filter, spellings);
+    return !verdict.is_excluded && (verdict.is_wanted || !verdict.has_wanted || unless_excluded);
+}
+
+// Whether it selects the name by a pattern, and not just by default.
+inline bool filter_names(Text filter, const Spellings &spellings) {
+    const FilterVerdict verdict(filter, spellings);
+    return !verdict.is_excluded && verdict.is_wanted;
 }
 
 } // namespace

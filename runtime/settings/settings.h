@@ -169,6 +169,12 @@ inline bool is_selected(const Spellings &spellings, bool unless_excluded = false
     return selected;
 }
 
+inline bool is_named(const Spellings &spellings) {
+    bool named = false;
+    with_setting(Setting::Filter, [&](Text filter) { named = filter_names(filter, spellings); });
+    return named;
+}
+
 inline bool is_frame_selected(uint64_t frame) {
     bool selected = true;
     with_setting(Setting::Frames, [&](Text list) { parse_frames(list, frame, selected); });

@@ -1,4 +1,4 @@
-add_executable(jit_scenarios assumptions_test.cpp jit_behaviour.cpp random_schedules.cpp scenarios.cpp)
+add_executable(jit_scenarios assumptions_test.cpp costs_test.cpp jit_behaviour.cpp random_schedules.cpp scenarios.cpp)
 hldump_tune_halide_program(jit_scenarios)
 set_target_properties(jit_scenarios PROPERTIES ENABLE_EXPORTS ON)
 target_include_directories(jit_scenarios PRIVATE ..)
@@ -17,7 +17,7 @@ add_executable(bare_generator ../../generators/examples/corners_generator.cpp ..
 hldump_tune_halide_program(bare_generator)
 set_target_properties(bare_generator PROPERTIES COMPILE_OPTIONS "-O0;-fno-rtti;-fno-exceptions")
 target_include_directories(bare_generator PRIVATE ../../generators/include)
-target_link_libraries(bare_generator PRIVATE Halide::Generator hldump::runtime)
+target_link_libraries(bare_generator PRIVATE Halide::Generator hldump::runtime hldump_source_lines)
 
 # All that the jit presets build.
 add_custom_target(jit_programs)

@@ -64,7 +64,7 @@ protected:
             void lowering_began(const Environment &copies, const Target & /*target*/) override {
                 meddle(copies);
             }
-            Internal::Stmt lowering_ended(const Internal::Stmt &s) override {
+            Internal::Stmt lowering_ended(const Internal::Stmt &s, const LowerPlain & /*lower_plain*/) override {
                 return s;
             }
         };

@@ -96,11 +96,14 @@ inline std::string write_references(Algorithm algorithm, const std::string &fold
 
 // Sets HLDUMP_CAPTURE while it lives.
 struct Capturing {
-    explicit Capturing(const std::string &path) {
+    // The usual filter names every stage, so that those in registers are recorded too.
+    explicit Capturing(const std::string &path, const char *filter = "*") {
+        hldump_set("HLDUMP_FILTER", filter);
         hldump_set("HLDUMP_CAPTURE", path.c_str());
     }
     ~Capturing() {
         hldump_set("HLDUMP_CAPTURE", nullptr);
+        hldump_set("HLDUMP_FILTER", nullptr);
         hldump_end_capture();
     }
 };

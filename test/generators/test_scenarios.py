@@ -86,7 +86,9 @@ def test_the_tool_blames_nothing_in_a_correct_pipeline(folder, name):
 def test_a_random_schedule_compiled_ahead_of_time(folder, seed):
     library, capture = (folder / f"aot_{seed}{suffix}" for suffix in (".so", ".tar"))
     subprocess.run([os.environ["CC"], "-shared", library.with_suffix(".o"), "-o", library], check=True)
-    subprocess.run([os.environ["CAPTURE_DRIVER"], f"HLDUMP_CAPTURE={capture}", f"load:{library}"], check=True)
+    subprocess.run(
+        [os.environ["CAPTURE_DRIVER"], f"HLDUMP_CAPTURE={capture}", "HLDUMP_FILTER=*", f"load:{library}"], check=True
+    )
     compare_with_references(capture)
 
 
@@ -179,3 +181,23 @@ def test_several_outputs_and_awkward_names(folder, tmp_path):
     unpacked = subprocess.run(["tar", "xf", folder / "behaviour/names.tar"], cwd=tmp_path, capture_output=True)
     assert (unpacked.returncode, unpacked.stderr) == (0, b"")
     assert len(list(tmp_path.glob("*/0/*/0@*.npy"))) == 3
+
+
+@pytest.mark.parametrize(
+    ("name", "recorded", "reasons"),
+    [
+        ("unnamed", "image out", {"staged": "only copies its producer", "sums": "kept in registers"}),
+        ("named", "staged sums", {}),
+        ("chosen", "sums out", dict.fromkeys(["image", "staged"], "left out by Options::stages")),
+        ("no_algorithm", "image staged sums out", {}),
+    ],
+)
+def test_copies_and_registers_are_recorded_only_if_named(folder, name, recorded, reasons):
+    frame = read_capture(folder / f"behaviour/{name}.tar").only_frame()
+    assert set(frame.records) == set(recorded.split())
+    assert {
+        s: n["not_captured"] for s, n in frame.stages.items() if n.get("not_captured", "inlined") != "inlined"
+    } == reasons
+    assert ("@algorithm.json" in frame.others) == (name != "no_algorithm")
+    if "sums" in frame.records:
+        assert_same(frame.stitch("sums")[1], np.correlate(np.arange(34) ** 2, [1, 2, 3]).astype(np.float32))

@@ -26,8 +26,11 @@ struct Command {
     std::string examples;
     std::vector<Option> options;
     std::function<ExitStatus(Terminal &)> run;
+    // For a command that runs a program: takes the words after "--". Standard output is then the program's.
+    std::function<void(std::vector<std::string>)> take_program = nullptr;
 };
 
+Command run_command();
 Command info_command();
 Command stats_command();
 Command print_command();

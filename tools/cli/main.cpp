@@ -13,6 +13,7 @@ namespace hldump::tool {
 namespace {
 
 constexpr const char *general_help = R"(Examples:
+  hldump run -o run.tar -- ./program    capture it, with no change to its source
   hldump check run.tar                  where did the NaN start?
   hldump diff old.tar new.tar           where does the new schedule first depart?
   hldump print run.tar:blur --at 40,7   the values around there
@@ -42,8 +43,8 @@ void declare(CLI::App &app, const Option &option) {
 }
 
 int run(int argc, char **argv) {
-    const std::vector<Command> commands = {info_command(), stats_command(),   print_command(), check_command(),
-                                           diff_command(), convert_command(), view_command()};
+    const std::vector<Command> commands = {run_command(),   info_command(), stats_command(),   print_command(),
+                                           check_command(), diff_command(), convert_command(), view_command()};
     CLI::App app("Reads, checks and compares dumps of Halide pipelines.", "hldump");
     app.set_version_flag("--version", "hldump " HLDUMP_VERSION);
     app.require_subcommand(0, 1);
@@ -53,7 +54,13 @@ int run(int argc, char **argv) {
         for (const Option &option : command.options) {
             declare(parser, option);
         }
-        parser.add_flag("--json", "Print the result as JSON");
+        if (!command.take_program) {
+            parser.add_flag("--json", "Print the result as JSON");
+        } else if (argc > 1 && argv[1] == command.name) {
+            char **dashes = std::find(argv, argv + argc, std::string_view("--"));
+            command.take_program({std::min(dashes + 1, argv + argc), argv + argc});
+            argc = int(dashes - argv);
+        }
         parser.footer("Examples:\n" + command.examples);
     }
 

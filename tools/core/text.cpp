@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 #include <charconv>
+#include <cstring>
 
 #include <fmt/format.h>
 
@@ -139,6 +140,16 @@ std::string printable(std::string_view text) {
         text.remove_prefix(std::max<size_t>(length, 1));
     }
     return result;
+}
+
+std::string shell_word(std::string_view text) {
+    const auto is_plain = [](unsigned char c) {
+        return std::isalnum(c) != 0 || std::strchr("_-+./:,@=", c) != nullptr;
+    };
+    if (!text.empty() && std::all_of(text.begin(), text.end(), is_plain)) {
+        return std::string(text);
+    }
+    return fmt::format("'{}'", fmt::join(split(text, '\''), "'\\''"));
 }
 
 bool natural_less(std::string_view a, std::string_view b) {

@@ -31,6 +31,9 @@ std::string unescape_name(std::string_view escaped);
 // Spells control codes and broken UTF-8 as \xNN, so that text from a file cannot drive a terminal.
 std::string printable(std::string_view text);
 
+// Quoted, where need be, for a command that the user is told to run.
+std::string shell_word(std::string_view text);
+
 // Orders "f9" before "f10".
 bool natural_less(std::string_view a, std::string_view b);
 

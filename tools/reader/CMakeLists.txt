@@ -1,5 +1,5 @@
 add_library(hldump_reader STATIC
-            bytes.cpp file.cpp frame_folders.cpp hldump_reader.cpp inflate.cpp lookup.cpp names.cpp open.cpp select.cpp
+            bytes.cpp file.cpp frame_folders.cpp hldump_reader.cpp inflate.cpp lookup.cpp names.cpp open.cpp parts.cpp select.cpp
             stage.cpp stitch.cpp
             format/capture.cpp format/capture_frame.cpp
             format/directory.cpp format/formats.cpp format/hdf5.cpp format/hdf5_handle.cpp

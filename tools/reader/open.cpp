@@ -6,6 +6,7 @@
 #include "core/error.h"
 #include "core/text.h"
 #include "reader/format/formats.h"
+#include "reader/parts.h"
 
 namespace hldump::tool {
 namespace {
@@ -19,24 +20,6 @@ size_t end_of_path(const std::string &text) {
         }
     }
     return text.size();
-}
-
-// A run that found "run.tar" taken by itself went on in "run.hldump-2.tar", and so on.
-std::map<int64_t, std::filesystem::path> later_parts(const std::filesystem::path &first) {
-    const std::string prefix = first.stem().string() + ".hldump-", suffix = first.extension().string();
-    std::map<int64_t, std::filesystem::path> parts;
-    std::error_code unused; // a folder that cannot be listed
-    for (const auto &entry :
-         std::filesystem::directory_iterator(first.has_parent_path() ? first.parent_path() : ".", unused)) {
-        const std::string name = entry.path().filename().string();
-        if (starts_with(name, prefix) && ends_with(name, suffix)) {
-            if (const auto number =
-                    parse_integer(name.substr(prefix.size(), name.size() - prefix.size() - suffix.size()))) {
-                parts[*number] = first.parent_path() / name;
-            }
-        }
-    }
-    return parts;
 }
 
 // Each part counts its frames by itself, so its pipelines get names of their own.

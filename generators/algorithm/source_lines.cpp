@@ -1,0 +1,152 @@
+#include "source_lines.h"
+
+#ifdef HLDUMP_LIBBACKTRACE_HEADER
+
+#include HLDUMP_LIBBACKTRACE_HEADER
+#include <dlfcn.h>
+
+#include <mutex>
+
+#include "../hooks/call_hooks.h"
+
+namespace hldump::internal {
+namespace {
+
+// Resolving an address takes far longer than noting it, and most Funcs are never instrumented.
+struct CallSite {
+    std::string func;
+    std::vector<uintptr_t> callers; // innermost first, from the first outside libHalide
+    std::string python_line;
+};
+
+struct CallSites {
+    std::mutex mutex;
+    // An entry outlives its Func, until another is defined at that address.
+    std::map<const void *, std::vector<CallSite>> by_func;
+};
+
+CallSites &call_sites() {
+    static auto *const sites = new CallSites; // a Func may be defined while the program exits
+    return *sites;
+}
+
+void ignore_error(void * /*context*/, const char * /*message*/, int /*number*/) {
+}
+
+backtrace_state *debug_information() {
+    static backtrace_state *const state = backtrace_create_state(nullptr, 1, ignore_error, nullptr);
+    return state;
+}
+
+template<typename Result, typename... Arguments>
+Result call_python(const char *function, Arguments... arguments) {
+    const auto found = reinterpret_cast<Result (*)(Arguments...)>(dlsym(RTLD_DEFAULT, function));
+    return found != nullptr ? found(arguments...) : Result();
+}
+
+// By name, since the process need not have Python in it.
+std::string running_python_line() {
+    if (call_python<int>("Py_IsInitialized") == 0 || call_python<int>("PyGILState_Check") == 0) {
+        return "";
+    }
+    void *frame = call_python<void *>("PyEval_GetFrame");
+    void *code = frame != nullptr ? call_python<void *>("PyFrame_GetCode", frame) : nullptr;
+    if (code == nullptr) {
+        return "";
+    }
+    void *name = call_python<void *>("PyObject_GetAttrString", code, "co_filename");
+    void *bytes = call_python<void *>("PyUnicode_EncodeFSDefault", name);
+    std::string line = call_python<const char *>("PyBytes_AsString", bytes);
+    for (void *object : {bytes, name, code}) {
+        call_python<void>("Py_DecRef", object);
+    }
+    return line + ':' + std::to_string(call_python<int>("PyFrame_GetLineNumber", frame));
+}
+
+// The first caller that is not Halide's own inline code decides, whether or not it has a line.
+std::string line_of(const CallSite &site) {
+    struct Place {
+        bool is_halides = false;
+        std::string line;
+    };
+    const auto at_line = [](void *context, uintptr_t, const char *file, int line, const char *) {
+        Place &place = *static_cast<Place *>(context);
+        place.is_halides = file != nullptr && ends_with(file, "/Halide.h");
+        if (file != nullptr && !place.is_halides) {
+            place.line = std::string(file) + ':' + std::to_string(line);
+        }
+        return place.is_halides ? 0 : 1;
+    };
+    const auto at_symbol = [](void *context, uintptr_t, const char *name, uintptr_t, uintptr_t) {
+        static_cast<Place *>(context)->is_halides |=
+            name != nullptr && (starts_with(name, "_ZN6Halide") || starts_with(name, "_ZNK6Halide"));
+    };
+    for (const uintptr_t address : site.callers) {
+        Place place;
+        backtrace_pcinfo(debug_information(), address, at_line, ignore_error, &place);
+        if (!place.line.empty()) {
+            return place.line;
+        }
+        backtrace_syminfo(debug_information(), address, at_symbol, ignore_error, &place);
+        if (!place.is_halides) {
+            break;
+        }
+    }
+    return "";
+}
+
+[[maybe_unused]] const bool is_observing = observe_definitions(note_source_line);
+
+} // namespace
+
+void note_source_line(const Function &function) {
+    struct Walk {
+        bool reached_halide;
+        CallSite site;
+    } walk = {false, {function.name(), {}, running_python_line()}};
+    const auto step = [](void *context, uintptr_t address) {
+        auto &[reached_halide, site] = *static_cast<Walk *>(context);
+        if (is_in_halide(address)) {
+            reached_halide = true;
+        } else if (reached_halide) {
+            site.callers.push_back(address);
+        }
+        // Enough to get past the templates in Halide.h.
+        return site.callers.size() < 12 ? 0 : 1;
+    };
+    backtrace_simple(debug_information(), 0, step, ignore_error, &walk);
+
+    const std::lock_guard<std::mutex> lock(call_sites().mutex);
+    std::vector<CallSite> &sites = call_sites().by_func[identity_of(function)];
+    sites.resize(function.updates().size());
+    sites.push_back(std::move(walk.site));
+}
+
+SourceLines source_lines_of(const std::vector<Function> &outputs) {
+    SourceLines lines;
+    const std::lock_guard<std::mutex> lock(call_sites().mutex);
+    for (const auto &[name, function] : build_environment(outputs)) {
+        const auto found = call_sites().by_func.find(identity_of(function));
+        if (found == call_sites().by_func.end()) {
+            continue;
+        }
+        for (const CallSite &site : found->second) {
+            // A copy of a Func has no entries of its own, but may lie where another Func was.
+            lines[name].push_back(site.func != name ? "" : site.python_line.empty() ? line_of(site) : site.python_line);
+        }
+    }
+    return lines;
+}
+
+} // namespace hldump::internal
+
+#else
+
+void hldump::internal::note_source_line(const Function & /*function*/) {
+}
+
+hldump::internal::SourceLines hldump::internal::source_lines_of(const std::vector<Function> & /*outputs*/) {
+    return {};
+}
+
+#endif

@@ -1,0 +1,87 @@
+#include "call_hooks.h"
+
+#include "lowering_hook.h"
+#include "mangled_names.h"
+#include "redirect_calls.h"
+
+namespace hldump::internal {
+namespace {
+
+DefinitionObserver definition_observer;
+CompilationObserver jit_observer, aot_observer;
+
+struct AroundDefinition {
+    template<typename Define, typename... Arguments>
+    static void run(const Function &function, Define define, const Arguments &.../*arguments*/) {
+        define();
+        definition_observer(function);
+    }
+};
+using DefineHook = MemberHook<AroundDefinition, decltype(&Function::define)>;
+
+const Target &target_among(const Target &target) {
+    return target;
+}
+const Target &target_among(const std::vector<Argument> & /*arguments*/, const Target &target) {
+    return target;
+}
+
+struct AroundJit {
+    template<typename Compile, typename... Arguments>
+    static auto run(Pipeline &pipeline, Compile compile, const Arguments &...arguments) {
+        // WebAssembly cannot call the runtime.
+        if (!pipeline.defined() || target_among(arguments...).arch == Target::WebAssembly) {
+            return compile();
+        }
+        jit_observer(pipeline);
+        const BeingCompiled being_compiled(pipeline);
+        return compile();
+    }
+};
+
+struct AroundAot {
+    template<typename Compile>
+    static Module run(Pipeline &pipeline, Compile compile, const std::vector<Argument> & /*arguments*/,
+                      const std::string & /*name*/, const Target &target, LinkageType /*linkage*/) {
+        if (!pipeline.defined() || target.has_feature(Target::JIT)) {
+            return compile();
+        }
+        aot_observer(pipeline);
+        const BeingCompiled being_compiled(pipeline);
+        return compile();
+    }
+};
+
+} // namespace
+
+bool observe_definitions(DefinitionObserver observer) {
+    definition_observer = observer;
+    return DefineHook::install(HLDUMP_MANGLED_DEFINE) &&
+           MemberHook<AroundDefinition, decltype(&Function::define_update)>::install(mangled_define_update) &&
+           MemberHook<AroundDefinition, decltype(&Function::define_extern)>::install(mangled_define_extern);
+}
+
+bool is_in_halide(uintptr_t address) {
+    return address >= DefineHook::redirection.library_begin && address < DefineHook::redirection.library_end;
+}
+
+bool observe_jit_compilation(CompilationObserver observer) {
+    jit_observer = observer;
+#if HLDUMP_COMPILER_MAJOR >= 15
+    if (!MemberHook<AroundJit, decltype(&Pipeline::compile_to_callable)>::install(mangled_compile_to_callable)) {
+        return false;
+    }
+#endif
+    return MemberHook<AroundJit, decltype(&Pipeline::compile_jit)>::install(mangled_compile_jit);
+}
+
+bool observe_aot_compilation(CompilationObserver observer) {
+    aot_observer = observer;
+    return MemberHook<AroundAot, decltype(&Pipeline::compile_to_module)>::install(mangled_compile_to_module);
+}
+
+const void *identity_of(const Function &function) {
+    return function.get_contents().get();
+}
+
+} // namespace hldump::internal

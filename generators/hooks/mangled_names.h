@@ -1,0 +1,18 @@
+// Symbols of libHalide. This header needs nothing of Halide's, so that code which must not link it can use it.
+#pragma once
+
+// Function::define, with libstdc++. Every program that defines a Func calls it.
+#define HLDUMP_MANGLED_DEFINE                                                                                          \
+    "_ZN6Halide8Internal8Function6defineERKSt6vectorINSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEESaIS8_EES2_"  \
+    "INS_4ExprESaISD_EE"
+
+namespace hldump::internal {
+
+// How each of these begins, since their arguments differ between versions.
+inline constexpr const char *mangled_define_update = "_ZN6Halide8Internal8Function13define_updateE";
+inline constexpr const char *mangled_define_extern = "_ZN6Halide8Internal8Function13define_externE";
+inline constexpr const char *mangled_compile_jit = "_ZN6Halide8Pipeline11compile_jitE";
+inline constexpr const char *mangled_compile_to_callable = "_ZN6Halide8Pipeline19compile_to_callableE";
+inline constexpr const char *mangled_compile_to_module = "_ZN6Halide8Pipeline17compile_to_moduleE";
+
+} // namespace hldump::internal

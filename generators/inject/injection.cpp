@@ -1,0 +1,58 @@
+// libhldump_inject.so.
+
+#include "injection.h"
+
+#include "../hldump_halide.cpp"
+
+namespace hldump::internal {
+namespace {
+
+bool is_instrumented(Pipeline &pipeline) {
+    return has_runtime(pipeline) && has_lowering_hook(pipeline) && !pipeline.custom_lowering_passes().empty();
+}
+
+// The program's own dumps stay as they are, since it may read them back.
+void instrument_for_run(Pipeline &pipeline) {
+    if (!is_instrumented(pipeline)) {
+        provide_runtime(pipeline);
+        add_instrumentation(pipeline, {}, Route::Run);
+    }
+}
+
+void instrument_for_plugin(Pipeline &pipeline) {
+    if (!is_instrumented(pipeline)) {
+        attach(pipeline);
+        add_instrumentation(pipeline, {}, Route::Plugin);
+    }
+}
+
+} // namespace
+} // namespace hldump::internal
+
+bool hldump_install_hooks(hldump_injection what, const void *just_defined) {
+    using namespace hldump::internal;
+    if (just_defined != nullptr) {
+        note_source_line(*static_cast<const Function *>(just_defined));
+    }
+    return what == HLDUMP_INJECT_JIT   ? observe_jit_compilation(instrument_for_run)
+           : what == HLDUMP_INJECT_AOT ? observe_aot_compilation(instrument_for_plugin)
+                                       : true;
+}
+
+const char *hldump_instrument_object(void *object, bool is_func, const char *stages, bool algorithm) {
+    thread_local std::string failure;
+    hldump::Options options;
+    options.stages = stages;
+    options.algorithm = algorithm;
+    try {
+        if (is_func) {
+            hldump::instrument(*static_cast<Halide::Func *>(object), options);
+        } else {
+            hldump::instrument(*static_cast<Halide::Pipeline *>(object), options);
+        }
+        return nullptr;
+    } catch (const Halide::Error &error) {
+        failure = error.what();
+        return failure.c_str();
+    }
+}

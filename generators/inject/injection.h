@@ -1,0 +1,21 @@
+// The three libraries that get hldump into a program whose source does not mention it:
+//
+//   libhldump_run.so     preloaded by `hldump run`  ─┐  check which Halide the
+//   libhldump_plugin.so  a generator's -p           ─┘  process has, and then load
+//   libhldump_inject.so  all of hldump::halide, which is safe with one version only
+#pragma once
+
+#define HLDUMP_EXPORTED extern "C" __attribute__((visibility("default")))
+
+// What is instrumented as it is compiled. Source lines are noted in every case.
+enum hldump_injection { HLDUMP_INJECT_NOTHING, HLDUMP_INJECT_JIT, HLDUMP_INJECT_AOT };
+
+// In the loaders. Returns null, or why it cannot be done.
+HLDUMP_EXPORTED const char *hldump_inject(hldump_injection what);
+
+// The rest are in libhldump_inject.so. `just_defined` is null, or a Function that the hooks came too late for.
+HLDUMP_EXPORTED bool hldump_install_hooks(hldump_injection what, const void *just_defined);
+
+// hldump::instrument for a Halide::Func or a Halide::Pipeline, for other languages. `stages` is never
+// null. Returns null, or an error that lasts until the thread's next call.
+HLDUMP_EXPORTED const char *hldump_instrument_object(void *object, bool is_func, const char *stages, bool algorithm);
