@@ -28,6 +28,7 @@ if (NOT HLDUMP_SANITIZE)
 endif ()
 
 add_subdirectory(gdb)
+add_subdirectory(interpreter)
 add_subdirectory(report)
 # The fuzzer brings its own sanitizers.
 if (NOT HLDUMP_SANITIZE)

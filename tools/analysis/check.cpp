@@ -2,15 +2,22 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
+#include "analysis/check_definitions.h"
 #include "analysis/non_finite.h"
+#include "analysis/recording.h"
 #include "core/progress.h"
 
 namespace hldump::tool {
 namespace {
 
-FindingKind kind_of(const NonFinite &found) {
-    return std::isnan(found.value.to_double()) ? FindingKind::nan : FindingKind::inf;
+std::string why_unverified(const Frame &frame) {
+    if (frame.pipeline.empty() || frame.whole_allocations || frame.algorithm != nullptr) {
+        return "there is no definition to check against";
+    }
+    return fmt::format("the capture has no algorithm for {}; nor were inlined Funcs, overflows or indexes checked",
+                       frame.pipeline);
 }
 
 class Checker {
@@ -19,16 +26,25 @@ public:
     }
 
     void add_frame(const Frame &frame) {
-        std::vector<Finding> in_stages;
+        DefinitionCheck defined = follow_algorithm(frame);
+        std::vector<Finding> &in_stages = defined.findings;
         for (const Stage &stage : frame.stages) {
-            if (std::optional<Finding> found = check_stage(frame, stage)) {
+            if (std::optional<Finding> found =
+                    defined.covered.count(&stage) == 0 ? check_stage(frame, stage) : std::nullopt) {
                 in_stages.push_back(std::move(*found));
             }
         }
-        const auto first_bad = std::find_if(in_stages.begin(), in_stages.end(),
-                                            [](const Finding &found) { return found.faults.first_non_finite; });
+        const auto first_bad = std::find_if(in_stages.begin(), in_stages.end(), [](const Finding &found) {
+            return found.faults.first_non_finite && !found.is_inherited && !(found.culprit && found.culprit->node);
+        });
         for (const Stage &input : frame.inputs) {
-            check_input(frame, input, first_bad == in_stages.end() ? nullptr : &*first_bad);
+            const auto is_blamed = [&](const Finding &found) { return found.stage == &input; };
+            if (std::any_of(in_stages.begin(), in_stages.end(), is_blamed)) {
+                result_.inputs++;
+            } else {
+                check_input(frame, input, first_bad == in_stages.end() ? nullptr : &*first_bad,
+                            defined.is_complete && !defined.covered.empty());
+            }
         }
         for (Finding &found : in_stages) {
             add(std::move(found));
@@ -43,7 +59,24 @@ public:
 private:
     void add(Finding finding) {
         result_.verdict.add_finding();
-        result_.findings.push_back(std::move(finding));
+        if (finding.is_inherited && !options_.all) {
+            result_.folded++;
+        } else {
+            result_.findings.push_back(std::move(finding));
+        }
+    }
+
+    DefinitionCheck follow_algorithm(const Frame &frame) {
+        std::shared_ptr<const interpreter::Run> run;
+        try {
+            // A call that was refused its arguments has no stages, and those may not suit the algorithm.
+            const bool has_run = std::any_of(frame.stages.begin(), frame.stages.end(), std::mem_fn(&Stage::has_values));
+            run = has_run ? interpreters_.run_of(frame) : nullptr;
+        } catch (const Error &error) {
+            result_.verdict.add_gaps({{GapKind::damaged, error.what()}});
+        }
+        result_.has_algorithm |= run != nullptr;
+        return run != nullptr ? check_definitions(frame, *run, options_, result_) : DefinitionCheck();
     }
 
     std::optional<Faults> find_faults(const Frame &frame, const Stage &stage) {
@@ -68,22 +101,26 @@ private:
             result_.verdict.coverage.add_absent(stage);
         }
         result_.verdict.coverage.examined += faults.has_value();
-        result_.values += faults ? faults->values : 0;
+        if (faults) {
+            result_.values += faults->values;
+            result_.undecided[why_unverified(frame)] += faults->values;
+        }
         if (!faults || (!faults->first_non_finite && !faults->disagreements.first)) {
             return std::nullopt;
         }
         // A NaN or Inf comes before a disagreement.
         const std::optional<NonFinite> &first = faults->first_non_finite;
         const Coord &coord = first ? first->coord : faults->disagreements.first->values.coord;
+        Finding finding{first ? kind_of(*first) : FindingKind::disagreement, &frame, &stage, coord, *faults};
         if (const char *excuse = garbage_excuse(stage)) {
-            result_.notes.push_back(fmt::format("{} of {} looks wrong at {}, but is not blamed: {}", stage.name,
-                                                frame_text(frame), coord_text(coord), excuse));
+            result_.notes.push_back(excused_text(finding, excuse));
             return std::nullopt;
         }
-        return Finding{first ? kind_of(*first) : FindingKind::disagreement, &frame, &stage, coord, *faults};
+        return finding;
     }
 
-    void check_input(const Frame &frame, const Stage &input, const Finding *first_bad) {
+    // Unless the algorithm `has_cleared` the input, this goes by where its NaN and Inf lie.
+    void check_input(const Frame &frame, const Stage &input, const Finding *first_bad, bool has_cleared) {
         std::optional<Faults> faults = find_faults(frame, input);
         result_.inputs += faults.has_value();
         if (first_bad != nullptr && !input.has_values() && input.type && is_float(*input.type) &&
@@ -94,7 +131,8 @@ private:
         if (!faults || !faults->first_non_finite) {
             return;
         }
-        if (const std::optional<NonFinite> guilty = guilty_value(frame, input, first_bad)) {
+        if (const std::optional<NonFinite> guilty =
+                has_cleared ? std::nullopt : guilty_value(frame, input, first_bad)) {
             faults->first_non_finite = guilty;
             add({kind_of(*guilty), &frame, &input, guilty->coord, *faults});
         } else if (noted_inputs_.insert(input.name).second) {
@@ -107,6 +145,7 @@ private:
 
     const CheckOptions &options_;
     CheckResult &result_;
+    Interpreters interpreters_;
     std::set<std::string> noted_inputs_;
 };
 
@@ -124,6 +163,14 @@ const char *name_of(FindingKind kind) {
         return "failed";
     case FindingKind::unfinished:
         return "unfinished";
+    case FindingKind::mismatch:
+        return "mismatch";
+    case FindingKind::overflow:
+        return "overflow";
+    case FindingKind::wrap:
+        return "wrap";
+    case FindingKind::out_of_range:
+        return "out_of_range";
     }
     return "";
 }
@@ -135,12 +182,27 @@ const char *garbage_excuse(const Stage &stage) {
                             : nullptr;
 }
 
+std::string excused_text(const Finding &finding, const char *excuse) {
+    return fmt::format("{} of {} looks wrong at {}, but is not blamed: {}", finding.stage->name,
+                       frame_text(*finding.frame), coord_text(finding.coord), excuse);
+}
+
+FindingKind kind_of(const NonFinite &found) {
+    return std::isnan(found.value.to_double()) ? FindingKind::nan : FindingKind::inf;
+}
+
+uint64_t CheckResult::undecided_count() const {
+    return std::accumulate(undecided.begin(), undecided.end(), uint64_t{0},
+                           [](uint64_t sum, const auto &entry) { return sum + entry.second; });
+}
+
 CheckResult check(const Dump &dump, const CheckOptions &options) {
     options.tolerances.validate();
     CheckResult result;
     Verdict &verdict = result.verdict = Verdict(options.partial ? std::optional(GapKind::unfinished) : std::nullopt);
     verdict.add_gaps(all_gaps(dump));
     verdict.coverage.unselected = dump.unselected;
+    result.is_of_capture = dump.is_capture();
     Checker checker(options, result);
     for (const Frame &frame : dump.frames) {
         report_progress("frames", &frame - dump.frames.data(), dump.frames.size());

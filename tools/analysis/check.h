@@ -3,10 +3,11 @@
 
 #include "analysis/overlap.h"
 #include "analysis/verdict.h"
+#include "interpreter/verify.h"
 
 namespace hldump::tool {
 
-enum class FindingKind { nan, inf, disagreement, failed, unfinished };
+enum class FindingKind { nan, inf, disagreement, failed, unfinished, mismatch, overflow, wrap, out_of_range };
 
 // As --json has it.
 const char *name_of(FindingKind kind);
@@ -15,6 +16,8 @@ struct NonFinite {
     Coord coord;
     Scalar value;
 };
+
+FindingKind kind_of(const NonFinite &found);
 
 // What is wrong with the values of one stage or input.
 struct Faults {
@@ -31,11 +34,19 @@ struct Finding {
     const Stage *stage = nullptr; // null where the finding is about the whole frame
     Coord coord{};
     Faults faults{};
+    bool is_inherited = false; // an earlier finding explains it
+    // These need the algorithm.
+    std::optional<size_t> update{};
+    std::string source{};
+    std::optional<interpreter::Culprit> culprit{};
+    const Stage *reached = nullptr; // the stored stage in which the culprit showed
 };
 
 struct CheckOptions {
     Tolerances tolerances;
     bool partial = false; // accepts an unfinished capture
+    bool wraps = false;   // an integer that wraps and so changes a stored value is a finding
+    bool all = false;     // keeps the findings that are inherited
 };
 
 struct CheckResult {
@@ -43,7 +54,13 @@ struct CheckResult {
     std::vector<Finding> findings; // by frame: inputs, stages in pipeline order, then how it ended
     uint64_t values = 0;           // how many were checked, in stages
     uint64_t inputs = 0;
+    bool is_of_capture = false, has_algorithm = false;
+    uint64_t verified = 0;                     // how many of the values follow their definitions
+    std::map<std::string, uint64_t> undecided; // how many could not be told, by reason
+    uint64_t folded = 0;                       // inherited findings that were left out
     std::vector<std::string> notes;
+
+    uint64_t undecided_count() const;
 };
 
 // Refuses a dump that has neither values nor a finding.
@@ -51,5 +68,7 @@ CheckResult check(const Dump &dump, const CheckOptions &options);
 
 // Why what looks wrong in the stage may be only memory that nothing reads; null if it cannot be.
 const char *garbage_excuse(const Stage &stage);
+// The note that takes the place of such a finding.
+std::string excused_text(const Finding &finding, const char *excuse);
 
 } // namespace hldump::tool

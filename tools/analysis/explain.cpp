@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "analysis/explain_culprit.h"
 #include "core/text.h"
 
 namespace hldump::tool {
@@ -48,25 +49,35 @@ std::string ending_text(const Frame &frame) {
                        frame.message.empty() ? "" : ": " + one_line(frame.message));
 }
 
-std::string stage_label(const Stage &stage) {
-    return (stage.input_kind.empty()         ? ""
-            : stage.input_kind == "embedded" ? "the embedded buffer "
-                                             : "the input ") +
-           stage.name;
+std::string finding_label(const Finding &found) {
+    const std::string &kind = found.stage->input_kind;
+    return (kind.empty() ? "" : kind == "embedded" ? "the embedded buffer " : "the input ") + definition_label(found);
 }
 
-std::string finding_text(const Finding &found) {
+// `lead` is "First" or "Also".
+std::string finding_text(const Finding &found, const char *lead = "First") {
     const Frame &frame = *found.frame;
     const auto place = [&] {
-        const std::string label = stage_label(*found.stage);
+        const std::string label = finding_label(found);
         return found.stage->input_kind == "scalar" ? fmt::format("{}, in {}", label, frame_text(frame))
                                                    : place_text(frame, label, found.coord);
     };
+    const auto sentence = [&](const char *what) {
+        const std::string summary = culprit_summary(found);
+        return fmt::format("{} {}: {}{}{}", lead, what, place(), summary.empty() ? "" : ": ", summary);
+    };
+    const std::optional<NonFinite> &non_finite = found.faults.first_non_finite;
     switch (found.kind) {
     case FindingKind::nan:
-        return "First NaN: " + place();
+        return sentence("NaN");
     case FindingKind::inf:
-        return (found.faults.first_non_finite->value.to_double() < 0 ? "First -Inf: " : "First Inf: ") + place();
+        return sentence(non_finite && non_finite->value.to_double() < 0 ? "-Inf" : "Inf");
+    case FindingKind::mismatch:
+    case FindingKind::overflow:
+    case FindingKind::wrap:
+        return sentence(name_of(found.kind));
+    case FindingKind::out_of_range:
+        return sentence("index out of range");
     case FindingKind::disagreement:
         return fmt::format("First disagreement: {}: {}", place(), disagreement_text(*found.faults.disagreements.first));
     case FindingKind::failed:
@@ -97,6 +108,33 @@ void write_fault_table(const std::vector<const Finding *> &findings, bool one_fr
     }
     text.line();
     table.write(text);
+}
+
+std::string verification_summary(const CheckResult &result) {
+    const uint64_t undecided = result.undecided_count();
+    return fmt::format("{} of {} verified against {}, and {} undecided", grouped(result.verified),
+                       counted(result.values, "stored value"),
+                       result.verified == 1 ? "its definition" : "their definitions", grouped(undecided));
+}
+
+void write_verification(const CheckResult &result, Text &text) {
+    std::vector<std::pair<std::string, uint64_t>> reasons(result.undecided.begin(), result.undecided.end());
+    std::stable_sort(reasons.begin(), reasons.end(), [](const auto &a, const auto &b) { return a.second > b.second; });
+    std::vector<std::string> remarks;
+    for (const auto &[reason, count] : reasons) {
+        remarks.push_back(fmt::format("{}, because {}", counted(count, "value"), reason));
+    }
+    const bool has_summary = result.has_algorithm && !result.findings.empty();
+    if (has_summary || !remarks.empty()) {
+        text.line();
+    }
+    if (result.folded != 0) {
+        text.line(fmt::format("{} only inherited a NaN or Inf; --all lists them.", counted(result.folded, "stage")));
+    }
+    if (has_summary) {
+        text.line(verification_summary(result) + '.');
+    }
+    write_remarks(text, "undecided", remarks, Tone::plain);
 }
 
 // Whole numbers in full, since errors of integers and in ULPs are counts.
@@ -202,8 +240,10 @@ std::string headline(const CheckResult &result) {
         return finding_text(result.findings[0]);
     }
     const Verdict &verdict = result.verdict;
-    const std::string found = fmt::format("no NaN, Inf or disagreeing records in {} of {}",
-                                          counted(result.values, "value"), counted(verdict.coverage.examined, "stage"));
+    const std::string stages = counted(verdict.coverage.examined, "stage");
+    const std::string found = result.has_algorithm ? fmt::format("in {}, {}", stages, verification_summary(result))
+                                                   : fmt::format("no NaN, Inf or disagreeing records in {} of {}",
+                                                                 counted(result.values, "value"), stages);
     if (verdict.is_sound()) {
         return fmt::format("Clean{}: {}.", verdict.gaps().empty() ? "" : " as far as it goes", found);
     }
@@ -215,13 +255,24 @@ void explain(const CheckResult &result, Text &text) {
     text.line(headline(result), result.verdict.is_sound() ? Tone::good : Tone::bad);
     std::vector<const Finding *> in_stages;
     std::vector<std::string> failures;
+    size_t explained = 0;
     for (const Finding &found : result.findings) {
-        if (found.stage != nullptr) {
+        if (found.culprit && explained++ < max_listed_remarks) {
+            if (&found != result.findings.data()) {
+                text.line();
+                text.line(finding_text(found, "Also"), Tone::bad);
+            }
+            write_evidence(found, text);
+        }
+        if (found.faults.first_non_finite || found.faults.disagreements.first) {
             in_stages.push_back(&found);
-        } else if (&found != result.findings.data() &&
+        } else if (found.stage == nullptr && &found != result.findings.data() &&
                    (found.kind == FindingKind::failed || !found.frame->message.empty())) {
             failures.push_back(ending_text(*found.frame));
         }
+    }
+    if (explained > max_listed_remarks) {
+        text.line(fmt::format("And {} more, which --json lists.", explained - max_listed_remarks), Tone::bad);
     }
     if (!in_stages.empty()) {
         write_fault_table(in_stages, result.findings.front().frame == result.findings.back().frame, text);
@@ -230,6 +281,9 @@ void explain(const CheckResult &result, Text &text) {
         text.line();
     }
     write_remarks(text, "failed", failures, Tone::bad);
+    if (result.is_of_capture) {
+        write_verification(result, text);
+    }
     write_gaps_and_notes(result.verdict, result.notes, text);
 }
 

@@ -12,6 +12,27 @@ Json text_or_null(const std::string &text) {
     return text.empty() ? Json() : Json(text);
 }
 
+Json values_json(const std::vector<interpreter::NamedValue> &values) {
+    Json list = Json::array();
+    for (const interpreter::NamedValue &value : values) {
+        list.push_back({{"name", value.name}, {"value", value.value}});
+    }
+    return list;
+}
+
+Json evidence_json(const Finding &found, const interpreter::Culprit &culprit) {
+    return {{"expression", culprit.expression},
+            {"operands", values_json(culprit.operands)},
+            {"iteration", values_json(culprit.iteration)},
+            {"likely_causes", culprit.likely_causes},
+            {"reached",
+             {{"stage", found.reached->name},
+              {"count", culprit.count},
+              {"coord", culprit.stored_coord},
+              {"stored", json_number(culprit.stored)},
+              {"expected", text_or_null(culprit.expected)}}}};
+}
+
 Json finding_json(const Finding &found) {
     const Frame &frame = *found.frame;
     const Faults &faults = found.faults;
@@ -19,11 +40,17 @@ Json finding_json(const Finding &found) {
     entry.update({{"stage", found.stage != nullptr ? Json(found.stage->name) : Json()},
                   {"coord", found.stage != nullptr ? Json(found.coord) : Json()},
                   {"kind", name_of(found.kind)},
+                  {"update", found.update ? Json(*found.update) : Json()},
+                  {"source", text_or_null(found.source)},
+                  {"inherited", found.is_inherited},
                   {"input", found.stage != nullptr ? text_or_null(found.stage->input_kind) : Json()},
                   {"nan", faults.nans},
                   {"inf", faults.infinities},
                   {"disagreements", faults.disagreements.count},
                   {"disagreement", nullptr}});
+    if (found.culprit) {
+        entry.update(evidence_json(found, *found.culprit));
+    }
     if (found.stage == nullptr) {
         entry.update({{"result", frame.finished ? Json(frame.result) : Json()},
                       {"message", text_or_null(frame.message)},
@@ -48,13 +75,18 @@ ExitStatus run_check(const CheckArguments &arguments, Terminal &terminal) {
     explain(result, terminal.text);
     Json findings = Json::array();
     std::transform(result.findings.begin(), result.findings.end(), std::back_inserter(findings), finding_json);
-    return print_verdict(
-        terminal, result.verdict, "clean",
-        {{"first", findings.empty() ? Json() : findings[0]},
-         {"findings", findings},
-         {"checked",
-          {{"stages", result.verdict.coverage.examined}, {"values", result.values}, {"inputs", result.inputs}}},
-         {"notes", result.notes}});
+    return print_verdict(terminal, result.verdict, "clean",
+                         {{"first", findings.empty() ? Json() : findings[0]},
+                          {"findings", findings},
+                          {"checked",
+                           {{"stages", result.verdict.coverage.examined},
+                            {"values", result.values},
+                            {"inputs", result.inputs},
+                            {"verified", result.verified},
+                            {"undecided", result.undecided_count()}}},
+                          {"undecided", result.undecided},
+                          {"folded", result.folded},
+                          {"notes", result.notes}});
 }
 
 } // namespace
@@ -62,14 +94,19 @@ ExitStatus run_check(const CheckArguments &arguments, Terminal &terminal) {
 Command check_command() {
     const auto arguments = std::make_shared<CheckArguments>();
     Command command{"check",
-                    "Name the first NaN, Inf, disagreeing record, or failed or unfinished call",
+                    "Verify every stored value against its definition, and name what went wrong first",
                     "  hldump check run.tar\n"
+                    "  hldump check run.tar --wraps          integers that wrapped, too\n"
                     "  hldump check crashed.tar --partial    only what a crashed run had finished\n"
-                    "  hldump check run.tar --rtol 1e-4      let recomputed values differ by more than rounding",
+                    "  hldump check run.tar --rtol 1e-4      let values be off by more than rounding",
                     {},
                     [arguments](Terminal &terminal) { return run_check(*arguments, terminal); }};
     declare_tolerances(command, arguments->options.tolerances);
     command.options.push_back(flag_option("--partial", "Accept an unfinished capture", arguments->options.partial));
+    command.options.push_back(
+        flag_option("--wraps", "Report integers that wrapped and changed a stored value", arguments->options.wraps));
+    command.options.push_back(
+        flag_option("--all", "List the stages that only inherit a NaN or Inf, too", arguments->options.all));
     arguments->input.declare(command);
     return command;
 }

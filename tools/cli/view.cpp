@@ -76,7 +76,7 @@ ExitStatus run_view(const ViewArguments &arguments, Terminal &terminal) {
     Dump a = open_for_view(arguments, arguments.run, terminal);
     if (!arguments.other) {
         select(a, selection);
-        const CheckResult result = check(a, {options.tolerances, options.partial});
+        const CheckResult result = check(a, {options.tolerances, options.partial, /*wraps=*/false, /*all=*/true});
         return publish_report(arguments, contents_of_check(a, result), result.verdict, terminal);
     }
     Dump b = open_for_view(arguments, *arguments.other, terminal);

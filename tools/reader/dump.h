@@ -82,6 +82,8 @@ struct Frame {
     std::vector<Argument> arguments;
     std::vector<Stage> inputs;                      // the arguments that have values, as stages
     std::shared_ptr<const AlgorithmText> algorithm; // null where the capture has none
+    // The frame with all its stages, if some were dropped and the algorithm may need them.
+    std::shared_ptr<const Frame> before_selection;
     std::vector<Gap> gaps;
 };
 

@@ -1,0 +1,9 @@
+hldump_add_gtest(interpreter_test SOURCES culprits_test.cpp operations_test.cpp
+                 LIBRARIES hldump::halide hldump_analysis fmt::fmt)
+target_include_directories(interpreter_test PRIVATE "${PROJECT_SOURCE_DIR}/tools")
+set_target_properties(interpreter_test PROPERTIES ENABLE_EXPORTS ON)
+# As for the other JIT tests.
+set_tests_properties(interpreter_test PROPERTIES ENVIRONMENT
+                     "ASAN_OPTIONS=detect_leaks=0:malloc_context_size=0;HL_COMPILER_STACK_SIZE=0;HL_JIT_TARGET=${hldump_host_target}")
+
+

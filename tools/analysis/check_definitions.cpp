@@ -1,0 +1,221 @@
+#include "analysis/check_definitions.h"
+
+#include <algorithm>
+
+#include "analysis/non_finite.h"
+
+namespace hldump::tool {
+namespace {
+
+using interpreter::Culprit;
+using interpreter::FuncId;
+
+FindingKind kind_of(interpreter::Fault fault) {
+    constexpr FindingKind kinds[] = {FindingKind::nan,          FindingKind::inf,  FindingKind::overflow,
+                                     FindingKind::out_of_range, FindingKind::wrap, FindingKind::mismatch};
+    return kinds[static_cast<size_t>(fault)];
+}
+
+class DefinitionChecker {
+public:
+    DefinitionChecker(const Frame &frame, const interpreter::Run &run, const CheckOptions &options, CheckResult &result)
+        : frame_(frame), run_(run), options_(options), result_(result) {
+        // A culprit need not be among the selected stages.
+        for (const Frame *source : {frame.before_selection.get(), &frame}) {
+            for (size_t i = 0; source != nullptr && i < source->inputs.size(); i++) {
+                inputs_[source->inputs[i].name] = &source->inputs[i];
+            }
+            for (size_t i = 0; source != nullptr && i < source->stages.size(); i++) {
+                const Stage &stage = source->stages[i];
+                (stage.input_kind.empty() ? stages_ : inputs_)[stage.name] = &stage;
+                if (source == &frame && stage.has_values() && stage.input_kind.empty()) {
+                    selected_.insert(&stage);
+                }
+            }
+        }
+    }
+
+    DefinitionCheck check() {
+        for (FuncId id = 0; id < run_.algorithm.funcs.size(); id++) {
+            check_func(id);
+            run_.finish_with(id);
+        }
+        for (const Suspect &suspect : suspects_) {
+            if (const char *excuse = suspect.excuse; excuse != nullptr) {
+                result_.notes.push_back(excused_text(suspect.finding, excuse));
+            }
+        }
+        std::stable_sort(suspects_.begin(), suspects_.end(),
+                         [](const Suspect &a, const Suspect &b) { return a.func < b.func; });
+        for (Suspect &suspect : suspects_) {
+            if (suspect.excuse == nullptr) {
+                outcome_.findings.push_back(std::move(suspect.finding));
+            }
+        }
+        return std::move(outcome_);
+    }
+
+private:
+    struct Suspect {
+        Finding finding;
+        std::optional<FuncId> func; // nothing for an input
+        FuncId reached;
+        const char *excuse;
+    };
+
+    const Stage *selected_stage(FuncId id, size_t element) const {
+        const auto found = stages_.find(run_.func(id).stage_name(element));
+        return found != stages_.end() && selected_.count(found->second) != 0 ? found->second : nullptr;
+    }
+
+    void check_func(FuncId id) {
+        const Tolerances &tolerances = options_.tolerances;
+        std::vector<interpreter::Verdict> verdicts;
+        for (size_t element = 0; element < run_.func(id).types.size(); element++) {
+            const Stage *stage = selected_stage(id, element);
+            if (stage == nullptr) {
+                continue;
+            }
+            outcome_.covered.insert(stage);
+            result_.verdict.coverage.examined += result_.verdict.examine(frame_, *stage, [&] {
+                if (verdicts.empty()) {
+                    verdicts =
+                        verify(run_, id,
+                               {options_.wraps, tolerances.atol, tolerances.rtol, static_cast<double>(tolerances.ulp)});
+                }
+                add_verdict({id, element}, *stage, verdicts[element]);
+            });
+        }
+    }
+
+    // A stage that is verified throughout has no NaN, and records that differ only by rounding.
+    Faults faults_of(interpreter::Element element, const Stage &stage, const interpreter::Verdict &verdict) const {
+        Faults faults;
+        const auto loaded = run_.pieces(*run_.recorded(element.func, element.index));
+        for (const interpreter::Piece &piece : *loaded) {
+            faults.values += piece.values.computed;
+        }
+        if (verdict.verified == faults.values) {
+            return faults;
+        }
+        const std::vector<Piece> pieces = pieces_of(stage);
+        for (size_t i = 0; i < pieces.size(); i++) {
+            find_non_finite(loaded->at(i).values, faults);
+            if (loaded->at(i).least) {
+                find_disagreements(stage, pieces[i], loaded->at(i).values, options_.tolerances, faults.disagreements);
+            }
+        }
+        return faults;
+    }
+
+    void add_verdict(interpreter::Element element, const Stage &stage, const interpreter::Verdict &verdict) {
+        const Faults faults = faults_of(element, stage, verdict);
+        result_.values += faults.values;
+        result_.verified += verdict.verified;
+        for (const auto &[reason, count] : verdict.reasons) {
+            result_.undecided[reason] += count;
+        }
+        outcome_.is_complete &= !verdict.is_partly_unknown;
+
+        bool has_own_finding = false, has_non_finite_origin = false;
+        for (const Culprit &culprit : verdict.culprits) {
+            const Finding *finding = add_culprit(element.func, stage, culprit, faults);
+            has_own_finding |= finding != nullptr && finding->stage == &stage;
+            has_non_finite_origin |=
+                culprit.fault == interpreter::Fault::nan || culprit.fault == interpreter::Fault::inf;
+        }
+        const auto is_spoiled = [&](const std::string &name) { return spoiled_.count(name) != 0; };
+        const bool inherits = std::any_of(verdict.inherits_from.begin(), verdict.inherits_from.end(), is_spoiled);
+        if (const std::optional<NonFinite> &first = faults.first_non_finite;
+            first && !(has_own_finding && has_non_finite_origin)) {
+            Finding finding{kind_of(*first), &frame_, &stage, first->coord, faults};
+            finding.is_inherited = inherits || has_non_finite_origin;
+            finding.source = run_.func(element.func).extern_source;
+            add({std::move(finding), element.func, element.func, garbage_excuse(stage)});
+        } else if (const std::optional<Disagreement> &differing = faults.disagreements.first;
+                   differing && verdict.is_partly_unknown && !has_own_finding) {
+            add({{FindingKind::disagreement, &frame_, &stage, differing->values.coord, faults},
+                 element.func,
+                 element.func,
+                 garbage_excuse(stage)});
+        }
+        if (faults.first_non_finite && garbage_excuse(stage) == nullptr) {
+            spoiled_.insert(stage.name);
+        }
+    }
+
+    // Null if another stage has already shown this culprit.
+    const Finding *add_culprit(FuncId reached, const Stage &stage, const Culprit &culprit, const Faults &faults) {
+        const interpreter::Func &func = run_.func(culprit.element.func);
+        const bool is_input = !culprit.argument.empty();
+        const auto &named = is_input ? inputs_ : stages_;
+        const auto own = named.find(is_input ? culprit.argument : func.stage_name(culprit.element.index));
+        if (own == named.end()) {
+            fail("the capture's algorithm has {}, which is not among its stages", func.name);
+        }
+        Finding finding{kind_of(culprit.fault), &frame_, own->second,
+                        is_input ? culprit.argument_coord : culprit.coord};
+        finding.culprit = culprit;
+        finding.reached = &stage;
+        if (is_input) {
+            find_non_finite(load(*own->second), finding.faults);
+        } else {
+            finding.faults = own->second == &stage ? faults : Faults();
+            finding.update = culprit.update;
+            finding.source = func.definitions[culprit.update ? *culprit.update + 1 : 0].source;
+        }
+        // With undef, only a value that has no definition may be garbage.
+        const bool is_defined = culprit.node || culprit.fault == interpreter::Fault::mismatch;
+        const char *excuse = stage.unproven || !is_defined ? garbage_excuse(stage) : nullptr;
+        const auto is_same = [&](const Suspect &other) {
+            const Finding &known = other.finding;
+            return other.excuse == nullptr && known.stage == finding.stage && known.culprit &&
+                   (is_input || (known.kind == finding.kind && known.update == finding.update &&
+                                 known.culprit->node == culprit.node));
+        };
+        if (std::any_of(suspects_.begin(), suspects_.end(), is_same)) {
+            return nullptr;
+        }
+        if (excuse != nullptr) {
+            result_.undecided[fmt::format("{} is not blamed, as {}", stage.name, excuse)] += culprit.count;
+        } else if (culprit.fault == interpreter::Fault::mismatch || !culprit.node) {
+            withdraw_excuses(reached);
+        }
+        return &add(
+            {std::move(finding), is_input ? std::nullopt : std::optional(culprit.element.func), reached, excuse});
+    }
+
+    // A consumer is checked as if such a producer were right. If it is wrong too, the garbage was read.
+    void withdraw_excuses(FuncId consumer) {
+        const std::set<FuncId> sources = run_.sources_of(consumer);
+        for (Suspect &suspect : suspects_) {
+            const Stage *stage = suspect.finding.reached;
+            if (stage != nullptr && stage->unproven && sources.count(suspect.reached) != 0) {
+                suspect.excuse = nullptr;
+            }
+        }
+    }
+
+    const Finding &add(Suspect suspect) {
+        return suspects_.emplace_back(std::move(suspect)).finding;
+    }
+
+    const Frame &frame_;
+    const interpreter::Run &run_;
+    const CheckOptions &options_;
+    CheckResult &result_;
+    std::map<std::string, const Stage *> stages_, inputs_;
+    std::set<const Stage *> selected_;
+    std::set<std::string> spoiled_; // stages with a NaN or Inf that some finding explains
+    std::vector<Suspect> suspects_;
+    DefinitionCheck outcome_;
+};
+
+} // namespace
+
+DefinitionCheck check_definitions(const Frame &frame, const interpreter::Run &run, const CheckOptions &options,
+                                  CheckResult &result) {
+    return DefinitionChecker(frame, run, options, result).check();
+}
+
+} // namespace hldump::tool

@@ -1,0 +1,21 @@
+// Checks a frame's stages against the algorithm, and tells origins from what merely inherits them.
+#pragma once
+
+#include "analysis/check.h"
+#include "interpreter/run.h"
+
+namespace hldump::tool {
+
+struct DefinitionCheck {
+    std::vector<Finding> findings; // inputs, then Funcs in pipeline order
+    // The stages that were examined. The rest are not in the algorithm, or have no values.
+    std::set<const Stage *> covered;
+    // Whether the interpreter followed every value, and so knows of every input that did harm.
+    bool is_complete = true;
+};
+
+// Adds its counts, gaps and notes to `result`.
+DefinitionCheck check_definitions(const Frame &frame, const interpreter::Run &run, const CheckOptions &options,
+                                  CheckResult &result);
+
+} // namespace hldump::tool

@@ -1,0 +1,62 @@
+#include "analysis/explain_culprit.h"
+
+#include <algorithm>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "core/text.h"
+
+namespace hldump::tool {
+
+std::string definition_label(const Finding &finding) {
+    return finding.stage->name + (finding.update ? fmt::format(".update({})", *finding.update) : "");
+}
+
+std::string culprit_summary(const Finding &finding) {
+    if (!finding.culprit) {
+        return "";
+    }
+    const interpreter::Culprit &culprit = *finding.culprit;
+    const std::string stored = culprit.stored.text();
+    if (finding.kind == FindingKind::mismatch) {
+        return fmt::format("the run does not follow the algorithm: it stored {}, but the definition gives {}", stored,
+                           culprit.expected);
+    }
+    if (finding.kind == FindingKind::wrap) {
+        return fmt::format("{} holds {} where {} was meant", finding.reached->name, stored, culprit.expected);
+    }
+    return culprit.node || culprit.expected.empty() ? "" : "its definition gives " + culprit.expected;
+}
+
+void write_evidence(const Finding &finding, Text &text) {
+    if (!finding.culprit) {
+        return;
+    }
+    const interpreter::Culprit &culprit = *finding.culprit;
+    const auto line = [&](std::string_view label, const std::string &content) {
+        text.line(fmt::format("    {:<9}{}", label, content));
+    };
+    if (!finding.source.empty()) {
+        line("source", finding.source);
+    }
+    line(culprit.argument.empty() ? "in" : "read as", culprit.expression);
+    const char *label = "where";
+    for (const auto *values : {&culprit.iteration, &culprit.operands}) {
+        for (const interpreter::NamedValue &value : *values) {
+            const auto is_listed = [&](const interpreter::NamedValue &other) { return other.name == value.name; };
+            if (values == &culprit.iteration ||
+                std::none_of(culprit.iteration.begin(), culprit.iteration.end(), is_listed)) {
+                line(std::exchange(label, ""), fmt::format("{} = {}", value.name, value.value));
+            }
+        }
+    }
+    line("reaches", fmt::format("{} of {}, first at {}, which holds {}", counted(culprit.count, "value"),
+                                finding.reached->name, coord_text(culprit.stored_coord), culprit.stored.text()));
+    label = "likely";
+    for (const std::string &cause : culprit.likely_causes) {
+        line(std::exchange(label, "or"), cause);
+    }
+}
+
+} // namespace hldump::tool

@@ -1,0 +1,18 @@
+// Puts into words what the interpreter knows of a finding.
+#pragma once
+
+#include "analysis/check.h"
+#include "analysis/table.h"
+
+namespace hldump::tool {
+
+// "hist.update(0)", or the stage's name for a pure definition.
+std::string definition_label(const Finding &finding);
+
+// What follows the place in a headline: "it holds 3, but its definition gives 4". May be empty.
+std::string culprit_summary(const Finding &finding);
+
+// The expression, its operands, what it reached and the likely causes, indented.
+void write_evidence(const Finding &finding, Text &text);
+
+} // namespace hldump::tool

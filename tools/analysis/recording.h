@@ -1,0 +1,20 @@
+// Gives the interpreter a frame of a capture.
+#pragma once
+
+#include "interpreter/run.h"
+#include "reader/dump.h"
+
+namespace hldump::tool {
+
+// Parses each algorithm once, however many frames share it.
+class Interpreters {
+public:
+    // Null for a frame without an algorithm. The run has all of the frame's stages, selected or not,
+    // and may outlive both the frame and this. Refuses an algorithm that is damaged.
+    std::shared_ptr<const interpreter::Run> run_of(const Frame &frame);
+
+private:
+    std::map<std::shared_ptr<const AlgorithmText>, std::shared_ptr<const interpreter::Algorithm>> algorithms_;
+};
+
+} // namespace hldump::tool

@@ -1,0 +1,104 @@
+// A pipeline's definitions, as docs/algorithm-format.md describes them.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/element.h"
+#include "interpreter/operations.h"
+
+namespace hldump::tool::interpreter {
+
+using FuncId = uint32_t; // a position in Algorithm::funcs
+using NodeId = uint32_t; // a position in Definition::nodes
+
+// What can be told of a node without running it.
+struct Traits {
+    bool varies = false;     // it depends on a variable or a read
+    bool reads_self = false; // it depends on the Func that is being updated
+    // The rest say what a compiler may do to a float.
+    bool foldable = false; // unrolling or specializing could make it a constant
+    bool computed = false; // arithmetic made it
+    bool shifted = false;  // it is a sum with a foldable term
+    double grain = 0;      // a power of two of which it is a multiple, or 0
+};
+
+struct Node {
+    Op op = Op::unknown;
+    Type type = Type::i32;
+    std::vector<NodeId> operands;
+    std::string name;    // of the variable, argument, Func or unknown function
+    uint32_t number = 0; // the Tuple element, the dimension, or the variable: pure ones first, then RVars
+    FuncId func = 0;     // of a read
+    Scalar value;        // of a constant
+    // An earlier node that gives the same value by simpler operations, and is evaluated in its place.
+    std::optional<NodeId> same_as;
+    Traits traits;
+};
+
+struct Store {
+    std::vector<NodeId> at, values;
+};
+
+struct RVar {
+    std::string name;
+    NodeId min, extent;
+};
+
+struct Definition {
+    std::vector<Node> nodes; // each after its operands
+    std::vector<Store> stores;
+    std::vector<RVar> rdom; // innermost first
+    std::optional<NodeId> where;
+    std::string schedule, source; // the latter is "file:line", or empty
+    bool races = false;
+    std::vector<bool> pure; // for each dimension: whether its coordinate is the plain variable
+    bool reads_self = false;
+    bool in_place = true; // it reads its own Func only where it writes
+
+    NodeId resolved(NodeId id) const {
+        return nodes[id].same_as.value_or(id);
+    }
+};
+
+struct Func {
+    std::string name;
+    std::vector<std::string> args;
+    std::vector<Type> types;
+    // The pure one, then the updates. None for an extern stage, or one that holds pointers.
+    std::vector<Definition> definitions;
+    std::string extern_name, extern_source, wraps, schedule;
+    bool output = false, inlined = false, may_slide = false;
+    std::vector<FuncId> producers, consumers;
+    std::vector<std::string> inputs;
+
+    size_t rank() const {
+        return args.size();
+    }
+    bool is_pure() const {
+        return definitions.size() == 1;
+    }
+    // Whether each slice along the dimension can be computed without the others.
+    bool is_free(size_t dimension) const;
+    // "f", or "f.1" for an element of a Tuple.
+    std::string stage_name(size_t element) const;
+};
+
+struct Element {
+    FuncId func;
+    size_t index;
+};
+
+struct Algorithm {
+    std::vector<Func> funcs; // producers first
+
+    // The element that has this name in a capture.
+    std::optional<Element> find_stage(std::string_view name) const;
+};
+
+// Refuses text that is malformed, or past the format's limits.
+Algorithm parse_algorithm(std::string_view json);
+
+} // namespace hldump::tool::interpreter

@@ -1,0 +1,246 @@
+#include "interpreter/evaluator.h"
+
+#include "interpreter/real_math.h"
+#include "interpreter/updater.h"
+
+namespace hldump::tool::interpreter {
+namespace {
+
+Cell cell_of(Scalar value) {
+    return is_real(value.type) ? real_cell(value.to_double(), 0, 0, 0)
+                               : integer_cell(value.type, {value.to_integer(), value.to_integer()}, 0);
+}
+
+// The read that called this Func deals with the range and the marks of its index.
+void view_least(const Lanes &variable, Register &out) {
+    if (variable.form == Lanes::Form::varying) {
+        out.start();
+        out.planes[value_plane] = variable.planes[value_plane];
+    } else {
+        out.view(Lanes::ramp(variable.cell(0).value.integer, variable.is_ramp() ? variable.step : 0));
+    }
+}
+
+} // namespace
+
+Coord Row::coord(size_t rank, size_t lane) const {
+    Coord coord(rank);
+    for (size_t d = 0; d < rank; d++) {
+        coord[d] = index[d]->cell(lane).value.integer;
+    }
+    return coord;
+}
+
+Evaluator::Scratch::Scratch(Evaluator &owner, size_t count) : owner_(owner) {
+    std::vector<Register *> &spare = owner.spare_scratch_;
+    while (spare.size() < count) {
+        spare.push_back(owner.scratch_.emplace_back(std::make_unique<Register>()).get());
+    }
+    registers_.assign(spare.end() - static_cast<ptrdiff_t>(count), spare.end());
+    spare.resize(spare.size() - count);
+}
+
+Evaluator::Scratch::~Scratch() {
+    owner_.spare_scratch_.insert(owner_.spare_scratch_.end(), registers_.begin(), registers_.end());
+}
+
+Evaluator::Evaluator(const Run &bound_run) : run(bound_run) {
+}
+
+void Evaluator::restart(Mode new_mode, std::optional<Site> watched) {
+    mode = new_mode;
+    saw_wrap = saw_gap = false;
+    events.restart(watched);
+    latest_.clear();
+    generation_++;
+}
+
+Machine &Evaluator::machine_for(FuncId func, size_t definition, const std::vector<NodeId> &roots, int copy) {
+    return machines_.try_emplace({func, definition, copy, roots}, run.algorithm, func, definition, roots).first->second;
+}
+
+void Evaluator::execute(Machine &machine, const Lanes *variables, size_t count,
+                        const std::vector<Assumption> &assumed) {
+    constexpr int max_depth = 300;
+    work_ += (static_cast<double>(count) + work_of_a_row) * static_cast<double>(machine.body.size() + 1);
+    if (work_ > run.limits.operations || depth_ == max_depth) {
+        throw TooCostly(depth_ == max_depth
+                            ? fmt::format("calls are nested more than {} deep", max_depth)
+                            : fmt::format("it takes more than {:.0e} operations", run.limits.operations));
+    }
+    const Temporarily deeper(depth_, depth_ + 1);
+    const Temporarily position(position_, {&machine, nullptr, variables, std::nullopt});
+    const auto run_steps = [&](const std::vector<Step> &steps) {
+        for (const Step &step : steps) {
+            position_.step = &step;
+            perform(machine, step, count);
+            for (const Assumption &assumption : assumed) {
+                if (assumption.node == step.id) {
+                    step.out->view(Lanes::ramp(assumption.value));
+                }
+            }
+        }
+    };
+    if (machine.generation != generation_ || !assumed.empty()) {
+        run_steps(machine.prologue);
+        machine.generation = assumed.empty() ? generation_ : 0;
+    }
+    run_steps(machine.body);
+}
+
+void Evaluator::perform(const Machine &machine, const Step &step, size_t count) {
+    const Node &node = *step.node;
+    if (node.op == Op::var) {
+        view_least(position_.variables[node.number], *step.out);
+    } else if (node.op == Op::read || node.op == Op::input || node.op == Op::param) {
+        read(node, step.operands.data(), count, *step.out);
+    } else if (step.operands.empty()) {
+        perform_leaf(step);
+    } else {
+        apply(machine.definition, node, step.operands.data(), *step.out, count, *this);
+    }
+}
+
+void Evaluator::perform_leaf(const Step &step) {
+    const Node &node = *step.node;
+    Cell cell;
+    if (node.op == Op::constant) {
+        cell = cell_of(node.value);
+        const Gravity gravity = mode == Mode::nominal ? Gravity::doubt : Gravity::fault;
+        cell.mark = is_real(node.type) && std::isnan(cell.value.real) ? mark(0, gravity, Cause::nan) : 0;
+    } else if (node.op == Op::undef) {
+        cell.mark = mark(0, Gravity::fault, Cause::undef);
+    } else if (const std::optional<int64_t> field = run.field_of(node)) {
+        cell.value.integer = static_cast<int64_t>(wrapped_to(node.type, *field));
+    } else {
+        cell.mark = mark(0, Gravity::unknown, node.op == Op::unknown ? Cause::unknown_function : Cause::not_recorded);
+    }
+    step.out->set_uniform(node.type, cell);
+}
+
+Mark Evaluator::mark(size_t lane, Gravity gravity, Cause cause) {
+    const Site site{position_.machine->func, position_.machine->index, position_.step->id, cause};
+    return events.wants_scene(site) ? events.mark(site, gravity, scene_at(position_.lane.value_or(lane)))
+                                    : events.mark(site, gravity);
+}
+
+Scene Evaluator::scene_at(size_t lane) const {
+    const Machine &machine = *position_.machine;
+    const Step &step = *position_.step;
+    const Definition &definition = machine.definition;
+    const size_t rank = definition.pure.size();
+    Scene scene;
+    // A value that is the same everywhere, or that decides the coordinate, has no coordinate yet.
+    for (size_t d = 0; d < rank; d++) {
+        const NodeId at = definition.stores[0].at[d];
+        const Register *known =
+            definition.resolved(at) < step.id && step.node->traits.varies ? machine.result_for(at) : nullptr;
+        if (definition.pure[d] || known != nullptr) {
+            scene.coord.push_back((definition.pure[d] ? position_.variables[d] : *known).cell(lane).value.integer);
+        }
+    }
+    for (size_t r = 0; r < definition.rdom.size(); r++) {
+        scene.iteration.push_back(
+            {definition.rdom[r].name, cell_text(Type::i32, position_.variables[rank + r].cell(lane))});
+    }
+    for (const Register *operand : step.operands) {
+        scene.operands.push_back(operand->cell(lane));
+    }
+    return scene;
+}
+
+void Evaluator::carry_out(const Plan &plan, const std::function<void(const Task &)> &finish) {
+    Scope scope{{}, plan.direct};
+    const Temporarily in_scope(scope_, &scope);
+    std::multimap<FuncId, FuncId> dead_after;
+    for (const Task &task : plan.tasks) {
+        if (&task == &plan.tasks.back()) {
+            return finish(task);
+        }
+        Regions regions = compute_regions(task);
+        scope.held.insert_or_assign(task.func, std::move(regions));
+        dead_after.emplace(task.last_reader, task.func);
+        for (auto [dead, end] = dead_after.equal_range(task.func); dead != end; ++dead) {
+            scope.held.erase(dead->second);
+        }
+    }
+}
+
+Evaluator::Regions Evaluator::compute_regions(const Task &task) {
+    const Func &func = run.func(task.func);
+    const Box &box = task.boxes[0];
+    if (volume_of(box) * static_cast<double>(func.types.size()) > run.limits.values) {
+        throw TooCostly(fmt::format("{} needs more than {:.0e} values at once", func.name, run.limits.values));
+    }
+    const Sweep sweep(func.definitions[0], box, {});
+    const size_t last = task.boxes.size() - 1;
+    const Sweep last_sweep(func.definitions[last], task.boxes[last], {});
+    const size_t dense = last_sweep.lane_variable.value_or(sweep.lane_variable.value_or(0));
+    Regions &regions = scope_->held[task.func];
+    for (size_t element = 0; element < func.types.size(); element++) {
+        regions.emplace_back(box, dense, pool_);
+    }
+
+    Machine &machine = machine_for(task.func, 0, func.definitions[0].stores[0].values);
+    const Coord &strides = regions[0].strides();
+    sweep.for_each_row([&](const Lanes *variables, size_t count, bool) {
+        execute(machine, variables, count);
+        int64_t first = 0;
+        for (size_t d = 0; d < box.size(); d++) {
+            first += (variables[d].base - box[d].min) * strides[d];
+        }
+        for (size_t element = 0; element < regions.size(); element++) {
+            regions[element].write(first, sweep.lane_variable ? strides[*sweep.lane_variable] : 1,
+                                   *machine.results[element], count);
+            regions[element].terms = std::max(regions[element].terms, machine.results[element]->terms);
+        }
+    });
+    for (size_t index = 1; index <= last; index++) {
+        Updater(*this, task.func, index, regions).apply(task.boxes[index]);
+    }
+    for (Region &region : regions) {
+        region.terms = std::min(region.terms, max_carried_terms);
+        region.crop(task.boxes[last]);
+    }
+    return std::move(scope_->held.extract(task.func).mapped());
+}
+
+void Evaluator::compute(FuncId id, const Box &box, size_t definitions, const std::function<void(const Row &)> &visit) {
+    const Func &func = run.func(id);
+    carry_out(plan_for(run, id, box, definitions), [&](const Task &task) {
+        const Scratch index(*this, func.rank()), values(*this, definitions > 1 ? func.types.size() : 0);
+        const Regions regions = definitions > 1 ? compute_regions(task) : Regions();
+        Machine &machine = machine_for(id, 0, func.definitions[0].stores[0].values);
+        Sweep(func.definitions[0], box, {}).for_each_row([&](const Lanes *variables, size_t count, bool) {
+            for (size_t d = 0; d < func.rank(); d++) {
+                index[d].view(variables[d]);
+            }
+            if (regions.empty()) {
+                execute(machine, variables, count);
+                return visit({index.get(), count, machine.results.data()});
+            }
+            const Places places(regions[0].box(), regions[0].strides(), index.get(), count);
+            for (size_t element = 0; element < regions.size(); element++) {
+                regions[element].read(places, count, values[element]);
+            }
+            visit({index.get(), count, values.get()});
+        });
+    });
+}
+
+std::vector<Cell> Evaluator::evaluate(FuncId func, size_t definition, const std::vector<NodeId> &nodes,
+                                      const Coord &variables) {
+    std::vector<Lanes> lanes;
+    for (const int64_t value : variables) {
+        lanes.push_back(Lanes::ramp(value));
+    }
+    Machine machine(run.algorithm, func, definition, nodes);
+    execute(machine, lanes.data(), 1);
+    std::vector<Cell> cells;
+    for (const Register *result : machine.results) {
+        cells.push_back(result->cell(0));
+    }
+    return cells;
+}
+
+} // namespace hldump::tool::interpreter

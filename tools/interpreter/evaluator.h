@@ -1,0 +1,134 @@
+// Evaluates Funcs over boxes, from the nearest stored producers. One thread uses one Evaluator.
+#pragma once
+
+#include <utility>
+
+#include "interpreter/kernels.h"
+#include "interpreter/machine.h"
+#include "interpreter/plan.h"
+#include "interpreter/region.h"
+
+namespace hldump::tool::interpreter {
+
+// Part of a box: `count` points from `index`, which has a ramp for each dimension.
+struct Row {
+    Register *const *index;
+    size_t count;
+    Register *const *values; // one for each element of the Tuple
+
+    Coord coord(size_t rank, size_t lane) const;
+};
+
+// A node whose value is taken as given.
+struct Assumption {
+    NodeId node;
+    int64_t value;
+};
+
+class Evaluator final : public Witness {
+public:
+    explicit Evaluator(const Run &run);
+
+    const Run &run;
+    Events events;
+    // A stored producer lacked a value that was read. With `fills_gaps` it was computed instead.
+    bool saw_gap = false, fills_gaps = false;
+
+    // Forgets all marks. Events at the watched site get scenes.
+    void restart(Mode new_mode, std::optional<Site> watched = std::nullopt);
+
+    // Visits the Func's values over `box` after its first `definitions` definitions. Throws TooCostly.
+    void compute(FuncId func, const Box &box, size_t definitions, const std::function<void(const Row &)> &visit);
+    // Nodes that do not read their own Func, at one value of each variable.
+    std::vector<Cell> evaluate(FuncId func, size_t definition, const std::vector<NodeId> &nodes,
+                               const Coord &variables);
+
+    Mark mark(size_t lane, Gravity gravity, Cause cause) override;
+
+private:
+    friend class Updater;
+
+    using Regions = std::vector<Region>; // one for each element
+    struct Scope {
+        std::map<FuncId, Regions> held;
+        std::set<FuncId> direct;
+    };
+    // The step that is under way.
+    struct Position {
+        const Machine *machine = nullptr;
+        const Step *step = nullptr;
+        const Lanes *variables = nullptr;
+        // While a read tries the places that one lane's index may be, that lane.
+        std::optional<size_t> lane;
+    };
+    // Registers on loan.
+    class Scratch {
+    public:
+        Scratch(Evaluator &owner, size_t count);
+        ~Scratch();
+        Register *const *get() const {
+            return registers_.data();
+        }
+        Register &operator[](size_t i) const {
+            return *registers_[i];
+        }
+
+    private:
+        Evaluator &owner_;
+        std::vector<Register *> registers_;
+    };
+
+    // evaluator.cpp
+    Machine &machine_for(FuncId func, size_t definition, const std::vector<NodeId> &roots, int copy = 0);
+    void execute(Machine &machine, const Lanes *variables, size_t count, const std::vector<Assumption> &assumed = {});
+    void perform(const Machine &machine, const Step &step, size_t count);
+    void perform_leaf(const Step &step);
+    Scene scene_at(size_t lane) const;
+    // Computes the plan's Funcs in a scope of their own, and calls `finish` in place of the last.
+    void carry_out(const Plan &plan, const std::function<void(const Task &)> &finish);
+    Regions compute_regions(const Task &task);
+
+    // reads.cpp
+    void read(const Node &node, Register *const *index, size_t count, Register &out);
+    void read_each_place(const Node &node, Register *const *index, size_t lane, size_t count, Register &out);
+    void fetch(const Node &node, Register *const *index, size_t count, Register &out);
+    void fetch_recorded(const Node &node, const Source &source, Register *const *index, size_t count, Register &out);
+    void fetch_own(const Node &node, Register *const *index, size_t count, Register &out);
+    void call(const Node &node, Register *const *index, size_t count, Register &out);
+    void call_by_region(const Node &node, Register *const *index, size_t count, Register &out);
+    const Region &region_with(const Node &node, const Box &box);
+    void mark_all(Register &out, size_t count, Gravity gravity, Cause cause);
+
+    MemoryPool pool_;
+    std::vector<std::unique_ptr<Register>> scratch_;
+    std::vector<Register *> spare_scratch_;
+    std::map<std::tuple<FuncId, size_t, int, std::vector<NodeId>>, Machine> machines_;
+    std::map<const Node *, Machine *> callees_;
+    std::map<const Source *, std::shared_ptr<const std::vector<Piece>>> pieces_;
+    std::map<FuncId, Regions> latest_; // of each Func that no plan provided
+    Scope empty_scope_;
+    Scope *scope_ = &empty_scope_;
+    Position position_;
+    uint64_t generation_ = 1;
+    double work_ = 0;
+    int depth_ = 0;
+};
+
+// Gives a variable a value until the end of a scope.
+template<typename T>
+class Temporarily {
+public:
+    Temporarily(T &variable, T value) : variable_(variable), saved_(std::exchange(variable, std::move(value))) {
+    }
+    ~Temporarily() {
+        variable_ = std::move(saved_);
+    }
+    Temporarily(const Temporarily &) = delete;
+    Temporarily &operator=(const Temporarily &) = delete;
+
+private:
+    T &variable_;
+    T saved_;
+};
+
+} // namespace hldump::tool::interpreter

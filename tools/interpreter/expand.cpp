@@ -1,0 +1,129 @@
+#include "interpreter/expand.h"
+
+#include "interpreter/types.h"
+
+namespace hldump::tool::interpreter {
+namespace {
+
+class Expander {
+public:
+    explicit Expander(Definition &definition) : definition_(definition) {
+    }
+
+    std::optional<NodeId> expand(const Node &node) {
+        const Type type = node.type;
+        const auto operand = [&](size_t i) { return node.operands[i]; };
+        const auto widened = [&](Op op) { return make(op, type, {cast(type, operand(0)), cast(type, operand(1))}); };
+        switch (node.op) {
+        case Op::gt:
+        case Op::ge:
+            return make(node.op == Op::gt ? Op::lt : Op::le, type, {operand(1), operand(0)});
+        case Op::widening_add:
+        case Op::widen_right_add:
+            return widened(Op::add);
+        case Op::widening_sub:
+        case Op::widen_right_sub:
+            return widened(Op::sub);
+        case Op::widening_mul:
+        case Op::widen_right_mul:
+            return widened(Op::mul);
+        case Op::widening_shift_left:
+            return make(Op::shift_left, type, {cast(type, operand(0)), operand(1)});
+        case Op::widening_shift_right:
+            return make(Op::shift_right, type, {cast(type, operand(0)), operand(1)});
+        case Op::lerp:
+            return lerp(type, operand(0), operand(1), operand(2));
+        default:
+            return is_real(type) ? expand_real(node) : std::nullopt;
+        }
+    }
+
+private:
+    std::optional<NodeId> expand_real(const Node &node) {
+        const Type type = node.type;
+        const std::vector<NodeId> &operands = node.operands;
+        switch (node.op) {
+        case Op::saturating_add:
+            return make(Op::add, type, operands);
+        case Op::saturating_sub:
+            return make(Op::sub, type, operands);
+        case Op::absd:
+            return make(Op::abs, type, {make(Op::sub, type, operands)});
+        case Op::mod: {
+            const NodeId quotient = make(Op::floor, type, {make(Op::div, type, operands)});
+            return make(Op::sub, type, {operands[0], make(Op::mul, type, {operands[1], quotient})});
+        }
+        case Op::saturating_cast:
+            return bits_of(type) == 16 ? saturate_to_16_bits(type, operands[0]) : cast(type, operands[0]);
+        default:
+            return std::nullopt;
+        }
+    }
+
+    // Halide takes the range of both 16-bit floats to be that of float16, and the others to have none.
+    NodeId saturate_to_16_bits(Type type, NodeId value) {
+        const Type wide = bits_of(type_of(value)) > 16 && is_real(type_of(value)) ? type_of(value) : Type::f64;
+        const double largest = precision_of(Type::f16).largest;
+        const NodeId capped = make(Op::min, wide, {cast(wide, value), real(wide, largest)});
+        return cast(type, make(Op::max, wide, {capped, real(wide, -largest)}));
+    }
+
+    std::optional<NodeId> lerp(Type type, NodeId zero, NodeId one, NodeId weight) {
+        const Type weight_type = type_of(weight);
+        if (is_real(type)) {
+            const Type wide = bits_of(type) == 16 ? Type::f32 : type;
+            weight = cast(wide, weight);
+            if (!is_real(weight_type)) {
+                weight = make(Op::div, wide, {weight, real(wide, static_cast<double>(highest_of(weight_type)))});
+            }
+            const NodeId rest = make(Op::sub, wide, {real(wide, 1), weight});
+            return cast(type, make(Op::add, wide,
+                                   {make(Op::mul, wide, {cast(wide, zero), rest}),
+                                    make(Op::mul, wide, {cast(wide, one), weight})}));
+        }
+        if (!is_real(weight_type)) {
+            return std::nullopt;
+        }
+        if (type == Type::boolean) {
+            return make(Op::select, type, {make(Op::lt, type, {real(weight_type, 0.5), weight}), one, zero});
+        }
+        const Type fixed = type_with(Kind::unsigned_integer, size_of(type)).value_or(Type::u64);
+        const Type wide = bits_of(type) >= 32 || weight_type == Type::f64 ? Type::f64 : Type::f32;
+        const NodeId scale = real(wide, static_cast<double>(highest_of(fixed)));
+        return make(Op::lerp, type, {zero, one, cast(fixed, make(Op::mul, wide, {scale, cast(wide, weight)}))});
+    }
+
+    Type type_of(NodeId id) const {
+        return definition_.nodes[id].type;
+    }
+
+    NodeId make(Op op, Type type, std::vector<NodeId> operands) {
+        Node &node = definition_.nodes.emplace_back();
+        node.op = op;
+        node.type = type;
+        node.operands = std::move(operands);
+        return static_cast<NodeId>(definition_.nodes.size() - 1);
+    }
+
+    NodeId cast(Type type, NodeId value) {
+        return type_of(value) == type ? definition_.resolved(value) : make(Op::cast, type, {value});
+    }
+
+    NodeId real(Type type, double value) {
+        const NodeId id = make(Op::constant, type, {});
+        definition_.nodes[id].value = round_to_float(type, value);
+        return id;
+    }
+
+    Definition &definition_;
+};
+
+} // namespace
+
+NodeId append_expanded(Definition &definition, Node node) {
+    node.same_as = Expander(definition).expand(node);
+    definition.nodes.push_back(std::move(node));
+    return static_cast<NodeId>(definition.nodes.size() - 1);
+}
+
+} // namespace hldump::tool::interpreter

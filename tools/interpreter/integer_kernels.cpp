@@ -1,0 +1,219 @@
+// The quick cases of integer operations: coordinates, and exact lanes of up to 32 bits.
+#include "interpreter/integer_math.h"
+#include "interpreter/kernels.h"
+#include "interpreter/vector_math.h"
+
+namespace hldump::tool::interpreter {
+namespace {
+
+// Tells which lanes do not fit the type by the bits that are set in the result.
+template<typename Function>
+HLDUMP_KERNEL uint64_t map_integers(Word *__restrict out, const Word *a, const Word *b, size_t count, uint64_t lowest,
+                                    Function function) {
+    uint64_t offsets = 0;
+    for (size_t i = 0; i < count; i++) {
+        const auto result = static_cast<uint64_t>(function(a[i].integer, b[i].integer));
+        out[i].integer = static_cast<int64_t>(result);
+        offsets |= result - lowest;
+    }
+    return offsets;
+}
+
+HLDUMP_KERNEL void wrap_each(Word *values, size_t count, uint64_t lowest, uint64_t mask) {
+    for (size_t i = 0; i < count; i++) {
+        values[i].integer = static_cast<int64_t>(((static_cast<uint64_t>(values[i].integer) - lowest) & mask) + lowest);
+    }
+}
+
+[[gnu::always_inline]] inline int64_t small_quotient(int64_t a, int64_t b) {
+    const double divisor = small_to_real(b);
+    const double quotient = std::floor(small_to_real(a) / std::abs(divisor));
+    return small_to_integer(divisor > 0 ? quotient : divisor < 0 ? -quotient : 0);
+}
+
+// Adding the bias makes a logical shift do, which AVX2 has.
+[[gnu::always_inline]] inline int64_t small_shifted_right(int64_t a, int64_t amount) {
+    constexpr uint64_t bias = uint64_t{1} << 40;
+    return static_cast<int64_t>(((static_cast<uint64_t>(a) + bias) >> amount) - (bias >> amount));
+}
+
+// Writes results that are yet to be fitted to their type. Nothing if the operation has no quick form.
+std::optional<uint64_t> map_small(const Operation &operation, Word *out) {
+    const Node &node = operation.node;
+    const Register &second = operation.in(node.operands.size() > 1 ? 1 : 0);
+    const auto lowest = static_cast<int64_t>(lowest_of(node.type)),
+               highest = static_cast<int64_t>(highest_of(node.type));
+    const auto map = [&](auto function) {
+        return map_integers(out, operation.in(0).plane(value_plane), second.plane(value_plane), operation.count, lowest,
+                            function);
+    };
+    const auto saturated = [=](int64_t value) { return std::min(std::max(value, lowest), highest); };
+    const int64_t fixed = second.is_ramp() && second.step == 0 ? second.base : -1;
+    const bool is_shift = fixed >= 0 && fixed < bits_of(node.type);
+    const bool is_power_of_two = fixed > 0 && (fixed & (fixed - 1)) == 0;
+    using I = int64_t;
+    switch (node.op) {
+    case Op::add:
+        return map([](I a, I b) { return a + b; });
+    case Op::sub:
+        return map([](I a, I b) { return a - b; });
+    case Op::mul:
+        if (node.type == Type::u32) {
+            return map([](I a, I b) { return uint64_t{static_cast<uint32_t>(a)} * static_cast<uint32_t>(b); });
+        }
+        return map([](I a, I b) { return I{static_cast<int32_t>(a)} * static_cast<int32_t>(b); });
+    case Op::div:
+        if (is_power_of_two) {
+            return map([shift = I{__builtin_ctzll(fixed)}](I a, I) { return small_shifted_right(a, shift); });
+        }
+        return map([](I a, I b) { return small_quotient(a, b); });
+    case Op::mod:
+        if (is_power_of_two) {
+            return map([=](I a, I) { return a & (fixed - 1); });
+        }
+        return map([](I a, I b) { return b == 0 ? 0 : a - b * small_quotient(a, b); });
+    case Op::min:
+        return map([](I a, I b) { return std::min(a, b); });
+    case Op::max:
+        return map([](I a, I b) { return std::max(a, b); });
+    case Op::abs:
+        return map([](I a, I) { return a < 0 ? -a : a; });
+    case Op::absd:
+        return map([](I a, I b) { return a < b ? b - a : a - b; });
+    case Op::eq:
+        return map([](I a, I b) { return I{a == b}; });
+    case Op::ne:
+        return map([](I a, I b) { return I{a != b}; });
+    case Op::lt:
+        return map([](I a, I b) { return I{a < b}; });
+    case Op::le:
+        return map([](I a, I b) { return I{a <= b}; });
+    case Op::logical_and:
+    case Op::bitwise_and:
+        return map([](I a, I b) { return a & b; });
+    case Op::logical_or:
+    case Op::bitwise_or:
+        return map([](I a, I b) { return a | b; });
+    case Op::bitwise_xor:
+        return map([](I a, I b) { return a ^ b; });
+    case Op::logical_not:
+    case Op::bitwise_not:
+        return map([=](I a, I) { return lowest + highest - a; });
+    case Op::cast:
+        return map([](I a, I) { return a; });
+    case Op::saturating_cast:
+        return map([=](I a, I) { return saturated(a); });
+    case Op::saturating_add:
+        return map([=](I a, I b) { return saturated(a + b); });
+    case Op::saturating_sub:
+        return map([=](I a, I b) { return saturated(a - b); });
+    case Op::halving_add:
+    case Op::rounding_halving_add:
+        return map([half = I{node.op != Op::halving_add}](I a, I b) { return small_shifted_right(a + b + half, 1); });
+    case Op::shift_left:
+        return is_shift ? std::optional(map([=](I a, I) { return static_cast<uint64_t>(a) << fixed; })) : std::nullopt;
+    case Op::shift_right:
+    case Op::rounding_shift_right:
+        if (is_shift) {
+            const I half = node.op == Op::shift_right ? 0 : I{1} << fixed >> 1;
+            return map([=](I a, I) { return small_shifted_right(a + half, fixed); });
+        }
+        return std::nullopt;
+    default:
+        return std::nullopt;
+    }
+}
+
+// The ramp that gives the operation's result in every lane, if there is one.
+std::optional<Lanes> ramp_result(const Node &node, const Lanes &a, const Lanes &b, int64_t last) {
+    // The operands are straight lines, so their ends tell how they compare throughout.
+    const int64_t first_gap = a.base - b.base, last_gap = first_gap + (a.step - b.step) * last;
+    const int64_t least = std::min(first_gap, last_gap), greatest = std::max(first_gap, last_gap);
+    const auto condition = [](bool always, bool never) {
+        return always || never ? std::optional(Lanes::ramp(always ? 1 : 0)) : std::nullopt;
+    };
+    switch (node.op) {
+    case Op::add:
+        return Lanes::ramp(a.base + b.base, a.step + b.step);
+    case Op::sub:
+        return Lanes::ramp(first_gap, a.step - b.step);
+    case Op::mul:
+        if (a.step == 0 || b.step == 0) {
+            return Lanes::ramp(a.base * b.base, a.base * b.step + a.step * b.base);
+        }
+        return std::nullopt;
+    case Op::div:
+        if (b.step == 0 && b.base > 0 && (a.step == 0 || a.step % b.base == 0)) {
+            return Lanes::ramp(static_cast<int64_t>(euclidean_quotient(a.base, b.base)), a.step / b.base);
+        }
+        return std::nullopt;
+    case Op::min:
+    case Op::max:
+        if (greatest <= 0 || least >= 0) {
+            const Lanes &chosen = (greatest <= 0) == (node.op == Op::min) ? a : b;
+            return Lanes::ramp(chosen.base, chosen.step);
+        }
+        return std::nullopt;
+    case Op::lt:
+        return condition(greatest < 0, least >= 0);
+    case Op::le:
+        return condition(greatest <= 0, least > 0);
+    default:
+        return std::nullopt;
+    }
+}
+
+bool is_coordinate(const Lanes &lanes, int64_t last) {
+    const auto is_small = [](int64_t value) { return value == static_cast<int32_t>(value); };
+    return lanes.is_ramp() && is_small(lanes.base) && is_small(lanes.step) && is_small(lanes.base + lanes.step * last);
+}
+
+} // namespace
+
+bool apply_to_ramps(const Node &node, Register *const *operands, Register &out, size_t count) {
+    const auto last = static_cast<int64_t>(count) - 1;
+    // Only int32 has ramps with a step, but a uniform uint64 would compare wrongly.
+    const bool is_test = node.type == Type::boolean && (node.op == Op::lt || node.op == Op::le);
+    if (node.operands.size() != 2 || !is_coordinate(*operands[0], last) || !is_coordinate(*operands[1], last) ||
+        (node.type != Type::i32 && !(is_test && (operands[0]->step | operands[1]->step) != 0))) {
+        return false;
+    }
+    const std::optional<Lanes> result = ramp_result(node, *operands[0], *operands[1], last);
+    if (!result || !is_coordinate(*result, last)) {
+        return false;
+    }
+    out.view(*result);
+    return true;
+}
+
+void apply_to_integers(const Operation &operation) {
+    const Node &node = operation.node;
+    const size_t count = operation.count;
+    Word *out = operation.start();
+    bool is_small = bits_of(node.type) <= 32 && operation.witness.mode != Mode::unwrapped, is_exact = true;
+    for (size_t i = 0; i < node.operands.size(); i++) {
+        is_small &= bits_of(operation.operand_node(i).type) <= 32;
+        is_exact &= operation.in(i).is_exact();
+    }
+    const std::optional<uint64_t> offsets = is_small ? map_small(operation, out) : std::nullopt;
+    const bool overflows = offsets && *offsets >> bits_of(node.type) != 0;
+    // Wrapping is quick, but a range or an overflow needs a closer look.
+    const bool wraps = overflows && is_exact && !must_not_overflow(node.type);
+    if (wraps) {
+        wrap_each(out, count, static_cast<uint64_t>(lowest_of(node.type)), (uint64_t{1} << bits_of(node.type)) - 1);
+        operation.witness.saw_wrap = true;
+    }
+    if (offsets && is_exact && (wraps || !overflows)) {
+        return;
+    }
+    const Word *spread_a = operation.in(0).plane(spread_plane);
+    const Word *spread_b = operation.in(node.operands.size() > 1 ? 1 : 0).plane(spread_plane);
+    for (size_t i = 0; i < count; i++) {
+        if (!offsets || (spread_a[i].integer | spread_b[i].integer) != 0 ||
+            (overflows && !fits(node.type, out[i].integer))) {
+            operation.out.put(i, integer_lane(operation, i), count);
+        }
+    }
+}
+
+} // namespace hldump::tool::interpreter

@@ -1,0 +1,147 @@
+#include "interpreter/kernels.h"
+
+namespace hldump::tool::interpreter {
+namespace {
+
+HLDUMP_KERNEL void keep_graver(Mark *__restrict marks, const Mark *__restrict others, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        marks[i] = std::max(marks[i], others[i]);
+    }
+}
+
+HLDUMP_KERNEL void round_each(Type type, Word *values, size_t count) {
+    if (type == Type::f32) {
+        for (size_t i = 0; i < count; i++) {
+            values[i].real = static_cast<float>(values[i].real);
+        }
+    } else if (type != Type::f64) {
+        for (size_t i = 0; i < count; i++) {
+            values[i].real = rounded_to(type, values[i].real);
+        }
+    }
+}
+
+// Whoever tests for NaN or Inf has dealt with it.
+void classify(const Operation &operation) {
+    Word *out = operation.start();
+    for (size_t i = 0; i < operation.count; i++) {
+        Cell cell = operation.in(0).cell(i);
+        const double value = cell.value.real;
+        const Op op = operation.node.op;
+        out[i].integer = op == Op::is_nan   ? std::isnan(value)
+                         : op == Op::is_inf ? std::isinf(value)
+                                            : std::isfinite(value);
+        if (!std::isfinite(value) && gravity_of(cell.mark) != Gravity::unknown && cell.mark != 0) {
+            // Whether a NaN outlives the operations between is up to the compiler.
+            const Node &tested = operation.operand_node(0);
+            const bool is_as_stored = gravity_of(cell.mark) == Gravity::inherited && !tested.traits.computed;
+            operation.out.editable_marks(operation.count)[i] =
+                is_as_stored ? 0 : with_gravity(cell.mark, Gravity::doubt);
+        } else if (!std::isfinite(cell.spread.real)) {
+            operation.raise(i, Gravity::doubt, Cause::wide_bound);
+        }
+    }
+}
+
+void check_promise(const Operation &operation) {
+    const Type type = operation.node.type;
+    operation.start();
+    for (size_t i = 0; i < operation.count; i++) {
+        Cell cell = operation.in(0).cell(i);
+        const auto is_below = [&](const Cell &a, const Cell &b) {
+            return is_real(type) ? a.value.real + a.spread.real < b.value.real - b.spread.real
+                                 : integer_range(type, a).high < integer_range(type, b).low;
+        };
+        cell.mark = operation.out.mark(i);
+        if (is_below(cell, operation.in(1).cell(i)) || is_below(operation.in(2).cell(i), cell)) {
+            cell.mark = operation.raised(cell.mark, i, Gravity::fault, Cause::out_of_range);
+        }
+        operation.out.put(i, cell, operation.count);
+    }
+}
+
+void dispatch(const Operation &operation) {
+    const Node &node = operation.node;
+    switch (node.op) {
+    case Op::select:
+    case Op::mux:
+    case Op::logical_and:
+    case Op::logical_or:
+        return choose(operation);
+    case Op::is_nan:
+    case Op::is_inf:
+    case Op::is_finite:
+        return classify(operation);
+    case Op::promise:
+        return check_promise(operation);
+    case Op::bitwise_and:
+    case Op::bitwise_or:
+        return node.type == Type::boolean ? choose(operation) : apply_to_integers(operation);
+    default:
+        break;
+    }
+    const bool from_real = is_real(operation.operand_node(0).type);
+    if (!from_real && !is_real(node.type)) {
+        apply_to_integers(operation);
+    } else if (node.op == Op::cast || node.op == Op::saturating_cast || node.op == Op::reinterpret) {
+        convert(operation);
+    } else if (is_real(node.type)) {
+        apply_to_reals(operation);
+    } else {
+        compare_reals(operation);
+    }
+}
+
+} // namespace
+
+Word *Operation::start() const {
+    Word *values = out.start();
+    for (size_t i = 0; i < node.operands.size(); i++) {
+        operands[i]->fill(count);
+        if (operands[i]->marks != nullptr) {
+            keep_graver(out.editable_marks(count), operands[i]->marks, count);
+        }
+    }
+    return values;
+}
+
+Mark Operation::raised(Mark mark, size_t lane, Gravity gravity, Cause cause) const {
+    // A nominal value is shown even if it is the outcome of a fault.
+    gravity = witness.mode == Mode::nominal && gravity > Gravity::unknown ? Gravity::doubt : gravity;
+    return is_meaningless(mark) || gravity_of(mark) >= gravity ? mark
+                                                               : following(mark, witness.mark(lane, gravity, cause));
+}
+
+void Operation::raise(size_t lane, Gravity gravity, Cause cause) const {
+    const Mark mark = raised(out.mark(lane), lane, gravity, cause);
+    out.editable_marks(count)[lane] = mark;
+}
+
+void apply(const Definition &definition, const Node &node, Register *const *operands, Register &out, size_t count,
+           Witness &witness) {
+    if (apply_to_ramps(node, operands, out, count)) {
+        return;
+    }
+    const bool is_uniform = std::all_of(operands, operands + node.operands.size(),
+                                        [](const Register *operand) { return operand->is_uniform(); });
+    count = is_uniform ? 1 : count;
+    dispatch({definition, node, operands, out, count, witness});
+    if (witness.mode == Mode::nominal && is_real(node.type)) {
+        out.planes[spread_plane] = out.planes[extra_plane] = nullptr;
+        round_each(node.type, out.editable(value_plane, out.form == Lanes::Form::varying ? count : out.filled),
+                   out.form == Lanes::Form::varying ? count : out.filled);
+    }
+    // A wrap that has reached a float can no longer cancel.
+    for (size_t i = 0; witness.mode == Mode::unwrapped && node.op == Op::cast && is_real(node.type) && i < count; i++) {
+        if (out.form == Lanes::Form::varying && gravity_of(out.mark(i)) == Gravity::wrapping) {
+            out.editable_marks(count)[i] = with_gravity(out.mark(i), Gravity::wrapped);
+        }
+    }
+    if (is_uniform) {
+        const double terms = out.terms;
+        out.set_uniform(node.type, out.cell(0));
+        out.terms = terms;
+    }
+}
+
+} // namespace hldump::tool::interpreter

@@ -1,0 +1,164 @@
+// The values of one node at a row of coordinates. Each is a range, since Halide may reassociate,
+// fuse and approximate floats, and an integer made from a float inherits the doubt.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#include "interpreter/doubts.h"
+#include "interpreter/types.h"
+
+namespace hldump::tool::interpreter {
+
+// Few enough that an operation's planes stay in the first-level cache.
+constexpr size_t max_lanes = 256;
+
+//          value        spread                    extra
+// float    the middle   the radius                what the sum of its terms' magnitudes exceeds its own by
+// integer  the least    how far above the most    how many times 2^64 to add, where nothing wraps
+enum Plane : size_t { value_plane, spread_plane, extra_plane, plane_count };
+
+struct IntegerRange {
+    Int128 low, high;
+};
+
+inline IntegerRange integer_range(Type type, const Cell &cell) {
+    const int64_t bits = cell.value.integer;
+    const Int128 in_word = type == Type::u64 ? Int128{static_cast<uint64_t>(bits)} : Int128{bits};
+    const UInt128 low = static_cast<UInt128>(in_word) + (static_cast<UInt128>(cell.extra.integer) << 64);
+    return {static_cast<Int128>(low), static_cast<Int128>(low + static_cast<uint64_t>(cell.spread.integer))};
+}
+
+inline Cell integer_cell(Type type, IntegerRange range, Mark mark) {
+    const auto low = static_cast<UInt128>(range.low);
+    Cell cell{{static_cast<int64_t>(low)}, {}, {}, mark};
+    cell.extra.integer = static_cast<int64_t>((low - static_cast<UInt128>(integer_range(type, cell).low)) >> 64);
+    cell.spread.integer = static_cast<int64_t>(std::min<UInt128>(static_cast<UInt128>(range.high) - low, UINT64_MAX));
+    return cell;
+}
+
+inline Cell real_cell(double value, double radius, double excess, Mark mark) {
+    Cell cell;
+    cell.value.real = value;
+    cell.spread.real = radius;
+    cell.extra.real = excess;
+    cell.mark = mark;
+    return cell;
+}
+
+// The smallest range that holds both, for a value that may be either.
+Cell either(Type type, const Cell &a, const Cell &b);
+
+// "3", "0.5", or "3 to 4" where rounding matters.
+std::string cell_text(Type type, const Cell &cell);
+
+// A view of up to max_lanes cells.
+struct Lanes {
+    enum class Form : uint8_t {
+        varying,
+        uniform, // the first lane stands for all
+        ramp,    // base + lane * step, exactly and with no mark
+    };
+
+    Form form = Form::ramp;
+    int64_t base = 0, step = 0;
+    size_t filled = 0; // how many lanes the planes hold, unless they are varying
+    // Null stands for zeros.
+    std::array<const Word *, plane_count> planes{};
+    const Mark *marks = nullptr;
+    // At most how many terms a compiler may take a float to be the sum of.
+    double terms = 1;
+
+    static Lanes ramp(int64_t base, int64_t step = 0) {
+        return {Form::ramp, base, step};
+    }
+
+    bool is_ramp() const {
+        return form == Form::ramp;
+    }
+    bool is_uniform() const {
+        return form == Form::uniform || (form == Form::ramp && step == 0);
+    }
+    bool is_exact() const {
+        return planes[spread_plane] == nullptr;
+    }
+
+    // The planes must be filled.
+    const Word *plane(size_t index) const {
+        static constexpr Word zeros[max_lanes] = {};
+        return planes[index] != nullptr ? planes[index] : zeros;
+    }
+
+    Mark mark(size_t lane) const {
+        return marks == nullptr ? 0 : marks[form == Form::varying ? lane : 0];
+    }
+
+    Cell cell(size_t lane) const {
+        if (form == Form::ramp) {
+            return {{base + static_cast<int64_t>(lane) * step}};
+        }
+        lane = form == Form::varying ? lane : 0;
+        return {planes[value_plane][lane], plane(spread_plane)[lane], plane(extra_plane)[lane], mark(lane)};
+    }
+};
+
+// Lanes with room of their own, though their planes may also point into a region that outlasts them.
+class Register : public Lanes {
+public:
+    // Leaves the room as it is, so that unused parts of it cost nothing.
+    Register() { // NOLINT(modernize-use-equals-default)
+    }
+    Register(const Register &) = delete;
+    Register &operator=(const Register &) = delete;
+
+    void view(const Lanes &lanes) {
+        static_cast<Lanes &>(*this) = lanes;
+    }
+
+    // Begins varying lanes that are exact and unmarked. Their values are still to be written.
+    Word *start() {
+        view({Form::varying});
+        return fresh(value_plane);
+    }
+
+    // A plane, every lane of which is still to be written.
+    Word *fresh(size_t index) {
+        planes[index] = room_[index];
+        return room_[index];
+    }
+    Mark *fresh_marks() {
+        marks = mark_room_;
+        return mark_room_;
+    }
+
+    // A plane that keeps what its first `count` lanes held.
+    Word *editable(size_t index, size_t count) {
+        if (planes[index] != room_[index]) {
+            std::memcpy(room_[index], plane(index), count * sizeof(Word));
+        }
+        return fresh(index);
+    }
+    Mark *editable_marks(size_t count);
+
+    // Replaces one of `count` varying lanes.
+    void put(size_t lane, const Cell &cell, size_t count);
+    void set_uniform(Type type, const Cell &cell);
+    // Keeps no pointer into `from`.
+    void copy(const Lanes &from, size_t count);
+
+    // Makes the planes hold `count` lanes, whatever the form.
+    void fill(size_t count) {
+        if (form != Form::varying && filled < count) {
+            spell_out(count);
+        }
+    }
+
+private:
+    void spell_out(size_t count);
+
+    alignas(64) Word room_[plane_count][max_lanes];
+    Mark mark_room_[max_lanes];
+};
+
+} // namespace hldump::tool::interpreter

@@ -1,0 +1,39 @@
+// Some nodes of a definition as a straight line of steps, with the registers to run them in.
+#pragma once
+
+#include <memory>
+
+#include "interpreter/lanes.h"
+
+namespace hldump::tool::interpreter {
+
+struct Step {
+    NodeId id;
+    const Node *node;
+    std::vector<Register *> operands;
+    Register *out;
+};
+
+class Machine {
+public:
+    // A register is reused once its value is dead, but those of `roots` last. Throws TooCostly.
+    Machine(const Algorithm &algorithm, FuncId func, size_t definition, const std::vector<NodeId> &roots);
+
+    const FuncId func;
+    const uint32_t index; // of the definition
+    const Definition &definition;
+
+    // Steps whose values are the same in every row, and need running only once in each `generation`.
+    std::vector<Step> prologue, body;
+    uint64_t generation = 0;
+    std::vector<Register *> results; // one for each root
+
+    // The register of a root, or null.
+    const Register *result_for(NodeId id) const;
+
+private:
+    std::vector<NodeId> roots_;
+    std::vector<std::unique_ptr<Register>> registers_;
+};
+
+} // namespace hldump::tool::interpreter

@@ -1,0 +1,296 @@
+// Reads docs/algorithm-format.md. Whatever passes here, the evaluator takes on trust.
+#include <algorithm>
+#include <charconv>
+#include <map>
+
+#include <nlohmann/json.hpp>
+
+#include "core/box.h"
+#include "core/error.h"
+#include "interpreter/expand.h"
+#include "interpreter/study.h"
+#include "interpreter/types.h"
+
+namespace hldump::tool::interpreter {
+namespace {
+
+using Document = nlohmann::json;
+using List = Document::array_t;
+
+constexpr size_t max_funcs = 20'000, max_nodes = 2'000'000, max_rvars = 32;
+constexpr size_t max_text_size = size_t{64} << 20;
+
+const List &list_in(const Document &value) {
+    return value.get_ref<const List &>();
+}
+
+const std::string &text_in(const Document &value) {
+    return value.get_ref<const std::string &>();
+}
+
+uint32_t number_below(const Document &value, size_t limit, const char *what) {
+    if (!value.is_number_unsigned() || value.get<uint64_t>() >= limit) {
+        fail("{} is out of range", what);
+    }
+    return value.get<uint32_t>();
+}
+
+// A pointer's value is never known, so any type will do for it.
+Type type_in(const Document &value) {
+    const std::optional<Type> type = text_in(value) == "handle" ? Type::u64 : type_named(text_in(value));
+    if (!type) {
+        fail("there is no type {}", text_in(value));
+    }
+    return *type;
+}
+
+template<typename T>
+T number_in(const std::string &text) {
+    T value{};
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+    if (error != std::errc() || end != text.data() + text.size()) {
+        fail("'{}' is not a constant of its type", text);
+    }
+    return value;
+}
+
+Scalar constant_in(Type type, const std::string &text) {
+    if (is_real(type)) {
+        return round_to_float(type, number_in<double>(text));
+    }
+    const Int128 value = is_signed(type) ? Int128{number_in<int64_t>(text)} : Int128{number_in<uint64_t>(text)};
+    if (!fits(type, value)) {
+        fail("{} does not fit {}", text, name_of(type));
+    }
+    return integer_scalar(type, value);
+}
+
+bool suits_signature(const Node &node, const std::vector<Type> &types) {
+    const auto all_from = [&](size_t first, Type type) {
+        return std::all_of(types.begin() + first, types.end(), [&](Type other) { return other == type; });
+    };
+    switch (facts_of(node.op).signature) {
+    case Signature::alike:
+        return all_from(0, node.type);
+    case Signature::reals:
+        return is_real(node.type) && all_from(0, node.type);
+    case Signature::integers:
+        return !is_real(node.type) && std::none_of(types.begin(), types.end(), is_real);
+    case Signature::magnitude:
+        return all_from(0, is_real(node.type) || is_real(types[0]) ? node.type : types[0]);
+    case Signature::comparison:
+        return node.type == Type::boolean && all_from(0, types[0]);
+    case Signature::logic:
+        return node.type == Type::boolean && all_from(0, Type::boolean);
+    case Signature::classification:
+        return node.type == Type::boolean && is_real(types[0]);
+    case Signature::choice:
+        return types.size() >= 2 && all_from(1, node.type) &&
+               (node.op == Op::mux ? !is_real(types[0]) : types[0] == Type::boolean);
+    case Signature::any:
+        break;
+    }
+    switch (node.op) {
+    case Op::read:
+    case Op::input:
+        return types.size() <= max_rank && all_from(0, Type::i32);
+    case Op::var:
+        return node.type == Type::i32;
+    case Op::lerp:
+        return types[0] == node.type && types[1] == node.type && !is_signed(types[2]) && !is_wide_integer(node.type);
+    case Op::reinterpret:
+        return bits_of(types[0]) == bits_of(node.type);
+    default:
+        return true;
+    }
+}
+
+class Parser {
+public:
+    Algorithm parse(const Document &document) {
+        if (document.at("version") != 1) {
+            fail("its version is not 1; read it with a newer hldump");
+        }
+        const List &funcs = list_in(document.at("funcs"));
+        if (funcs.size() > max_funcs) {
+            fail("it has more than {} Funcs", max_funcs);
+        }
+        for (const Document &entry : funcs) {
+            with_context(text_in(entry.at("name")), [&] { parse_func(entry); });
+        }
+        return std::move(algorithm_);
+    }
+
+private:
+    void parse_func(const Document &entry) {
+        const auto id = static_cast<FuncId>(algorithm_.funcs.size());
+        Func &func = algorithm_.funcs.emplace_back();
+        func.name = text_in(entry.at("name"));
+        if (!ids_.emplace(func.name, id).second) {
+            fail("two Funcs have this name");
+        }
+        for (const Document &arg : list_in(entry.at("args"))) {
+            func.args.push_back(text_in(arg));
+        }
+        bool holds_pointers = false;
+        for (const Document &type : list_in(entry.at("types"))) {
+            func.types.push_back(type_in(type));
+            holds_pointers |= type == "handle";
+        }
+        if (func.types.empty()) {
+            fail("it has no type");
+        }
+        func.schedule = entry.value("schedule", "");
+        func.extern_source = entry.value("source", "");
+        func.wraps = entry.value("wraps", "");
+        func.output = entry.value("output", false);
+        func.inlined = entry.value("inlined", false);
+        func.may_slide = entry.value("may_slide", false);
+        if (entry.contains("extern")) {
+            parse_extern(entry.at("extern"), func);
+        } else if (!holds_pointers && func.rank() <= max_rank) {
+            for (const Document &definition : list_in(entry.at("definitions"))) {
+                func.definitions.push_back(parse_definition(definition, func));
+            }
+        }
+        study_func(algorithm_, id);
+    }
+
+    void parse_extern(const Document &entry, Func &func) const {
+        func.extern_name = text_in(entry.at("name"));
+        for (const Document &producer : list_in(entry.at("funcs"))) {
+            func.producers.push_back(id_of(text_in(producer)));
+            if (text_in(producer) == func.name) {
+                fail("it is its own argument");
+            }
+        }
+        for (const Document &input : list_in(entry.at("inputs"))) {
+            func.inputs.push_back(text_in(input));
+        }
+    }
+
+    FuncId id_of(const std::string &name) const {
+        const auto found = ids_.find(name);
+        if (found == ids_.end()) {
+            fail("it reads {}, which is not among the Funcs before it", name);
+        }
+        return found->second;
+    }
+
+    Definition parse_definition(const Document &entry, const Func &func) {
+        Definition definition;
+        static const Document none = List();
+        const List &rdom = list_in(entry.contains("rdom") ? entry.at("rdom") : none);
+        const List &nodes = list_in(entry.at("nodes"));
+        node_count_ += nodes.size();
+        if (node_count_ > max_nodes || rdom.size() > max_rvars) {
+            fail("it is past the limit of {} nodes, or of {} dimensions in an RDom", max_nodes, max_rvars);
+        }
+        variables_ = func.args;
+        for (const Document &rvar : rdom) {
+            variables_.push_back(text_in(rvar.at(0)));
+        }
+        positions_.clear();
+        for (const Document &node : nodes) {
+            positions_.push_back(append_expanded(definition, parse_node(node, definition)));
+        }
+        const auto typed = [&](const Document &position, Type type) {
+            const NodeId id = node_in(position);
+            if (definition.nodes[id].type != type) {
+                fail("it has a {} where it needs a {}", name_of(definition.nodes[id].type), name_of(type));
+            }
+            return id;
+        };
+        for (const Document &rvar : rdom) {
+            definition.rdom.push_back(
+                {text_in(rvar.at(0)), typed(rvar.at(1), Type::i32), typed(rvar.at(2), Type::i32)});
+        }
+        if (entry.contains("where")) {
+            definition.where = typed(entry.at("where"), Type::boolean);
+        }
+        for (const Document &fields : list_in(entry.at("stores"))) {
+            const List &at = list_in(fields.at("at")), &values = list_in(fields.at("values"));
+            if (at.size() != func.rank() || values.size() != func.types.size()) {
+                fail("a store has the wrong number of coordinates or values");
+            }
+            Store &store = definition.stores.emplace_back();
+            for (const Document &index : at) {
+                store.at.push_back(typed(index, Type::i32));
+            }
+            for (const Document &value : values) {
+                store.values.push_back(typed(value, func.types[store.values.size()]));
+            }
+        }
+        if (definition.stores.empty()) {
+            fail("a definition stores nothing");
+        }
+        definition.schedule = entry.value("schedule", "");
+        definition.source = entry.value("source", "");
+        definition.races = entry.value("races", false);
+        return definition;
+    }
+
+    NodeId node_in(const Document &position) const {
+        return positions_[number_below(position, positions_.size(), "a node's position")];
+    }
+
+    Node parse_node(const Document &fields, const Definition &definition) const {
+        Node node;
+        const std::optional<Op> op = op_named(text_in(fields.at(0)));
+        node.op = op.value_or(Op::unknown);
+        node.type = type_in(fields.at(1));
+        node.name = text_in(fields.at(op && fields.size() > 3 ? 3 : 0));
+        std::vector<Type> types;
+        for (const Document &operand : list_in(fields.at(2))) {
+            node.operands.push_back(node_in(operand));
+            types.push_back(definition.nodes[node.operands.back()].type);
+        }
+        const OpFacts &facts = facts_of(node.op);
+        if ((facts.operands >= 0 && types.size() != static_cast<size_t>(facts.operands)) ||
+            !suits_signature(node, types)) {
+            fail("the operands of {} do not suit it", facts.name);
+        }
+        if (node.op == Op::constant) {
+            node.value = constant_in(node.type, node.name);
+        } else if (node.op == Op::var) {
+            node.number = std::find(variables_.begin(), variables_.end(), node.name) - variables_.begin();
+            if (node.number == variables_.size()) {
+                fail("it has no variable {}", node.name);
+            }
+        } else if (node.op == Op::min_of || node.op == Op::extent_of || node.op == Op::stride_of) {
+            node.number = number_below(fields.at(4), UINT32_MAX, "a dimension");
+        } else if (node.op == Op::read) {
+            node.func = id_of(node.name);
+            const Func &producer = algorithm_.funcs[node.func];
+            node.number = number_below(fields.at(4), producer.types.size(), "a Tuple's element");
+            if (types.size() != producer.rank() || node.type != producer.types[node.number]) {
+                fail("it reads {} with the wrong rank or type", node.name);
+            }
+        }
+        return node;
+    }
+
+    Algorithm algorithm_;
+    std::map<std::string, FuncId> ids_;
+    size_t node_count_ = 0;
+    // Of the definition that is being read.
+    std::vector<std::string> variables_;
+    std::vector<NodeId> positions_;
+};
+
+} // namespace
+
+Algorithm parse_algorithm(std::string_view json) {
+    return with_context("the capture's algorithm cannot be used", [&] {
+        if (json.size() > max_text_size) {
+            fail("it is longer than {} MiB", max_text_size >> 20);
+        }
+        try {
+            return Parser().parse(Document::parse(json));
+        } catch (const Document::exception &error) {
+            fail("{}", error.what());
+        }
+    });
+}
+
+} // namespace hldump::tool::interpreter

@@ -1,0 +1,259 @@
+// How the evaluator gets the values of a producer: from its records, from a region that the plan
+// holds, or by computing them there and then.
+#include "interpreter/evaluator.h"
+#include "interpreter/real_math.h"
+#include "interpreter/records.h"
+
+namespace hldump::tool::interpreter {
+namespace {
+
+void follow_with(Register &out, size_t lane, size_t count, Mark mark) {
+    Mark &own = out.editable_marks(count)[lane];
+    own = following(own, mark);
+}
+
+Box box_around(Register *const *index, size_t rank, size_t begin, size_t end) {
+    Box box(rank);
+    for (size_t d = 0; d < rank; d++) {
+        int64_t low = INT32_MAX, high = INT32_MIN;
+        for (size_t lane = begin; lane < end; lane++) {
+            const int64_t value = std::clamp<int64_t>(index[d]->cell(lane).value.integer, INT32_MIN, INT32_MAX);
+            low = std::min(low, value);
+            high = std::max(high, value);
+        }
+        box[d] = {low, high - low + 1};
+    }
+    return box;
+}
+
+} // namespace
+
+void Evaluator::mark_all(Register &out, size_t count, Gravity gravity, Cause cause) {
+    for (size_t lane = 0; lane < count; lane++) {
+        follow_with(out, lane, count, mark(lane, gravity, cause));
+    }
+}
+
+void Evaluator::read(const Node &node, Register *const *index, size_t count, Register &out) {
+    const size_t rank = node.operands.size();
+    bool is_uniform = true, is_plain = true;
+    for (size_t d = 0; d < rank; d++) {
+        is_uniform &= index[d]->is_uniform();
+        is_plain &= index[d]->is_exact() && index[d]->marks == nullptr;
+    }
+    count = is_uniform ? 1 : count;
+    fetch(node, index, count, out);
+    if (!is_plain || out.marks != nullptr) {
+        out.fill(count);
+        out.form = Lanes::Form::varying;
+    }
+    for (size_t lane = 0; !is_plain && lane < count; lane++) {
+        Mark index_mark = 0;
+        bool is_exact = true;
+        for (size_t d = 0; d < rank; d++) {
+            const Cell cell = index[d]->cell(lane);
+            index_mark = std::max(index_mark, cell.mark);
+            is_exact &= cell.spread.integer == 0;
+        }
+        if (!is_exact && !is_meaningless(index_mark)) {
+            read_each_place(node, index, lane, count, out);
+        }
+        if (index_mark != 0) {
+            Mark &own = out.editable_marks(count)[lane];
+            own = following(std::max(index_mark, with_gravity(index_mark, Gravity::wrapped)), own);
+        }
+    }
+    // Only an undef in the Expr itself skips a store. One that was left in memory is just unknown.
+    if (out.marks != nullptr && node.op == Op::read && !run.func(node.func).inlined) {
+        Mark *marks = out.editable_marks(count);
+        for (size_t lane = 0; lane < count; lane++) {
+            const bool is_undef =
+                gravity_of(marks[lane]) == Gravity::fault && events.site_of(marks[lane]).cause == Cause::undef;
+            marks[lane] = is_undef ? perhaps(marks[lane]) : marks[lane];
+        }
+    }
+    if (is_uniform) {
+        const double terms = out.terms;
+        out.set_uniform(node.type, out.cell(0));
+        out.terms = terms;
+    }
+}
+
+// Rounding has left the lane's index open, so its value is any of those that it could reach.
+void Evaluator::read_each_place(const Node &node, Register *const *index, size_t lane, size_t count, Register &out) {
+    constexpr uint64_t max_places = 64;
+    const size_t rank = node.operands.size();
+    uint64_t places = 1;
+    for (size_t d = 0; d < rank && places <= max_places; d++) {
+        places *= std::min<uint64_t>(index[d]->cell(lane).spread.integer, max_places) + 1;
+    }
+    if (places > max_places) {
+        return out.put(lane, {{}, {}, {}, mark(lane, Gravity::unknown, Cause::uncertain_index)}, count);
+    }
+    const Scratch tried(*this, rank + 1);
+    for (size_t d = 0, period = 1; d < rank; d++) {
+        const Cell cell = index[d]->cell(lane);
+        const uint64_t choices = cell.spread.integer + 1;
+        Word *values = tried[d].start();
+        for (size_t i = 0; i < places; i++) {
+            values[i].integer = static_cast<int64_t>(cell.value.integer + i / period % choices);
+        }
+        period *= choices;
+    }
+    const Temporarily at_lane(position_.lane, std::optional(lane));
+    fetch(node, tried.get(), places, tried[rank]);
+    Cell any = tried[rank].cell(0);
+    for (size_t i = 1; i < places; i++) {
+        any = either(node.type, any, tried[rank].cell(i));
+    }
+    out.put(lane, any, count);
+}
+
+void Evaluator::fetch(const Node &node, Register *const *index, size_t count, Register &out) {
+    if (node.op == Op::read && node.func == position_.machine->func) {
+        return fetch_own(node, index, count, out);
+    }
+    if (const Source *source = run.source_of(node)) {
+        return fetch_recorded(node, *source, index, count, out);
+    }
+    if (node.op != Op::read || run.func(node.func).definitions.empty()) {
+        std::fill_n(out.start(), count, Word{});
+        return mark_all(out, count, Gravity::unknown, Cause::not_recorded);
+    }
+    if (const auto held = scope_->held.find(node.func); held != scope_->held.end()) {
+        const Region &region = held->second[node.number];
+        if (const Places places(region.box(), region.strides(), index, count); !places.any_outside) {
+            return region.read(places, count, out);
+        }
+    }
+    call(node, index, count, out);
+}
+
+void Evaluator::fetch_own(const Node &node, Register *const *index, size_t count, Register &out) {
+    const Definition &definition = position_.machine->definition;
+    const Regions &state = scope_->held.at(node.func);
+    const Region &region = state[node.number];
+    const Places places(region.box(), region.strides(), index, count);
+    region.read(places, count, out);
+    if (state.size() > 1 || definition.stores.size() > 1) {
+        // One write must not change what the next is about to write.
+        out.copy(Lanes(out), count);
+    }
+    if (!definition.in_place) {
+        // A scan's values are each rounded and stored before the next uses them.
+        out.terms = 1;
+        out.planes[extra_plane] = is_real(node.type) ? nullptr : out.planes[extra_plane];
+    }
+    for (size_t lane = 0; places.any_outside && lane < count; lane++) {
+        if (places.is_outside(lane)) {
+            out.put(lane, {{}, {}, {}, mark(lane, Gravity::unknown, Cause::out_of_range)}, count);
+        }
+    }
+}
+
+void Evaluator::fetch_recorded(const Node &node, const Source &source, Register *const *index, size_t count,
+                               Register &out) {
+    std::shared_ptr<const std::vector<Piece>> &pieces = pieces_[&source];
+    pieces = pieces != nullptr ? pieces : run.pieces(source);
+    const bool last_only = mode == Mode::nominal;
+    Absences absences;
+    if (pieces->empty()) {
+        std::fill_n(out.start(), count, Word{});
+        absences.missing.set() >>= max_lanes - count;
+    } else {
+        absences = read_records(pieces->front(), index, count, last_only, out);
+    }
+    for (size_t i = 1; i < pieces->size() && absences.missing.any(); i++) {
+        const Scratch other(*this, 1);
+        const Absences there = read_records((*pieces)[i], index, count, last_only, other[0]);
+        for (size_t lane = 0; lane < count; lane++) {
+            if (absences.missing[lane] && !there.missing[lane]) {
+                out.put(lane, other[0].cell(lane), count);
+            }
+        }
+        absences = {absences.missing & there.missing, absences.non_finite | there.non_finite};
+    }
+    for (size_t lane = 0; absences.non_finite.any() && lane < count; lane++) {
+        if (absences.non_finite[lane]) {
+            // An infinite argument may be a limit that does no harm.
+            const bool is_limit = node.op != Op::read && std::isinf(out.cell(lane).value.real);
+            const Gravity gravity = is_limit ? Gravity::excuse : last_only ? Gravity::doubt : Gravity::inherited;
+            follow_with(out, lane, count, mark(lane, gravity, Cause::non_finite_operand));
+        }
+    }
+
+    if (absences.missing.none()) {
+        return;
+    }
+    // A gap may be only in the capture. If so, the stored value agrees with the one computed here.
+    const bool can_fill = node.op == Op::read && !run.func(node.func).definitions.empty();
+    const Scratch filled(*this, 1);
+    saw_gap |= can_fill;
+    if (can_fill && fills_gaps) {
+        call(node, index, count, filled[0]);
+    }
+    const bool is_sure = run.recording.finished && !last_only;
+    for (size_t lane = 0; lane < count; lane++) {
+        if (!absences.missing[lane]) {
+            continue;
+        }
+        Cell cell = can_fill && fills_gaps ? filled[0].cell(lane) : Cell{};
+        if (node.op == Op::read && !(can_fill && fills_gaps)) {
+            cell.mark = mark(lane, Gravity::unknown, Cause::not_recorded);
+        } else if (node.op != Op::read) {
+            cell.mark = mark(lane, last_only ? Gravity::unknown : Gravity::fault, Cause::out_of_range);
+        } else if (!last_only) {
+            cell.mark = following(cell.mark, is_sure ? mark(lane, Gravity::excuse, Cause::out_of_range)
+                                                     : mark(lane, Gravity::doubt, Cause::not_recorded));
+        }
+        out.put(lane, cell, count);
+    }
+}
+
+void Evaluator::call(const Node &node, Register *const *index, size_t count, Register &out) {
+    if (scope_->direct.count(node.func) == 0 && !is_cheap(run, node.func)) {
+        return call_by_region(node, index, count, out);
+    }
+    Machine *&callee = callees_[&node];
+    if (callee == nullptr) {
+        callee = &machine_for(node.func, 0, {run.func(node.func).definitions[0].stores[0].values[node.number]});
+    }
+    std::vector<Lanes> variables;
+    variables.reserve(node.operands.size());
+    for (size_t d = 0; d < node.operands.size(); d++) {
+        variables.push_back(*index[d]);
+    }
+    execute(*callee, variables.data(), count);
+    out.copy(*callee->results[0], count);
+    out.terms = std::min(out.terms, max_carried_terms);
+}
+
+// Computes one region for all the lanes if they lie close together, and otherwise one for each.
+void Evaluator::call_by_region(const Node &node, Register *const *index, size_t count, Register &out) {
+    const Func &func = run.func(node.func);
+    const Box whole = box_around(index, func.rank(), 0, count);
+    Box free = whole;
+    for (size_t d = 0; d < free.size(); d++) {
+        free[d].extent = func.is_free(d) ? free[d].extent : 1;
+    }
+    const bool are_close = volume_of(free) <= 16 * static_cast<double>(count) && volume_of(whole) <= 0x1p20;
+    out.start();
+    for (size_t lane = 0; lane < count; lane++) {
+        const Box point = box_around(index, func.rank(), lane, lane + 1);
+        const Region &region = region_with(node, are_close ? whole : point);
+        out.put(lane, region.cell(region.offset_of(mins_of(point))), count);
+        out.terms = std::max(out.terms, region.terms);
+    }
+}
+
+const Region &Evaluator::region_with(const Node &node, const Box &box) {
+    Regions &latest = latest_[node.func];
+    if (latest.empty() || intersection(box, latest[0].box()) != box) {
+        const Plan plan = plan_for(run, node.func, box, run.func(node.func).definitions.size());
+        work_ += 1000 * static_cast<double>(plan.tasks.size() + plan.direct.size());
+        carry_out(plan, [&](const Task &task) { latest = compute_regions(task); });
+    }
+    return latest[node.number];
+}
+
+} // namespace hldump::tool::interpreter

@@ -1,0 +1,71 @@
+// Float arithmetic on a value and a radius that covers whatever order a compiler picks.
+//
+// A sum of k terms, in any order, is off by at most (k - 1) roundings of the sum of the terms'
+// magnitudes. So a value carries that magnitude and k, and adding sums of j and k terms charges the
+// first one's magnitude k more roundings and the second one's j more.
+#pragma once
+
+#include "interpreter/lanes.h"
+
+namespace hldump::tool::interpreter {
+
+struct Real {
+    double value, radius, magnitude;
+};
+
+[[gnu::always_inline]] inline Real real_of(Word value, Word radius, Word excess) {
+    return {value.real, radius.real, std::abs(value.real) + excess.real};
+}
+
+// std::min and std::max take references, which keep a loop from vectorizing.
+[[gnu::always_inline]] inline double lesser(double a, double b) {
+    return b < a ? b : a;
+}
+
+[[gnu::always_inline]] inline double greater(double a, double b) {
+    return b > a ? b : a;
+}
+
+struct Rounding {
+    double unit, tiny, largest;
+    double exact_below; // a multiple of the node's grain needs no rounding below this
+
+    explicit Rounding(const Node &node) : Rounding(precision_of(node.type), node.traits.grain) {
+    }
+    Rounding(Precision precision, double grain)
+        : unit(precision.unit), tiny(precision.tiny), largest(precision.largest),
+          exact_below(precision.integers * grain) {
+    }
+
+    // The error of a result of this magnitude, given the sum of what is rounded on the way.
+    [[gnu::always_inline]] double error(double magnitude, double rounded) const {
+        const double bound = unit * rounded + lesser(magnitude, tiny);
+        return magnitude < exact_below ? 0 : bound;
+    }
+
+    [[gnu::always_inline]] bool is_plain(const Real &real) const {
+        return real.magnitude + real.radius <= largest;
+    }
+};
+
+[[gnu::always_inline]] inline Real sum_of(const Real &a, double a_terms, const Real &b, double b_terms,
+                                          const Rounding &rounding) {
+    const double magnitude = a.magnitude + b.magnitude;
+    return {a.value + b.value,
+            a.radius + b.radius + rounding.error(magnitude, b_terms * a.magnitude + a_terms * b.magnitude), magnitude};
+}
+
+// The other operand counts only as far as its range reaches past the chosen one.
+template<bool IsMax>
+[[gnu::always_inline]] inline Real extreme_of(const Real &a, const Real &b) {
+    const bool takes_a = IsMax ? a.value > b.value : a.value < b.value;
+    const double reach = (takes_a ? b.radius : a.radius) - std::abs(a.value - b.value);
+    return {takes_a ? a.value : b.value, greater(takes_a ? a.radius : b.radius, reach),
+            takes_a ? a.magnitude : b.magnitude};
+}
+
+// Compilers do not merge sums through more products or Funcs than this allows for. Without a cap,
+// a chain of stencils would count as exponentially many terms.
+constexpr double max_carried_terms = 16;
+
+} // namespace hldump::tool::interpreter

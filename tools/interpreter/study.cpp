@@ -1,0 +1,176 @@
+#include "interpreter/study.h"
+
+#include <algorithm>
+
+#include "core/error.h"
+#include "interpreter/types.h"
+
+namespace hldump::tool::interpreter {
+namespace {
+
+double grain_of_constant(double value) {
+    if (value == 0 || !std::isfinite(value)) {
+        return value == 0 ? 0x1p60 : 0;
+    }
+    int exponent = 0;
+    const auto significand = static_cast<uint64_t>(std::ldexp(std::frexp(std::abs(value), &exponent), 53));
+    return std::ldexp(1, exponent - 53 + __builtin_ctzll(significand));
+}
+
+// The traits that a float takes from its operands.
+void study_real(const Definition &definition, Node &node) {
+    const auto operand = [&](size_t i) -> const Node & { return definition.nodes[node.operands[i]]; };
+    Traits &traits = node.traits;
+    const auto inherit_from = [&](size_t first) {
+        traits.grain = operand(first).traits.grain;
+        for (size_t i = first; i < node.operands.size(); i++) {
+            traits.grain = std::min(traits.grain, operand(i).traits.grain);
+            traits.computed |= operand(i).traits.computed;
+            traits.shifted |= operand(i).traits.shifted;
+        }
+    };
+    switch (node.op) {
+    case Op::constant:
+        traits.grain = grain_of_constant(node.value.to_double());
+        break;
+    case Op::add:
+    case Op::sub:
+        inherit_from(0);
+        traits.computed = true;
+        traits.shifted |= operand(0).traits.foldable || operand(1).traits.foldable;
+        break;
+    case Op::mul:
+    case Op::div: {
+        const Traits &a = operand(0).traits, &b = operand(1).traits;
+        const bool by_power_of_two = operand(1).op == Op::constant && std::abs(operand(1).value.to_double()) == b.grain;
+        traits.grain = node.op == Op::mul ? a.grain * b.grain : by_power_of_two && b.grain > 0 ? a.grain / b.grain : 0;
+        traits.computed = true;
+        traits.shifted = (a.shifted && b.foldable) || (b.shifted && a.foldable);
+        break;
+    }
+    case Op::min:
+    case Op::max:
+    case Op::abs:
+    case Op::promise:
+        inherit_from(0);
+        break;
+    case Op::select:
+    case Op::mux:
+        inherit_from(1);
+        break;
+    case Op::cast:
+        traits.grain = is_real(operand(0).type) ? operand(0).traits.grain : 1;
+        break;
+    case Op::floor:
+    case Op::ceil:
+    case Op::round:
+    case Op::trunc:
+        traits.grain = 1;
+        break;
+    default:
+        break;
+    }
+    traits.grain = traits.grain < precision_of(node.type).tiny ? 0 : std::min(traits.grain, 0x1p60);
+}
+
+void study_node(const Algorithm &algorithm, FuncId id, const Definition &definition, Node &node) {
+    Traits &traits = node.traits;
+    if (node.same_as) {
+        traits = definition.nodes[*node.same_as].traits;
+        return;
+    }
+    const bool is_read = node.op == Op::read || node.op == Op::input;
+    traits.foldable = !is_read;
+    if (node.op == Op::read && algorithm.funcs[node.func].inlined && node.func != id) {
+        const Definition &inlined = algorithm.funcs[node.func].definitions[0];
+        traits = inlined.nodes[inlined.stores[0].values[node.number]].traits;
+    }
+    traits.varies = is_read || node.op == Op::var;
+    traits.reads_self = node.op == Op::read && node.func == id;
+    for (const NodeId operand : node.operands) {
+        const Traits &known = definition.nodes[operand].traits;
+        traits.varies |= known.varies;
+        traits.reads_self |= known.reads_self;
+        traits.foldable &= known.foldable;
+    }
+    if (is_real(node.type)) {
+        study_real(definition, node);
+    }
+}
+
+void find_pure_dimensions(const Func &func, FuncId id, Definition &definition) {
+    definition.pure.assign(func.rank(), true);
+    const auto meet = [&](const std::vector<NodeId> &coordinate) {
+        for (size_t d = 0; d < func.rank(); d++) {
+            const Node &index = definition.nodes[coordinate[d]];
+            definition.pure[d] = definition.pure[d] && index.op == Op::var && index.number == d;
+        }
+    };
+    for (const Store &store : definition.stores) {
+        meet(store.at);
+    }
+    for (const Node &node : definition.nodes) {
+        if (node.op == Op::read && node.func == id) {
+            meet(node.operands);
+            definition.reads_self = true;
+            definition.in_place &= definition.stores.size() == 1 && node.operands == definition.stores[0].at;
+        }
+    }
+    for (const Node &node : definition.nodes) {
+        if (node.op == Op::var && node.number < func.rank() && !definition.pure[node.number]) {
+            fail("the pure variable {} is not in its own place throughout", node.name);
+        }
+    }
+}
+
+void require_fixed_bounds(const Definition &definition) {
+    std::vector<bool> moves;
+    for (const Node &node : definition.nodes) {
+        moves.push_back(node.op == Op::var || node.op == Op::read ||
+                        std::any_of(node.operands.begin(), node.operands.end(), [&](NodeId id) { return moves[id]; }));
+    }
+    for (const RVar &rvar : definition.rdom) {
+        if (moves[rvar.min] || moves[rvar.extent]) {
+            fail("the bounds of {} depend on a variable or a Func", rvar.name);
+        }
+    }
+}
+
+template<typename T>
+void sort_uniquely(std::vector<T> &items) {
+    std::sort(items.begin(), items.end());
+    items.erase(std::unique(items.begin(), items.end()), items.end());
+}
+
+} // namespace
+
+void study_func(Algorithm &algorithm, FuncId id) {
+    Func &func = algorithm.funcs[id];
+    func.inlined &= func.is_pure();
+    for (Definition &definition : func.definitions) {
+        for (Node &node : definition.nodes) {
+            study_node(algorithm, id, definition, node);
+            if (node.op == Op::read && node.func != id) {
+                func.producers.push_back(node.func);
+            } else if (node.op == Op::input) {
+                func.inputs.push_back(node.name);
+            }
+        }
+        find_pure_dimensions(func, id, definition);
+        require_fixed_bounds(definition);
+    }
+    if (!func.definitions.empty()) {
+        const Definition &first = func.definitions[0];
+        if (first.reads_self || !first.rdom.empty() || first.where || first.stores.size() != 1 ||
+            std::count(first.pure.begin(), first.pure.end(), false) != 0) {
+            fail("its first definition is not pure");
+        }
+    }
+    sort_uniquely(func.producers);
+    sort_uniquely(func.inputs);
+    for (const FuncId producer : func.producers) {
+        algorithm.funcs[producer].consumers.push_back(id);
+    }
+}
+
+} // namespace hldump::tool::interpreter
