@@ -11,20 +11,26 @@ namespace hldump::tool {
 class Terminal {
 public:
     explicit Terminal(bool wants_json);
+    virtual ~Terminal() = default;
 
     // Goes to standard error at once, and into the JSON later.
-    void warn(const std::string &warning);
+    virtual void warn(const std::string &warning);
     // Also prints {"error": ...} where JSON is wanted.
     void report_error(const std::string &error) const;
     // After the result, which holds it if that is JSON.
     void report_damage() const;
     // Prints `text`, or the JSON. Refuses if that fails.
-    void print(const std::string &output) const;
+    virtual void print(const std::string &output) const;
 
     const bool wants_json;
     Text text; // coloured only for a terminal
     std::vector<std::string> warnings;
     std::string damage; // of an input; the command does what it can, and then ends in trouble
+
+protected:
+    // For a program that takes the results itself: JSON beside plain text, and no progress.
+    Terminal() : wants_json(true) {
+    }
 };
 
 } // namespace hldump::tool
