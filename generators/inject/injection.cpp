@@ -3,6 +3,7 @@
 #include "injection.h"
 
 #include "../hldump_halide.cpp"
+#include "hldump.h"
 
 namespace hldump::internal {
 namespace {
@@ -55,4 +56,16 @@ const char *hldump_instrument_object(void *object, bool is_func, const char *sta
         failure = error.what();
         return failure.c_str();
     }
+}
+
+const std::type_info *hldump_object_type(bool is_func) {
+    return is_func ? &typeid(Halide::Func) : &typeid(Halide::Pipeline);
+}
+
+const char *hldump_set_injected(const char *name, const char *value) {
+    return hldump_set(name, value).cause;
+}
+
+void hldump_end_injected_capture() {
+    hldump_end_capture();
 }

@@ -5,6 +5,8 @@
 //   libhldump_inject.so  all of hldump::halide, which is safe with one version only
 #pragma once
 
+#include <typeinfo>
+
 #define HLDUMP_EXPORTED extern "C" __attribute__((visibility("default")))
 
 // What is instrumented as it is compiled. Source lines are noted in every case.
@@ -19,3 +21,10 @@ HLDUMP_EXPORTED bool hldump_install_hooks(hldump_injection what, const void *jus
 // hldump::instrument for a Halide::Func or a Halide::Pipeline, for other languages. `stages` is never
 // null. Returns null, or an error that lasts until the thread's next call.
 HLDUMP_EXPORTED const char *hldump_instrument_object(void *object, bool is_func, const char *stages, bool algorithm);
+
+// The type of that object, by which pybind11 is asked for it.
+HLDUMP_EXPORTED const std::type_info *hldump_object_type(bool is_func);
+
+// hldump_set and hldump_end_capture, for the runtime inside this library. The first returns null, or the cause.
+HLDUMP_EXPORTED const char *hldump_set_injected(const char *name, const char *value);
+HLDUMP_EXPORTED void hldump_end_injected_capture();
