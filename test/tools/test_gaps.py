@@ -103,7 +103,7 @@ def hide(kind, values):
     elif kind == "safetensors":
         safetensors.numpy.save_file({"a": IMAGE, "b": values.view(np.uint8)}, path)
         header, payload = content(path)[8:].split(b"}}", 1)
-        header = header.replace(b'"U8"', b'"F8_E4M3"') + b"}}" + payload[: -2 * IMAGE.nbytes]
+        header = header.replace(b'"U8"', b'"F8_E8M0"') + b"}}" + payload[: -2 * IMAGE.nbytes]
         write(path, len(header).to_bytes(8, "little") + header + payload[-2 * IMAGE.nbytes :])
     elif kind == "mat":
         scipy.io.savemat(path, {"a": IMAGE, "b": {"field": values}})

@@ -38,7 +38,7 @@ HLDUMP_KERNEL void count_ulps(Type type_a, Type type_b, const Block &block, Pair
     if (!is_float(type_a) || !is_float(type_b)) {
         std::fill_n(pairs.ulps, block.count, 0);
     } else if (type_a != type_b) {
-        const Type coarse = type_a == Type::bf16 || size_of(type_a) < size_of(type_b) ? type_a : type_b;
+        const Type coarse = fraction_bits_of(type_a) < fraction_bits_of(type_b) ? type_a : type_b;
         const size_t unused = 64 - 8 * size_of(coarse);
         const uint64_t infinity = round_to_float(coarse, HUGE_VAL).bits;
         for (size_t i = 0; i < block.count; i++) {
@@ -52,8 +52,10 @@ HLDUMP_KERNEL void count_ulps(Type type_a, Type type_b, const Block &block, Pair
         count_ulps_of<uint64_t>(block, pairs.ulps);
     } else if (type_a == Type::f32) {
         count_ulps_of<uint32_t>(block, pairs.ulps);
-    } else {
+    } else if (size_of(type_a) == 2) {
         count_ulps_of<uint16_t>(block, pairs.ulps);
+    } else {
+        count_ulps_of<uint8_t>(block, pairs.ulps);
     }
 }
 
@@ -102,9 +104,13 @@ HLDUMP_KERNEL void judge(Pairs &pairs, size_t count, double atol, double rtol, d
             reinterpret_cast<Reals>(*reinterpret_cast<const Flags *>(pairs.delta + i) & magnitude_bits & finite);
         const auto ulps = reinterpret_cast<Reals>(*reinterpret_cast<const Flags *>(pairs.ulps + i) & finite);
         const Reals size = size_a > size_b ? size_a : size_b;
-        const Reals relative = error / size;
+        // Values of opposite signs may lie further apart than a double can say, but their halves do not.
+        const Flags overflows = error > DBL_MAX;
+        const Reals scale = overflows ? Reals{} + 0.5 : Reals{} + 1;
+        const Reals scaled_error = overflows ? size_a * 0.5 + size_b * 0.5 : error;
+        const Reals relative = scaled_error / (size * scale);
 
-        const Flags too_far = (error > atol + rtol * size) & (ulps > max_ulps);
+        const Flags too_far = (scaled_error > atol * scale + rtol * (size * scale)) & (ulps > max_ulps);
         // NOLINTNEXTLINE(misc-redundant-expression): true of NaN alone
         const Flags differs = too_far | (~finite & (a != b) & ((a == a) | (b == b)));
         *reinterpret_cast<Flags *>(pairs.differs + i) = differs;

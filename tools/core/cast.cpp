@@ -31,8 +31,8 @@ Scalar saturate(Int128 value, Type type, CastLosses &losses) {
 Scalar cast_real(double value, Type type, CastLosses &losses) {
     if (is_float(type)) {
         const Scalar result = round_to_float(type, value);
-        // Nothing this small overflows even float16.
-        losses.overflowed += std::abs(value) > 65504 && std::isfinite(value) && std::isinf(result.to_double());
+        // Nothing this small overflows even E4M3, where Inf too becomes NaN.
+        losses.overflowed += std::abs(value) > 448 && result.to_double() != value && !std::isfinite(result.to_double());
         return result;
     }
     if (std::isnan(value)) {
@@ -59,8 +59,8 @@ Encoding parse_encoding(std::string_view text) {
         }
         return {Type::i16, 15 - static_cast<int>(*exponent)};
     }
-    fail("'{}' is not a type; use bool, uint8 to uint64, int8 to int64, float16, bfloat16, float32, float64 or "
-         "fixed16:E",
+    fail("'{}' is not a type; use bool, uint8 to uint64, int8 to int64, float16, bfloat16, float32, float64, "
+         "float8_e4m3fn, float8_e5m2 or fixed16:E",
          text);
 }
 

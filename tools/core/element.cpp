@@ -13,6 +13,7 @@ struct TypeFacts {
     const char *name;
     Kind kind;
     size_t size;
+    int fraction_bits = 0;
 };
 
 // In the order of Type.
@@ -26,10 +27,12 @@ constexpr TypeFacts type_facts[] = {
     {"int16", Kind::signed_integer, 2},
     {"int32", Kind::signed_integer, 4},
     {"int64", Kind::signed_integer, 8},
-    {"float16", Kind::floating, 2},
-    {"bfloat16", Kind::floating, 2},
-    {"float32", Kind::floating, 4},
-    {"float64", Kind::floating, 8},
+    {"float16", Kind::floating, 2, 10},
+    {"bfloat16", Kind::floating, 2, 7},
+    {"float32", Kind::floating, 4, 23},
+    {"float64", Kind::floating, 8, 52},
+    {"float8_e4m3fn", Kind::floating, 1, 3},
+    {"float8_e5m2", Kind::floating, 1, 2},
 };
 
 [[gnu::always_inline]] inline float float_with_bits(uint32_t bits) {
@@ -43,6 +46,12 @@ constexpr TypeFacts type_facts[] = {
     return float_with_bits(load_as<uint32_t>(&scaled) | non_finite | uint32_t{bits & 0x8000U} << 16);
 }
 
+// Its fields line up with those of a float16 that is 256 times smaller.
+[[gnu::always_inline]] inline float e4m3_value(uint8_t bits) {
+    const auto shifted = static_cast<uint16_t>((bits & 0x80U) << 8 | (bits & 0x7fU) << 7);
+    return (bits & 0x7fU) == 0x7f ? NAN : 256 * float16_value(shifted);
+}
+
 template<typename T>
 [[gnu::always_inline]] inline void widen_each(const uint8_t *__restrict elements, size_t count,
                                               double *__restrict out) {
@@ -51,18 +60,19 @@ template<typename T>
     }
 }
 
-uint64_t round_to_16_bits(double value, int fraction_bits) {
-    const uint64_t sign = std::signbit(value) ? 0x8000 : 0;
-    const uint64_t infinity = 0x7fff >> fraction_bits << fraction_bits;
+uint64_t round_to_short_float(Type type, double value) {
+    const int fraction_bits = fraction_bits_of(type), magnitude_bits = 8 * static_cast<int>(size_of(type)) - 1;
+    const uint64_t sign = std::signbit(value) ? 1U << magnitude_bits : 0, ones = (1U << magnitude_bits) - 1;
+    const uint64_t overflow = type == Type::f8_e4m3 ? ones : ones >> fraction_bits << fraction_bits;
     if (!std::isfinite(value)) {
-        return sign | infinity | (std::isnan(value) ? 1U << (fraction_bits - 1) : 0);
+        return sign | overflow | (std::isnan(value) ? 1U << (fraction_bits - 1) : 0);
     }
-    const int least_exponent = 2 - (1 << (14 - fraction_bits));
+    const int least_exponent = 2 - (1 << (magnitude_bits - 1 - fraction_bits));
     const int exponent = std::max(value == 0 ? least_exponent : std::ilogb(value), least_exponent);
     const auto significand =
         static_cast<uint64_t>(std::nearbyint(std::ldexp(std::abs(value), fraction_bits - exponent)));
     // The significand's leading bit, and any carry out of it, add to the exponent field.
-    return sign | std::min((static_cast<uint64_t>(exponent - least_exponent) << fraction_bits) + significand, infinity);
+    return sign | std::min((static_cast<uint64_t>(exponent - least_exponent) << fraction_bits) + significand, overflow);
 }
 
 } // namespace
@@ -87,6 +97,14 @@ bool is_wide_integer(Type type) {
     return type == Type::u64 || type == Type::i64;
 }
 
+int fraction_bits_of(Type type) {
+    return type_facts[static_cast<int>(type)].fraction_bits;
+}
+
+Type widened_for_halide(Type type) {
+    return type == Type::f8_e4m3 || type == Type::f8_e5m2 ? Type::f16 : type;
+}
+
 std::optional<Type> type_named(std::string_view name) {
     for (const TypeFacts &facts : type_facts) {
         if (name == facts.name) {
@@ -97,9 +115,9 @@ std::optional<Type> type_named(std::string_view name) {
 }
 
 std::optional<Type> type_with(Kind kind, size_t bytes) {
-    for (const TypeFacts &facts : type_facts) {
-        if (kind == facts.kind && bytes == facts.size) {
-            return static_cast<Type>(&facts - type_facts);
+    for (const Type type : all_types) {
+        if (kind == kind_of(type) && bytes == size_of(type)) {
+            return type;
         }
     }
     return std::nullopt;
@@ -184,6 +202,16 @@ HLDUMP_KERNEL void widen(Type type, const uint8_t *__restrict elements, size_t c
         return widen_each<float>(elements, count, out);
     case Type::f64:
         return widen_each<double>(elements, count, out);
+    case Type::f8_e4m3:
+        for (size_t i = 0; i < count; i++) {
+            out[i] = e4m3_value(elements[i]);
+        }
+        return;
+    case Type::f8_e5m2:
+        for (size_t i = 0; i < count; i++) {
+            out[i] = float16_value(elements[i] << 8);
+        }
+        return;
     }
 }
 
@@ -195,7 +223,7 @@ Scalar round_to_float(Type type, double value) {
         const auto narrow = static_cast<float>(value);
         return {type, load_as<uint32_t>(&narrow)};
     }
-    return {type, round_to_16_bits(value, type == Type::f16 ? 10 : 7)};
+    return {type, round_to_short_float(type, value)};
 }
 
 void swap_bytes(uint8_t *elements, size_t count, size_t element_size) {

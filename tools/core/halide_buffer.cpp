@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/cast.h"
 #include "core/error.h"
 
 namespace hldump::tool {
@@ -58,6 +59,7 @@ Array view_of(const halide_buffer_t &buffer) {
 }
 
 HalideView::HalideView(Array array) : array_(std::move(array)) {
+    array_ = cast(array_, widened_for_halide(array_.type));
     if (reinterpret_cast<uintptr_t>(array_.data) % size_of(array_.type) != 0) {
         array_ = dense_copy(array_).array;
     }

@@ -1,6 +1,7 @@
 #include "hldump_reader.h"
 
 #include "core/blocks.h"
+#include "core/cast.h"
 #include "core/error.h"
 #include "core/halide_buffer.h"
 #include "reader/select.h"
@@ -44,7 +45,8 @@ ReadResult read(const std::string &path, const ReadOptions &options) {
         }
     }
     const tool::Values values = tool::load(stage);
-    ReadResult result{to_buffer(values.array), {}, dump.warnings};
+    ReadResult result{
+        to_buffer(tool::cast(values.array, tool::widened_for_halide(values.array.type))), {}, dump.warnings};
     for (const tool::Gap &gap : tool::all_gaps(dump)) {
         result.warnings.push_back(dump.path + ": " + gap.text());
     }

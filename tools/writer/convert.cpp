@@ -158,7 +158,8 @@ private:
     }
 
     Tensor prepare(const Frame &frame, const Stage &stage, std::string name, const std::string &path) {
-        const Type type = request_.to_type ? request_.to_type->type : *stage.type;
+        const Type wanted = request_.to_type ? request_.to_type->type : *stage.type;
+        const Type type = format_->has_float8 ? wanted : widened_for_halide(wanted);
         if (request_.complex && !format_->has_complex) {
             fail("{} has no complex types; npy, npz, mat and h5 do", options_.format);
         }
@@ -172,7 +173,8 @@ private:
             lost_mins_.insert(stage.name);
         }
         listener_.add(frame, stage, type, path, format_->holds_several ? fmt::format("{}:{}", path, name) : path);
-        return {std::move(name), type, stage.region, complex, [this, &stage] { return load_converted(stage); }};
+        return {std::move(name), type, stage.region, complex,
+                [this, &stage, type] { return cast(load_converted(stage), type); }};
     }
 
     Array load_converted(const Stage &stage) const {
@@ -190,7 +192,7 @@ private:
         Array result = cast(values.array, request_.to_type->type, losses, request_.to_type->fraction_bits.value_or(0));
         warn_of(losses.saturated, "saturated");
         warn_of(losses.nans, "went from NaN to 0");
-        warn_of(losses.overflowed, "overflowed to Inf");
+        warn_of(losses.overflowed, result.type == Type::f8_e4m3 ? "overflowed to NaN" : "overflowed to Inf");
         return result;
     }
 

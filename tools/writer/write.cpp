@@ -10,7 +10,7 @@
 namespace hldump::tool {
 namespace {
 
-// Extension; several arrays, mins, complex types, compression.
+// Extension; several arrays, mins, complex types, compression, 8-bit floats.
 constexpr OutputFormat output_formats[] = {
     {"npy", false, false, true, false},
     {"npz", true, false, true, true},
@@ -20,10 +20,10 @@ constexpr OutputFormat output_formats[] = {
     {"tmp", false, false, false, false},
     {"h5", true, true, true, true},
     {"hdf5", true, true, true, true},
-    {"safetensors", true, true, false, false},
-    {"raw", false, false, false, false},
-    {"raw.gz", false, false, false, true},
-    {"json", false, true, true, false},
+    {"safetensors", true, true, false, false, true},
+    {"raw", false, false, false, false, true},
+    {"raw.gz", false, false, false, true, true},
+    {"json", false, true, true, false, true},
 };
 
 hldump_options runtime_options(const char *format, const Tensor &tensor, int level) {
@@ -41,13 +41,20 @@ void require_success(const hldump_status &status) {
     }
 }
 
+// The runtime knows no 8-bit floats, so it is given their bytes.
+Array load_for_runtime(const Tensor &tensor) {
+    Array array = tensor.load();
+    array.type = array.type == widened_for_halide(array.type) ? array.type : Type::u8;
+    return array;
+}
+
 // Returns its warning, if any.
 const char *write_with_runtime(const std::string &path, const Tensor &tensor, const WriteOptions &options) {
     if (count_of(tensor.box) == 0 && starts_with(options.format, "tif")) {
         fail("TIFF cannot hold an empty array; use .npy, .mat or .h5");
     }
     const hldump_options settings = runtime_options(options.format.c_str(), tensor, options.compress);
-    const hldump_status status = hldump_write(path.c_str(), HalideView(tensor.load()).get(), &settings);
+    const hldump_status status = hldump_write(path.c_str(), HalideView(load_for_runtime(tensor)).get(), &settings);
     require_success(status);
     return status.warning;
 }
@@ -72,7 +79,8 @@ void encode_tensor(const Tensor &tensor, const char *format, const std::function
     CallbackSink sink(write);
     hldump_options settings = runtime_options(format, tensor, HLDUMP_COMPRESS_OFF);
     settings.npy = HLDUMP_NPY_NUMPY;
-    const hldump_status status = hldump_write_to_sink(sink.get(), "tensor", HalideView(tensor.load()).get(), &settings);
+    const hldump_status status =
+        hldump_write_to_sink(sink.get(), "tensor", HalideView(load_for_runtime(tensor)).get(), &settings);
     sink.rethrow();
     require_success(status);
 }
@@ -88,15 +96,16 @@ std::vector<std::string> write_tensors(const std::string &path, const std::vecto
         if (options.compress != 0 && !format->compresses) {
             fail("{} has no compression; tiff, mat, h5, npz and raw.gz do", options.format);
         }
-        // The runtime names its one array after the file.
-        const bool named_otherwise = format->holds_several && (tensors.size() != 1 || tensors[0].name != stem_of(path));
+        // The runtime writes one array, of one of Halide's types, and names it after the file.
+        const bool beyond_runtime = format->holds_several && (tensors.size() != 1 || tensors[0].name != stem_of(path) ||
+                                                              tensors[0].type != widened_for_halide(tensors[0].type));
         if (options.format == "json") {
             write_json(path, tensors.at(0));
         } else if (options.format == "npz") {
             write_npz(path, tensors, options.compress);
-        } else if (named_otherwise && options.format == "safetensors") {
+        } else if (beyond_runtime && options.format == "safetensors") {
             write_safetensors(path, tensors);
-        } else if (named_otherwise) {
+        } else if (beyond_runtime) {
             write_hdf5(path, tensors, options.compress);
         } else if (const char *warning = write_with_runtime(path, tensors.at(0), options)) {
             warnings.push_back(fmt::format("{}: {}", path, warning));

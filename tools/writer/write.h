@@ -26,7 +26,7 @@ struct Tensor {
 
 struct OutputFormat {
     const char *extension;
-    bool holds_several, has_mins, has_complex, compresses;
+    bool holds_several, has_mins, has_complex, compresses, has_float8 = false;
 };
 
 // Null for a format that is not written.

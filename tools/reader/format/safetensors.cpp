@@ -24,8 +24,11 @@ Stage safetensors_stage(const std::string &name, const Json &entry, const Bytes 
     for (const Type candidate : all_types) {
         type = dtype == safetensors_dtype(candidate) ? candidate : type;
     }
+    for (const Type candidate : {Type::f8_e4m3, Type::f8_e5m2}) {
+        type = dtype == safetensors_dtype(candidate) ? candidate : type;
+    }
     if (!type) {
-        return absent_stage(name, fmt::format("{} is not one of Halide's types; save it as a wider one", dtype));
+        return absent_stage(name, fmt::format("its type, {}, is not read; save it as a wider one", dtype));
     }
     Coord extents(shape->rbegin(), shape->rend());
     if (complex) {
@@ -67,6 +70,9 @@ void note_unclaimed_bytes(const Json &header, const Bytes &payload, uint64_t sta
 std::string safetensors_dtype(Type type) {
     if (type == Type::boolean) {
         return "BOOL";
+    }
+    if (type != widened_for_halide(type)) {
+        return type == Type::f8_e4m3 ? "F8_E4M3" : "F8_E5M2";
     }
     const char *letters = type == Type::bf16                      ? "BF"
                           : is_float(type)                        ? "F"

@@ -38,9 +38,15 @@ function fromFloat16(bits) {
   return bits >> 15 ? -size : size;
 }
 
+// Its fields line up with those of a float16 that is 256 times smaller.
+function fromE4M3(bits) {
+  return (bits & 127) === 127 ? NaN : 256 * fromFloat16(((bits & 128) << 8) | ((bits & 127) << 7));
+}
+
 const ARRAY_TYPES = {
   bool: Uint8Array, uint8: Uint8Array, uint16: Uint16Array, uint32: Uint32Array, uint64: BigUint64Array,
   int8: Int8Array, int16: Int16Array, int32: Int32Array, int64: BigInt64Array,
+  float8_e4m3fn: Uint8Array, float8_e5m2: Uint8Array,
   float16: Uint16Array, bfloat16: Uint16Array, float32: Float32Array, float64: Float64Array,
 };
 
@@ -53,6 +59,10 @@ function decodeElements(type, bytes) {
   let reals = stored;
   if (type === "float16") {
     reals = Float32Array.from(stored, fromFloat16);
+  } else if (type === "float8_e5m2") {
+    reals = Float32Array.from(stored, (bits) => fromFloat16(bits << 8));
+  } else if (type === "float8_e4m3fn") {
+    reals = Float32Array.from(stored, fromE4M3);
   } else if (type === "bfloat16") {
     reals = new Float32Array(new Uint32Array(stored).map((bits) => bits << 16).buffer);
   }
