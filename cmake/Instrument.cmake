@@ -34,5 +34,10 @@ exec \"$@\"
     get_directory_property(launcher DIRECTORY "${source_dir}" RULE_LAUNCH_CUSTOM)
     set_property(DIRECTORY "${source_dir}" PROPERTY RULE_LAUNCH_CUSTOM "sh \"${script}\" ${launcher}")
     add_dependencies(${library}.update hldump::plugin)
+    # Make does not notice a new launcher. Only its own folder can add to a command's dependencies.
+    if (binary_dir STREQUAL CMAKE_CURRENT_BINARY_DIR)
+        add_custom_command(OUTPUT ${library}.h APPEND DEPENDS
+                           "${script}" "$<TARGET_FILE_DIR:hldump::plugin>/libhldump_inject.so")
+    endif ()
     target_link_libraries(${library} INTERFACE hldump::runtime)
 endfunction()

@@ -12,6 +12,21 @@ thread_local std::optional<UnownedPipeline> being_compiled;
 // An observer lowers copies of its own, which meet the hooks too.
 thread_local bool observing = false;
 
+#if HLDUMP_COMPILER_MAJOR >= 19
+// Each lowering wraps an extern stage's Buffer in a new Parameter, and Halide refuses two of one name.
+struct UnwrapBuffers : IRMutator {
+    std::set<std::string> embedded;
+
+    using IRMutator::mutate;
+    using IRMutator::visit;
+
+    Expr visit(const Variable *node) override {
+        const bool is_wrapped = node->param.defined() && embedded.count(node->param.name()) > 0;
+        return is_wrapped ? Variable::make(node->type, node->name, node->param.buffer()) : node;
+    }
+};
+#endif
+
 class Observation {
 public:
     Observation(const Pipeline &observed, std::shared_ptr<LoweringObserver> given, Lowerings lowerings)
@@ -101,13 +116,16 @@ private:
         }
         passes.push_back(&take);
         std::vector<Argument> arguments;
+        UnwrapBuffers unwrap;
         for (const InferredArgument &inferred : infer_arguments(Stmt(), outputs)) {
-            if (!inferred.buffer.defined()) {
+            if (inferred.buffer.defined()) {
+                unwrap.embedded.insert(inferred.arg.name);
+            } else {
                 arguments.push_back(inferred.arg);
             }
         }
         lower(outputs, name, target, arguments, LinkageType::Internal, whole.requirements(), false, passes);
-        return take.taken;
+        return unwrap.mutate(take.taken);
 #else
         return {};
 #endif

@@ -120,10 +120,19 @@ void print_tables() {
                  {"corners", "off/corners|corners/all"},
                  {"corners, large records", "large_records"},
                  {"corners, window rows", "window_rows"},
-                 {"layer", "off/layer|layer/all"}},
+                 {"layer", "off/layer|layer/all"},
+                 {"convolution", "/convolution"},
+                 {"pyramid", "/pyramid"},
+                 {"recursive filter", "/recursive"},
+                 {"1,000 Funcs", "/thousand"}},
                 {{"off/plain", ratio("off", "plain")},
                  {"added/limit", [=](const Medians &m) { return added(m, "on") / entry(m, "limit"); }},
-                 {"traced/added", [=](const Medians &m) { return added(m, "trace_stores") / added(m, "on"); }}});
+                 {"traced/added", [=](const Medians &m) { return added(m, "trace_stores") / added(m, "on"); }},
+                 {"MB", [](const Medians &m) { return entry(m, "megabytes"); }},
+                 {"% bytes changed", [](const Medians &m) { return entry(m, "changed"); }}});
+    print_table("Lowering",
+                {{"10 Funcs", "lowering/10$"}, {"100 Funcs", "lowering/100$"}, {"1,000 Funcs", "lowering/1000$"}},
+                {{"instrumented/plain", ratio("instrumented", "plain")}});
 }
 
 } // namespace bench

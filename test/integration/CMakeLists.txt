@@ -18,6 +18,10 @@ if (HLDUMP_INSTALL AND HLDUMP_TOOLS AND NOT HLDUMP_SANITIZE)
                                   Halide_DIR=${Halide_DIR} HalideHelpers_DIR=${HalideHelpers_DIR})
 endif ()
 
+if (HLDUMP_TOOLS AND TARGET hldump::plugin)
+    add_subdirectory(unchanged)
+endif ()
+
 foreach (api opencl cuda)
     add_halide_library(ramp_${api} FROM ramp_generator GENERATOR ramp FUNCTION_NAME ramp FEATURES ${api}
                        PARAMS instrumented=true)

@@ -43,3 +43,8 @@ def test_a_golden_capture_is_made_checked_and_replayed(prefix, consumer, tmp_pat
     golden = consumer.parent / "source/ramp.tar"
     run(consumer / "replay", golden, "--capture", "again.tar", cwd=tmp_path)
     run(prefix / "bin/hldump", "diff", golden, tmp_path / "again.tar")
+
+
+def test_a_library_is_captured_with_no_edit_to_its_generator(prefix, consumer, tmp_path):
+    run(prefix / "bin/hldump", "run", "--", consumer / "unedited_program", cwd=tmp_path)
+    assert "doubled" in run(prefix / "bin/hldump", "info", "run.tar", cwd=tmp_path)

@@ -1,0 +1,32 @@
+# Programs whose sources do not mention hldump.
+
+add_executable(jit_program jit_program.cpp)
+target_compile_definitions(jit_program PRIVATE HALIDE_MAJOR=${Halide_VERSION_MAJOR})
+target_compile_options(jit_program PRIVATE -O0 -g1)
+target_link_libraries(jit_program PRIVATE Halide::Halide)
+
+add_executable(ratios_generator ratios_generator.cpp)
+target_compile_options(ratios_generator PRIVATE -O0 -g1)
+target_link_libraries(ratios_generator PRIVATE Halide::Generator)
+
+set(same FROM ratios_generator GENERATOR ratios USE_RUNTIME camera.runtime)
+if (Halide_VERSION_MAJOR EQUAL 14)
+    set(autoschedule PARAMS auto_schedule=true)
+endif ()
+hldump_add_halide_library(ratios_autoscheduled ${same} AUTOSCHEDULER Halide::Mullapudi2016 ${autoschedule})
+hldump_add_halide_library(ratios_left_alone ${same})
+hldump_add_halide_library(ratios_multi_target ${same} TARGETS cmake-no_bounds_query cmake)
+hldump_instrument(ratios_autoscheduled)
+hldump_instrument(ratios_multi_target)
+
+add_executable(aot_program aot_program.cpp)
+target_compile_options(aot_program PRIVATE -O0)
+target_link_libraries(aot_program PRIVATE ratios_autoscheduled ratios_left_alone ratios_multi_target)
+
+add_custom_target(unchanged_programs ALL)
+add_dependencies(unchanged_programs aot_program hldump_cli hldump_run jit_program ramp_generator)
+hldump_add_pytest(unchanged test_unchanged.py
+                  ENVIRONMENT ${builders} HLDUMP=$<TARGET_FILE:hldump::cli> PLUGIN=$<TARGET_FILE:hldump::plugin>
+                              JIT_PROGRAM=$<TARGET_FILE:jit_program> AOT_PROGRAM=$<TARGET_FILE:aot_program>
+                              RATIOS_GENERATOR=$<TARGET_FILE:ratios_generator>
+                              JIT_SCENARIOS=$<TARGET_FILE:jit_scenarios> ASAN_OPTIONS=detect_leaks=0)
