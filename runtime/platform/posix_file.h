@@ -6,13 +6,11 @@
 #include <stdio.h>
 #include <sys/resource.h>
 #include <sys/uio.h>
-#ifdef __linux__
-#include <sys/xattr.h>
-#endif
 
 #include "../base/byte_writer.h"
 #include "../include/hldump.h"
 #include "host.h"
+#include "posix_access.h"
 #include "posix_capture.h"
 #include "posix_path.h"
 #include "posix_signals.h"
@@ -155,25 +153,6 @@ struct __attribute__((may_alias)) PosixFile {
             [&] { return open_at(location.directory, temporary, O_RDWR | O_CREAT | O_EXCL, replaces ? 0600 : mode); });
     }
 
-    HLDUMP_NOINLINE void copy_permissions([[maybe_unused]] const char *path, const struct stat &old) const {
-        struct stat now;
-        if (fstat(descriptor, &now) != 0 || now.st_uid != old.st_uid || now.st_gid != old.st_gid ||
-            now.st_mode != old.st_mode) {
-            // Only root may give a file away, but anyone may keep a group that they are in.
-            if (fchown(descriptor, old.st_uid, old.st_gid) != 0) {
-                [[maybe_unused]] const int ignored = fchown(descriptor, uid_t(-1), old.st_gid);
-            }
-            fchmod(descriptor, old.st_mode & 07777);
-        }
-#ifdef __linux__
-        const char *const list_name = "system.posix_acl_access";
-        char list[1024];
-        if (const ssize_t size = getxattr(path, list_name, list, sizeof list); size > 0) {
-            fsetxattr(descriptor, list_name, list, size_t(size), 0);
-        }
-#endif
-    }
-
     // ext4 writes faster into reserved blocks, and without them it flushes a file that replaces
     // another. On tmpfs, reserving only costs time.
     int reserve([[maybe_unused]] uint64_t size, [[maybe_unused]] bool replaces) {
@@ -241,7 +220,7 @@ struct __attribute__((may_alias)) PosixFile {
             lock_file(descriptor);
         }
         if (found.exists) {
-            copy_permissions(path, found.info);
+            file.warning = copy_access(path, found.info, descriptor);
         }
         return reserve(size, found.exists);
     }

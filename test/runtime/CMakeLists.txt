@@ -2,7 +2,7 @@ hldump_add_gtest(runtime_test
                  SOURCES api_test.cpp walker_test.cpp sink_test.cpp system_call_test.cpp readers_test.cpp
                  LIBRARIES test_support rapidcheck TIFF::TIFF PkgConfig::matio Halide::Tools)
 set_tests_properties(runtime_test PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1 max_success=1500")
-foreach (call close fallocate64 linkat openat64 pwrite64 renameat write writev)
+foreach (call close fallocate64 fsetxattr linkat openat64 pwrite64 renameat write writev)
     target_link_options(runtime_test PRIVATE LINKER:--wrap=${call})
 endforeach ()
 

@@ -46,6 +46,8 @@ WRAP(ssize_t, write, (int file, const void *data, size_t size), (file, data, siz
 WRAP(ssize_t, pwrite64, (int file, const void *data, size_t size, off64_t at), (file, data, size, at))
 WRAP(ssize_t, writev, (int file, const iovec *spans, int count), (file, spans, count))
 WRAP(int, fallocate64, (int file, int mode, off64_t at, off64_t size), (file, mode, at, size))
+WRAP(int, fsetxattr, (int file, const char *name, const void *value, size_t size, int flags),
+     (file, name, value, size, flags))
 WRAP(int, linkat, (int a, const char *from, int b, const char *to, int flags), (a, from, b, to, flags))
 WRAP(int, renameat, (int a, const char *from, int b, const char *to), (a, from, b, to))
 
@@ -172,6 +174,17 @@ TEST_F(SystemCall, AFailingCloseIsAFailureAndKeepsTheOldFile) {
     faults.only = "close";
     EXPECT_EQ(text_of(dump(buffer, 0, EIO)), "d/x.npy: cannot finish the file: Input/output error");
     EXPECT_TRUE(is_old());
+}
+
+TEST_F(SystemCall, AFileWhoseAclCannotBeCopiedIsLeftToItsOwner) {
+    std::ofstream("x.npy") << "old";
+    ASSERT_EQ(std::system("setfacl --set u::rw,u:1234:rw,g::-,o::r x.npy"), 0);
+    faults.only = "fsetxattr";
+    faults.chosen = 0;
+    faults.error = EINVAL; // as for a user whom a container does not know
+    faults.armed = true;
+    EXPECT_NE(text_of(hldump_write("x.npy", buffer, nullptr)).find("fewer users"), std::string::npos);
+    EXPECT_EQ(std::filesystem::status("x.npy").permissions(), std::filesystem::perms(0600));
 }
 
 TEST_F(SystemCall, AFileThatCannotBeRenamedOverIsWrittenInPlace) {

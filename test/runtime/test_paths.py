@@ -116,6 +116,51 @@ def test_permissions_follow_the_umask_or_the_old_file(tmp_path):
     assert (stat.S_IMODE(path.stat().st_mode), path.stat().st_uid) == (0o606, owner)
 
 
+def set_acl(path, entries, *options):
+    subprocess.run(["setfacl", *options, "--set", entries, path], check=True)
+
+
+def acl_of(path):
+    return subprocess.check_output(["getfacl", "-cnpE", path], text=True).split()
+
+
+@pytest.mark.parametrize("users", [0, 1, 130, 400])
+@pytest.mark.parametrize("is_capture", [False, True])
+def test_acl_is_the_old_files_and_not_the_folders(tmp_path, users, is_capture):
+    path = tmp_path / "x.npy"
+    path.write_bytes(b"old")
+    set_acl(path, "u::rw,g::r,o::-" + "".join(f",u:{2000 + user}:rw" for user in range(users)))
+    set_acl(tmp_path, "u::rwx,g::rwx,o::r,u:1234:rw", "--default")
+    before, inode = acl_of(path), path.stat().st_ino
+    dump(path, ARRAY, env={"HLDUMP_CAPTURE": str(path)} if is_capture else {})
+    assert acl_of(path) == before and path.stat().st_ino != inode
+    assert "user:1234:rw-" in acl_of(dump(tmp_path / "new.npy", ARRAY))
+
+
+@pytest.mark.skipif(os.getuid() != 0, reason="only root can give a file a group that its writer is not in")
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("user::rw- group::rw- other::r--", "user::rw- group::r-- other::r--"),
+        ("user::rw- group::--- other::r--", "user::rw- group::--- other::---"),
+        ("user::rw- group::r-- other::r--", "user::rw- group::r-- other::r--"),
+        (
+            "user::rw- user:7:rw- group::rw- group:8:r-- mask::rw- other::rw-",
+            "user::rw- user:7:rw- group::r-- group:8:r-- mask::rw- other::r--",
+        ),
+    ],
+)
+def test_rights_of_a_group_that_cannot_be_kept_go_to_no_other(unprivileged, old, new):
+    folder, as_user = unprivileged
+    path = folder / "x.npy"
+    path.write_bytes(b"old")
+    os.chown(path, as_user["user"], 1234)
+    set_acl(path, old.replace(" ", ","))
+    result = try_dump(path, ARRAY, run=as_user)
+    assert (result.returncode, path.stat().st_gid, acl_of(path)) == (0, as_user["group"], new.split())
+    assert (b"fewer users" in result.stderr) == (old != new)
+
+
 def test_read_only_file_is_refused(unprivileged):
     folder, as_user = unprivileged
     (folder / "x.npy").write_bytes(b"old")
