@@ -26,7 +26,7 @@ inline const void *this_thread() {
 }
 
 inline void print_without_dying(HalidePrint print, void *user_context, const char *line) {
-    without_fatal_signals([&] { return print(user_context, line), 0; });
+    without_fatal_signals({STDOUT_FILENO, 2}, [&] { return print(user_context, line), 0; });
 }
 
 } // namespace
@@ -70,7 +70,8 @@ HLDUMP_PUBLIC const char *hldump_platform_error_text(int error) {
 }
 
 HLDUMP_PUBLIC void hldump_platform_log(const char *line) {
-    without_fatal_signals([&] { return retrying([&] { return write(STDERR_FILENO, line, length_of(line)); }); });
+    without_fatal_signals({STDERR_FILENO},
+                          [&] { return retrying([&] { return write(STDERR_FILENO, line, length_of(line)); }); });
 }
 
 // The word is 0 when free, 1 when held, and 2 when another thread may be asleep on it.

@@ -49,7 +49,7 @@ struct __attribute__((may_alias)) PosixFile {
             }
             return result;
         };
-        return may_signal ? without_fatal_signals(patiently) : patiently();
+        return may_signal ? without_fatal_signals({descriptor}, patiently) : patiently();
     }
 
     // For a file of unknown size. Only what is about to be written is reserved, so a kill wastes nothing.

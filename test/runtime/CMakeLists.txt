@@ -19,8 +19,16 @@ foreach (kernels VECTOR AVX2)
     set_tests_properties(${name} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=2 max_success=300")
 endforeach ()
 
+# Linux has no F_SETNOSIGPIPE, so the test plays macOS's part.
+hldump_add_gtest(quiet_pipe_test SOURCES quiet_pipe_test.cpp ../../runtime/hldump.cpp LIBRARIES Halide::Runtime)
+set_target_properties(quiet_pipe_test PROPERTIES UNITY_BUILD OFF)
+target_include_directories(quiet_pipe_test PRIVATE ../../runtime/include)
+target_compile_definitions(quiet_pipe_test PRIVATE F_SETNOSIGPIPE=73 F_GETNOSIGPIPE=74)
+target_link_options(quiet_pipe_test PRIVATE LINKER:--wrap=fcntl64,--wrap=write,--wrap=writev)
+
 hldump_add_gtest(thread_test SOURCES thread_test.cpp LIBRARIES test_support LABELS threads)
 hldump_add_pytest(formats test_formats.py ENVIRONMENT ${writers})
+hldump_add_pytest(image_readers test_image_readers.py ENVIRONMENT ${writers})
 hldump_add_pytest(paths test_paths.py ENVIRONMENT ${writers})
 
 hldump_add_pytest(winning test_winning.py ENVIRONMENT ${builders})
