@@ -125,6 +125,7 @@ private:
         planned_size = counter.position();
         pieces_start = encoder.pieces_start;
         compressed = encoder.has_pieces;
+        warning = encoder.warning != nullptr ? encoder.warning : warning;
         nothing = encoder.status.warning != nullptr;
 #ifndef HLDUMP_NO_COMPRESSION
         deflater = compressed ? hldump_acquire_deflater() : nullptr;

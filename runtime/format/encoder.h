@@ -38,6 +38,7 @@ struct Encoder {
     ByteWriter &out;
     Backend *backend = nullptr;
     hldump_status status = success();
+    const char *warning = nullptr; // about a file that is written; one in `status` means that none is
     bool has_pieces = false;
     uint64_t pieces_start = 0;
 

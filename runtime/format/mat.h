@@ -34,7 +34,8 @@ inline bool is_matlab_keyword(Text name) {
     // The second half are Octave's, which cannot name such a variable either.
     Text keywords = "break case catch classdef continue else elseif end for function global if otherwise parfor "
                     "persistent return spmd switch try while do until endif endfor endwhile endswitch endfunction "
-                    "endparfor end_try_catch unwind_protect unwind_protect_cleanup end_unwind_protect";
+                    "endparfor end_try_catch unwind_protect unwind_protect_cleanup end_unwind_protect "
+                    "endarguments endclassdef endenumeration endevents endmethods endproperties endspmd";
     while (keywords.size > 0) {
         if (keywords.take_until(' ') == name) {
             return true;
@@ -135,8 +136,12 @@ inline void write_mat_mins(ByteWriter &out, const Array &array) {
 
 inline void encode_mat(Encoder &file) {
     const char *const too_big = "a MAT variable must be under 4 GiB; use .npy, .h5 or .tiff";
-    if (mat_values_variable(file).size() > UINT32_MAX) {
+    const uint64_t plain_size = mat_values_variable(file).size();
+    if (plain_size > UINT32_MAX) {
         return file.refuse(too_big);
+    }
+    if (plain_size > INT32_MAX) {
+        file.warning = "MATLAB and Octave limit a MAT variable to 2 GiB; use .h5";
     }
     ByteWriter &out = file.out;
     out.text("MATLAB 5.0 MAT-file, written by hldump, halide_type=");

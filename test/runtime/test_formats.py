@@ -13,7 +13,7 @@ import pytest
 import safetensors
 import scipy.io
 import tifffile
-from dumping import TYPES, assert_same, dump, sample, try_dump
+from dumping import TYPES, assert_same, command, dump, sample, try_dump
 
 SHAPES = [(), (7,), (5, 7), (3, 5, 7), (4, 1, 2), (2, 3, 5, 7), (2, 1, 3, 2, 2), (2, 1, 1, 2) * 4]
 COMPRESS = {"HLDUMP_COMPRESS": "on"}
@@ -189,6 +189,27 @@ def test_mat_variable_keeps_the_name_that_halide_gave_it_where_that_was_legal(tm
     ((ours, _, _),) = scipy.io.whosmat(dump(tmp_path / f"{stem}.mat", array))
     assert ours.isidentifier() and ours[0].isalpha()
     assert ours == halides or not (halides.isidentifier() and halides[0].isalpha())
+
+
+def test_mat_variable_is_never_a_keyword(tmp_path):
+    # What iskeyword() gives in Octave 7.3. MATLAB's are among them.
+    keywords = """__FILE__ __LINE__ break case catch classdef continue do else elseif end end_try_catch
+        end_unwind_protect endarguments endclassdef endenumeration endevents endfor endfunction endif endmethods
+        endparfor endproperties endspmd endswitch endwhile for function global if otherwise parfor persistent return
+        spmd switch try until unwind_protect unwind_protect_cleanup while""".split()
+    for stem in [*keywords, "end-try-catch"]:
+        ((name, _, _),) = scipy.io.whosmat(dump(tmp_path / f"{stem}.mat", np.ones(2, np.uint8)))
+        assert name not in keywords and stem.replace("-", "_") in name
+
+
+@pytest.mark.parametrize(("rows", "warns"), [(2047, False), (2048, True)])
+def test_mat_variable_past_2_gib_is_written_with_a_warning(tmp_path, rows, warns):
+    (tmp_path / "x.mat").symlink_to("/dev/stdout")
+    arguments, row = command(tmp_path / "x.mat", np.zeros(2**20, np.uint8))
+    with subprocess.Popen(["wc", "-c"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as counter:
+        writer = subprocess.run([*arguments, f"0,{rows},0"], input=row, stdout=counter.stdin, stderr=subprocess.PIPE)
+        assert (writer.returncode, int(counter.communicate()[0])) == (0, 192 + rows * len(row))
+    assert writer.stderr.endswith(b"2 GiB; use .h5\n") if warns else writer.stderr == b""
 
 
 @pytest.mark.parametrize("level", ["off", "on"])
