@@ -54,11 +54,13 @@ public:
 
     hldump_status write(const hldump_sink &sink) {
         hldump_status status = success();
-        with_scratch({static_cast<uint8_t *>(options.scratch), options.scratch_size}, [&](Scratch scratch) {
+        const Scratch offered = compressed ? Scratch{deflater->workspace, HLDUMP_DEFLATE_WORKSPACE}
+                                           : Scratch{static_cast<uint8_t *>(options.scratch), options.scratch_size};
+        with_scratch(offered, [&](Scratch scratch) {
             // Headers are buffered, and small dumps whole.
             const Scratch buffer = scratch.take(smaller<size_t>(scratch.size / 8, 32 << 10));
             Output out(sink, buffer.data, buffer.size);
-            status = compressed ? write_compressed(out) : write_plain(out, scratch.aligned(64));
+            status = compressed ? write_compressed(out, scratch) : write_plain(out, scratch.aligned(64));
             out.flush();
             status = out.ok() ? status : out.status();
         });
@@ -150,11 +152,11 @@ private:
         return encode(out, backend);
     }
 
-    HLDUMP_NOINLINE hldump_status write_compressed(Output &out) const {
+    HLDUMP_NOINLINE hldump_status write_compressed(Output &out, [[maybe_unused]] Scratch workspace) const {
 #ifdef HLDUMP_NO_COMPRESSION
         return out.status(); // never reached: there is no deflater
 #else
-        CompressingBackend backend(source, format_options, out, *deflater, pieces_start);
+        CompressingBackend backend(source, format_options, out, *deflater, workspace, pieces_start);
         return encode(out, backend);
 #endif
     }

@@ -60,6 +60,8 @@ void write_moved_path(ByteWriter &out, Text path, bool has_directory, bool has_f
     }
 }
 
+// The path stays on the stack throughout, perhaps under another dump, so the usual one gets little room.
+template<size_t Room = 256>
 HLDUMP_NOINLINE hldump_status write_redirected(const Caller &caller, const char *given, uint64_t call,
                                                halide_buffer_t *buffer) {
     const Text path = given;
@@ -76,7 +78,7 @@ HLDUMP_NOINLINE hldump_status write_redirected(const Caller &caller, const char 
     }
 
     bool has_directory = false;
-    char redirected[max_path_bytes];
+    char redirected[Room];
     ByteWriter out(redirected, sizeof redirected);
     with_setting(Setting::Dir, [&](Text directory) {
         has_directory = true;
@@ -87,10 +89,13 @@ HLDUMP_NOINLINE hldump_status write_redirected(const Caller &caller, const char 
         out.u8('.');
         out.text(format);
     }
-    if (out.position() >= sizeof redirected) {
-        return tell(caller, {HLDUMP_BAD_ARGUMENT, 0, "the redirected path is too long", nullptr, given});
+    if (out.position() < Room) {
+        return write_plain_file(caller, out.terminated(), nullptr, buffer);
     }
-    return write_plain_file(caller, out.terminated(), nullptr, buffer);
+    if constexpr (Room < max_path_bytes) {
+        return write_redirected<max_path_bytes>(caller, given, call, buffer);
+    }
+    return tell(caller, {HLDUMP_BAD_ARGUMENT, 0, "the redirected path is too long", nullptr, given});
 }
 
 hldump_status plain_dump(const Caller &caller, const char *path, halide_buffer_t *buffer) {

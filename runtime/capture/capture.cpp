@@ -4,7 +4,8 @@
 
 namespace {
 
-hldump_status record_plain_dump(void *user_context, const char *path, const uint32_t &frame, halide_buffer_t *buffer) {
+HLDUMP_NOINLINE hldump_status record_plain_dump(void *user_context, const char *path, const uint32_t &frame,
+                                                halide_buffer_t *buffer) {
     Source source = {};
     hldump_status status = read_buffer(buffer, source);
     status = failed(status) ? status : copy_from_device(user_context, buffer);

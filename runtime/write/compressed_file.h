@@ -12,8 +12,8 @@ namespace {
 class CompressingBackend : public PlainBackend {
 public:
     CompressingBackend(const Source &from, const FormatOptions &format_options, Output &to, hldump_deflater &codec,
-                       uint64_t pieces_start)
-        : PlainBackend(from, to, {codec.workspace, HLDUMP_DEFLATE_WORKSPACE}), options(format_options), deflater(codec),
+                       Scratch workspace, uint64_t pieces_start)
+        : PlainBackend(from, to, workspace), options(format_options), deflater(codec),
           staging(scratch.take(HLDUMP_DEFLATE_BLOCK).data),
           sizes(reinterpret_cast<uint64_t *>(scratch.take(Pieces::remembered * sizeof(uint64_t)).data)),
           piece_buffer(scratch.take(4096)), ahead(to.destination(), scratch.take(buffer_size).data, buffer_size),

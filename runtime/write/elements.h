@@ -70,6 +70,21 @@ struct SharedBlocks {
     }
 };
 
+// A thread that waits in Halide's pool runs other loops' tasks meanwhile, and those may dump too. So
+// that dumps do not pile up on its stack, only one at a time uses the pool. The mark is the process's
+// own, since a forked child does not inherit the dump that left it.
+template<typename Use>
+bool with_thread_pool(Use use) {
+    static uint32_t user;
+    const uint32_t mark = hldump_platform_process_id() + 1;
+    if (__atomic_exchange_n(&user, mark, __ATOMIC_RELAXED) == mark) {
+        return false;
+    }
+    use();
+    __atomic_store_n(&user, 0, __ATOMIC_RELAXED);
+    return true;
+}
+
 inline bool try_write_in_parallel(Output &out, const View &view, Scratch scratch, const Threads &threads) {
     if (threads.count < 2 || threads.parallel_for == nullptr || !out.can_seek()) {
         return false;
@@ -77,19 +92,21 @@ inline bool try_write_in_parallel(Output &out, const View &view, Scratch scratch
     if (threads.share_scratch) {
         scratch.size = scratch.size / threads.count / 64 * 64;
     }
-    if (scratch.size == 0) {
+    // Scratch memory on the stack means that the pool has none for other threads either.
+    if (scratch.size <= (threads.share_scratch ? 0 : stack_scratch_bytes)) {
         return false;
     }
     const Blocks blocks(view, scratch.size, true);
     if (blocks.count() < 2 || blocks.count() > INT32_MAX) {
         return false;
     }
-    SharedBlocks shared = {out, out.position(), blocks, scratch, threads.share_scratch};
-    out.skip(view.written_size());
-    threads.parallel_for(threads.user_context, SharedBlocks::task, 0, threads.count,
-                         reinterpret_cast<uint8_t *>(&shared));
-    shared.work(scratch); // all that is left if parallel_for failed
-    return true;
+    return with_thread_pool([&] {
+        SharedBlocks shared = {out, out.position(), blocks, scratch, threads.share_scratch};
+        out.skip(view.written_size());
+        threads.parallel_for(threads.user_context, SharedBlocks::task, 0, threads.count,
+                             reinterpret_cast<uint8_t *>(&shared));
+        shared.work(scratch); // all that is left if parallel_for failed
+    });
 }
 
 inline void write_blocks(Output &out, const View &view, Scratch scratch) {

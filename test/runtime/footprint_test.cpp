@@ -39,6 +39,19 @@ int posix_memalign(void **memptr, size_t alignment, size_t size) noexcept {
 }
 }
 
+namespace {
+std::function<void()> other_task;
+} // namespace
+
+// Like Halide's, it runs another loop's task on the stack of the thread that waits.
+extern "C" int halide_do_par_for(void *user_context, halide_task_t task, int min, int size, uint8_t *closure) {
+    for (int index = min; index < min + size; index++) {
+        task(user_context, index, closure);
+    }
+    other_task();
+    return 0;
+}
+
 namespace test {
 namespace {
 
@@ -125,6 +138,10 @@ void dump_in_every_way() {
     expect_small_footprint("/dev/full", interleaved, -13);
 
     TestBuffer large(u8, {{0, 600, 700}, {0, 700, 1}});
+    const std::string deep = std::string(200, 'a') + "/" + std::string(200, 'b');
+    hldump_set("HLDUMP_DIR", "long");
+    expect_small_footprint(deep + "/x.h5", transposed);
+    EXPECT_TRUE(std::filesystem::exists("long/" + deep + "/x.h5"));
     for (const char *setting : {"HLDUMP_DIR", "HLDUMP_CAPTURE"}) {
         hldump_set(setting, setting);
         expect_small_footprint("x.tiff", large);
@@ -144,6 +161,33 @@ TEST_F(Footprint, TheCounterSeesTheCLibrarysOwnAllocations) {
 
 TEST_F(Footprint, OfADump) {
     dump_in_every_way();
+}
+
+TEST_F(Footprint, OfDumpsFromAParallelLoopThatUseThreadsThemselves) {
+    TestBuffer buffer(f64, {{0, 1001, 400}, {0, 399, 1}});
+    const std::string expected = dump_of("x.h5", buffer);
+    int left = 0, failures = 0;
+    other_task = [&] {
+        while (left-- > 0) {
+            hldump_set("HLDUMP_COMPRESS", left == 1 ? "on" : "off");
+            failures += int(debug_to_file(left == 1 ? "packed.h5" : "x.h5", buffer) != 0);
+        }
+    };
+    const auto dump_from_a_loop = [&] {
+        for (const char *folder : {".", "moved"}) {
+            hldump_set("HLDUMP_DIR", folder[0] == '.' ? nullptr : folder);
+            left = 9;
+            expect_small_footprint(folder, [&] { return other_task(), failures; });
+            EXPECT_TRUE(read_file(folder + std::string("/x.h5")) == expected);
+        }
+    };
+    hldump_set("HLDUMP_THREADS", "2");
+    for (const int slots_taken : {0, 7, 8}) {
+        with_empty_pool(dump_from_a_loop, slots_taken);
+    }
+    for (const char *setting : {"HLDUMP_DIR", "HLDUMP_THREADS", "HLDUMP_COMPRESS"}) {
+        hldump_set(setting, nullptr);
+    }
 }
 
 TEST_F(Footprint, OfADumpThatFindsThePoolEmpty) {
