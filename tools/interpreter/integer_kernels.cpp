@@ -1,4 +1,4 @@
-// The quick cases of integer operations: coordinates, and exact lanes of up to 32 bits.
+// The quick cases of integer operations: coordinates, and lanes of up to 32 bits.
 #include "interpreter/integer_math.h"
 #include "interpreter/kernels.h"
 #include "interpreter/vector_math.h"
@@ -38,15 +38,12 @@ HLDUMP_KERNEL void wrap_each(Word *values, size_t count, uint64_t lowest, uint64
 }
 
 // Writes results that are yet to be fitted to their type. Nothing if the operation has no quick form.
-std::optional<uint64_t> map_small(const Operation &operation, Word *out) {
+std::optional<uint64_t> map_small(const Operation &operation, const Word *left, const Word *right, Word *out) {
     const Node &node = operation.node;
     const Register &second = operation.in(node.operands.size() > 1 ? 1 : 0);
     const auto lowest = static_cast<int64_t>(lowest_of(node.type)),
                highest = static_cast<int64_t>(highest_of(node.type));
-    const auto map = [&](auto function) {
-        return map_integers(out, operation.in(0).plane(value_plane), second.plane(value_plane), operation.count, lowest,
-                            function);
-    };
+    const auto map = [&](auto function) { return map_integers(out, left, right, operation.count, lowest, function); };
     const auto saturated = [=](int64_t value) { return std::min(std::max(value, lowest), highest); };
     const int64_t fixed = second.is_ramp() && second.step == 0 ? second.base : -1;
     const bool is_shift = fixed >= 0 && fixed < bits_of(node.type);
@@ -124,34 +121,38 @@ std::optional<uint64_t> map_small(const Operation &operation, Word *out) {
     }
 }
 
+struct Ramp {
+    int64_t base, step;
+};
+
 // The ramp that gives the operation's result in every lane, if there is one.
-std::optional<Lanes> ramp_result(const Node &node, const Lanes &a, const Lanes &b, int64_t last) {
+std::optional<Ramp> ramp_result(const Node &node, const Lanes &a, const Lanes &b, int64_t last) {
     // The operands are straight lines, so their ends tell how they compare throughout.
     const int64_t first_gap = a.base - b.base, last_gap = first_gap + (a.step - b.step) * last;
     const int64_t least = std::min(first_gap, last_gap), greatest = std::max(first_gap, last_gap);
     const auto condition = [](bool always, bool never) {
-        return always || never ? std::optional(Lanes::ramp(always ? 1 : 0)) : std::nullopt;
+        return always || never ? std::optional(Ramp{always ? 1 : 0, 0}) : std::nullopt;
     };
     switch (node.op) {
     case Op::add:
-        return Lanes::ramp(a.base + b.base, a.step + b.step);
+        return Ramp{a.base + b.base, a.step + b.step};
     case Op::sub:
-        return Lanes::ramp(first_gap, a.step - b.step);
+        return Ramp{first_gap, a.step - b.step};
     case Op::mul:
         if (a.step == 0 || b.step == 0) {
-            return Lanes::ramp(a.base * b.base, a.base * b.step + a.step * b.base);
+            return Ramp{a.base * b.base, a.base * b.step + a.step * b.base};
         }
         return std::nullopt;
     case Op::div:
         if (b.step == 0 && b.base > 0 && (a.step == 0 || a.step % b.base == 0)) {
-            return Lanes::ramp(static_cast<int64_t>(euclidean_quotient(a.base, b.base)), a.step / b.base);
+            return Ramp{static_cast<int64_t>(euclidean_quotient(a.base, b.base)), a.step / b.base};
         }
         return std::nullopt;
     case Op::min:
     case Op::max:
         if (greatest <= 0 || least >= 0) {
             const Lanes &chosen = (greatest <= 0) == (node.op == Op::min) ? a : b;
-            return Lanes::ramp(chosen.base, chosen.step);
+            return Ramp{chosen.base, chosen.step};
         }
         return std::nullopt;
     case Op::lt:
@@ -163,9 +164,71 @@ std::optional<Lanes> ramp_result(const Node &node, const Lanes &a, const Lanes &
     }
 }
 
-bool is_coordinate(const Lanes &lanes, int64_t last) {
+bool is_coordinate(int64_t base, int64_t step, int64_t last) {
     const auto is_small = [](int64_t value) { return value == static_cast<int32_t>(value); };
-    return lanes.is_ramp() && is_small(lanes.base) && is_small(lanes.step) && is_small(lanes.base + lanes.step * last);
+    return is_small(base) && is_small(step) && is_small(base + step * last);
+}
+
+bool is_coordinate(const Lanes &lanes, int64_t last) {
+    return lanes.is_ramp() && is_coordinate(lanes.base, lanes.step, last);
+}
+
+// Whether each result lies between those that the ends of its operands' ranges give.
+bool is_bounded_by_ends(const Operation &operation) {
+    switch (operation.node.op) {
+    case Op::add:
+    case Op::sub:
+    case Op::mul:
+    case Op::min:
+    case Op::max:
+    case Op::lt:
+    case Op::le:
+    case Op::cast:
+    case Op::saturating_cast:
+        return true;
+    case Op::div:
+    case Op::shift_left:
+    case Op::shift_right:
+        return operation.in(1).is_exact();
+    default:
+        return false;
+    }
+}
+
+HLDUMP_KERNEL void include_results(Word *__restrict least, Word *__restrict spread, const Word *results, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        const int64_t first = least[i].integer, last = first + spread[i].integer, result = results[i].integer;
+        least[i].integer = std::min(first, result);
+        spread[i].integer = std::max(last, result) - std::min(first, result);
+    }
+}
+
+// Widens `out`, which holds the results of the operands' least values. False if one may not fit.
+bool map_ranges(const Operation &operation, Word *out) {
+    const size_t count = operation.count, operands = operation.node.operands.size();
+    Word ends[2][max_lanes], results[max_lanes];
+    for (size_t i = 0; i < operands; i++) {
+        map_integers(ends[i], operation.in(i).plane(value_plane), operation.in(i).plane(spread_plane), count, 0,
+                     std::plus<>());
+    }
+    Word *spread = operation.out.editable(spread_plane, count);
+    for (size_t corner = 1; corner < size_t{1} << operands; corner++) {
+        const bool moves_a = (corner & 1) != 0, moves_b = (corner & 2) != 0;
+        if ((moves_a && operation.in(0).is_exact()) || (moves_b && operation.in(1).is_exact())) {
+            continue;
+        }
+        const std::optional<uint64_t> offsets =
+            map_small(operation, moves_a ? ends[0] : operation.in(0).plane(value_plane),
+                      moves_b ? ends[1] : operation.in(operands - 1).plane(value_plane), results);
+        if (!offsets || *offsets >> bits_of(operation.node.type) != 0) {
+            return false;
+        }
+        include_results(out, spread, results, count);
+    }
+    if (std::all_of(spread, spread + count, [](Word width) { return width.integer == 0; })) {
+        operation.out.planes[spread_plane] = nullptr;
+    }
+    return true;
 }
 
 } // namespace
@@ -178,11 +241,11 @@ bool apply_to_ramps(const Node &node, Register *const *operands, Register &out, 
         (node.type != Type::i32 && !(is_test && (operands[0]->step | operands[1]->step) != 0))) {
         return false;
     }
-    const std::optional<Lanes> result = ramp_result(node, *operands[0], *operands[1], last);
-    if (!result || !is_coordinate(*result, last)) {
+    const std::optional<Ramp> result = ramp_result(node, *operands[0], *operands[1], last);
+    if (!result || !is_coordinate(result->base, result->step, last)) {
         return false;
     }
-    out.view(*result);
+    out.set_ramp(result->base, result->step);
     return true;
 }
 
@@ -195,7 +258,9 @@ void apply_to_integers(const Operation &operation) {
         is_small &= bits_of(operation.operand_node(i).type) <= 32;
         is_exact &= operation.in(i).is_exact();
     }
-    const std::optional<uint64_t> offsets = is_small ? map_small(operation, out) : std::nullopt;
+    const Register &a = operation.in(0), &b = operation.in(node.operands.size() > 1 ? 1 : 0);
+    const std::optional<uint64_t> offsets =
+        is_small ? map_small(operation, a.plane(value_plane), b.plane(value_plane), out) : std::nullopt;
     const bool overflows = offsets && *offsets >> bits_of(node.type) != 0;
     // Wrapping is quick, but a range or an overflow needs a closer look.
     const bool wraps = overflows && is_exact && !must_not_overflow(node.type);
@@ -206,8 +271,10 @@ void apply_to_integers(const Operation &operation) {
     if (offsets && is_exact && (wraps || !overflows)) {
         return;
     }
-    const Word *spread_a = operation.in(0).plane(spread_plane);
-    const Word *spread_b = operation.in(node.operands.size() > 1 ? 1 : 0).plane(spread_plane);
+    if (offsets && !overflows && is_bounded_by_ends(operation) && map_ranges(operation, out)) {
+        return;
+    }
+    const Word *spread_a = a.plane(spread_plane), *spread_b = b.plane(spread_plane);
     for (size_t i = 0; i < count; i++) {
         if (!offsets || (spread_a[i].integer | spread_b[i].integer) != 0 ||
             (overflows && !fits(node.type, out[i].integer))) {

@@ -68,7 +68,7 @@ void Register::put(size_t lane, const Cell &cell, size_t count) {
 
 void Register::set_uniform(Type type, const Cell &cell) {
     if (!is_real(type) && cell.spread.integer == 0 && cell.extra.integer == 0 && cell.mark == 0) {
-        return view(ramp(cell.value.integer));
+        return set_ramp(cell.value.integer);
     }
     start();
     put(0, cell, 1);
@@ -78,7 +78,7 @@ void Register::set_uniform(Type type, const Cell &cell) {
 
 void Register::copy(const Lanes &from, size_t count) {
     if (from.is_ramp()) {
-        return view(ramp(from.base, from.step));
+        return set_ramp(from.base, from.step);
     }
     view(from);
     filled = form == Form::varying ? count : 1;

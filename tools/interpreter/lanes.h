@@ -116,9 +116,15 @@ public:
         static_cast<Lanes &>(*this) = lanes;
     }
 
+    void set_ramp(int64_t first, int64_t increment = 0) {
+        reset(Form::ramp);
+        base = first;
+        step = increment;
+    }
+
     // Begins varying lanes that are exact and unmarked. Their values are still to be written.
     Word *start() {
-        view({Form::varying});
+        reset(Form::varying);
         return fresh(value_plane);
     }
 
@@ -155,6 +161,15 @@ public:
     }
 
 private:
+    // Field by field, since copying a Lanes that was just built stalls the processor at every step.
+    void reset(Form new_form) {
+        form = new_form;
+        base = step = 0;
+        filled = 0;
+        planes[value_plane] = planes[spread_plane] = planes[extra_plane] = nullptr;
+        marks = nullptr;
+        terms = 1;
+    }
     void spell_out(size_t count);
 
     alignas(64) Word room_[plane_count][max_lanes];
