@@ -79,7 +79,7 @@ def test_an_unproven_stage_is_not_blamed():
 
 def test_frames_name_their_algorithm():
     named = [frame(SOUND, n) + member(f"p/{n}/@algorithm.json", id=name) for n, name in enumerate("AAB")]
-    capture("run.tar", member("@algorithms/A.json"), *named)
+    capture("run.tar", member("@algorithms/A.json", version=1, funcs=[]), *named)
     assert [entry["algorithm"] for entry in ask("info", "run.tar")["frames"]] == ["A", "A", None]
     assert ask("check", "run.tar", status=1)["gaps"] == ["p frame 2 lacks its algorithm, B"]
 
@@ -142,7 +142,7 @@ def test_a_blamed_input_can_be_looked_at():
     capture("run.tar", frame({"out": BAD}), table)
     result = ask("check", "run.tar", status=1)
     assert [(found["stage"], found["input"]) for found in result["findings"]] == [("curve", "embedded"), ("out", None)]
-    assert result["checked"] == {"stages": 1, "values": 64, "inputs": 1}
+    assert result["checked"] == {"stages": 1, "values": 64, "inputs": 1, "verified": 0, "undecided": 64}
     assert ask("print", "run.tar:curve", "--window", "1:3")["values"] == [3, "NaN"]
     assert ask("view", "run.tar")["headline"] == "First NaN: the embedded buffer curve at (2), in p frame 0"
 

@@ -43,7 +43,7 @@ public:
                 result_.inputs++;
             } else {
                 check_input(frame, input, first_bad == in_stages.end() ? nullptr : &*first_bad,
-                            defined.is_complete && !defined.covered.empty());
+                            defined.followed_arguments.count(input.name) != 0);
             }
         }
         for (Finding &found : in_stages) {

@@ -57,6 +57,7 @@ struct CheckResult {
     bool is_of_capture = false, has_algorithm = false;
     uint64_t verified = 0;                     // how many of the values follow their definitions
     std::map<std::string, uint64_t> undecided; // how many could not be told, by reason
+    uint64_t unstored = 0;                     // stages without records that were evaluated as part of their consumers
     uint64_t folded = 0;                       // inherited findings that were left out
     std::vector<std::string> notes;
 

@@ -28,7 +28,7 @@ public:
             for (size_t i = 0; source != nullptr && i < source->stages.size(); i++) {
                 const Stage &stage = source->stages[i];
                 (stage.input_kind.empty() ? stages_ : inputs_)[stage.name] = &stage;
-                if (source == &frame && stage.has_values() && stage.input_kind.empty()) {
+                if (source == &frame && stage.input_kind.empty()) {
                     selected_.insert(&stage);
                 }
             }
@@ -40,6 +40,7 @@ public:
             check_func(id);
             run_.finish_with(id);
         }
+        count_followed();
         for (const Suspect &suspect : suspects_) {
             if (const char *excuse = suspect.excuse; excuse != nullptr) {
                 result_.notes.push_back(excused_text(suspect.finding, excuse));
@@ -63,9 +64,39 @@ private:
         const char *excuse;
     };
 
+    bool may_read(FuncId id, const Stage &argument) const {
+        const interpreter::Func &func = run_.func(id);
+        const auto reads = [&](const interpreter::Definition &definition) {
+            return std::any_of(definition.nodes.begin(), definition.nodes.end(), [&](const interpreter::Node &node) {
+                return node.op == interpreter::Op::param && node.name == argument.name;
+            });
+        };
+        // The algorithm does not say which scalars an extern stage is given.
+        return argument.input_kind == "scalar"
+                   ? func.definitions.empty() || std::any_of(func.definitions.begin(), func.definitions.end(), reads)
+                   : std::binary_search(func.inputs.begin(), func.inputs.end(), argument.name);
+    }
+
+    void count_followed() {
+        for (const auto &[name, input] : inputs_) {
+            const auto reads = [this, input = input](FuncId id) { return may_read(id, *input); };
+            if (!outcome_.covered.empty() && std::none_of(unknown_.begin(), unknown_.end(), reads)) {
+                outcome_.followed_arguments.insert(name);
+            }
+        }
+        for (const FuncId id : followed_) {
+            for (size_t element = 0; element < run_.func(id).types.size(); element++) {
+                const auto stage = stages_.find(run_.func(id).stage_name(element));
+                result_.unstored += stage != stages_.end() && selected_.count(stage->second) != 0 &&
+                                    !stage->second->has_values() && stage->second->absence_kind == Absence::not_stored;
+            }
+        }
+    }
+
     const Stage *selected_stage(FuncId id, size_t element) const {
         const auto found = stages_.find(run_.func(id).stage_name(element));
-        return found != stages_.end() && selected_.count(found->second) != 0 ? found->second : nullptr;
+        const bool is_selected = found != stages_.end() && selected_.count(found->second) != 0;
+        return is_selected && found->second->has_values() ? found->second : nullptr;
     }
 
     void check_func(FuncId id) {
@@ -115,7 +146,14 @@ private:
         for (const auto &[reason, count] : verdict.reasons) {
             result_.undecided[reason] += count;
         }
-        outcome_.is_complete &= !verdict.is_partly_unknown;
+        if (!verdict.refusal.empty()) {
+            result_.verdict.add_gaps(
+                {{GapKind::unread,
+                  fmt::format("{} of {} was not checked against its definition", stage.name, frame_text(frame_)),
+                  verdict.refusal}});
+        }
+        std::set<FuncId> &reached = verdict.is_partly_unknown ? unknown_ : followed_;
+        reached.merge(run_.sources_of(element.func));
 
         bool has_own_finding = false, has_non_finite_origin = false;
         for (const Culprit &culprit : verdict.culprits) {
@@ -144,7 +182,7 @@ private:
         }
     }
 
-    // Null if another stage has already shown this culprit.
+    // Null if this culprit is already known, or, without --all, another of its kind in its definition.
     const Finding *add_culprit(FuncId reached, const Stage &stage, const Culprit &culprit, const Faults &faults) {
         const interpreter::Func &func = run_.func(culprit.element.func);
         const bool is_input = !culprit.argument.empty();
@@ -171,7 +209,7 @@ private:
             const Finding &known = other.finding;
             return other.excuse == nullptr && known.stage == finding.stage && known.culprit &&
                    (is_input || (known.kind == finding.kind && known.update == finding.update &&
-                                 known.culprit->node == culprit.node));
+                                 (known.culprit->node == culprit.node || !options_.all)));
         };
         if (std::any_of(suspects_.begin(), suspects_.end(), is_same)) {
             return nullptr;
@@ -207,6 +245,8 @@ private:
     std::map<std::string, const Stage *> stages_, inputs_;
     std::set<const Stage *> selected_;
     std::set<std::string> spoiled_; // stages with a NaN or Inf that some finding explains
+    // The Funcs on the way to stages that the interpreter could follow throughout, and to the others.
+    std::set<FuncId> followed_, unknown_;
     std::vector<Suspect> suspects_;
     DefinitionCheck outcome_;
 };

@@ -10,8 +10,9 @@ struct DefinitionCheck {
     std::vector<Finding> findings; // inputs, then Funcs in pipeline order
     // The stages that were examined. The rest are not in the algorithm, or have no values.
     std::set<const Stage *> covered;
-    // Whether the interpreter followed every value, and so knows of every input that did harm.
-    bool is_complete = true;
+    // The arguments that the interpreter followed into every stage that reads them. If one of these
+    // did harm, it is among the findings.
+    std::set<std::string> followed_arguments;
 };
 
 // Adds its counts, gaps and notes to `result`.

@@ -94,7 +94,8 @@ void write_fault_table(const std::vector<const Finding *> &findings, bool one_fr
     for (size_t i = 0; i < std::min(findings.size(), max_listed_findings); i++) {
         const Finding &found = *findings[i];
         const Faults &faults = found.faults;
-        std::string where = coord_text(found.coord);
+        std::string where = coord_text(
+            faults.first_non_finite && found.stage->input_kind.empty() ? faults.first_non_finite->coord : found.coord);
         if (const std::optional<Disagreement> &first = faults.disagreements.first) {
             where += (faults.first_non_finite ? "; at " + coord_text(first->values.coord) : "") + ", " +
                      disagreement_text(*first);
@@ -241,9 +242,11 @@ std::string headline(const CheckResult &result) {
     }
     const Verdict &verdict = result.verdict;
     const std::string stages = counted(verdict.coverage.examined, "stage");
-    const std::string found = result.has_algorithm ? fmt::format("in {}, {}", stages, verification_summary(result))
-                                                   : fmt::format("no NaN, Inf or disagreeing records in {} of {}",
-                                                                 counted(result.values, "value"), stages);
+    const std::string inlined = result.unstored == 0 ? "" : fmt::format(" and {} inlined", grouped(result.unstored));
+    const std::string found =
+        result.has_algorithm
+            ? fmt::format("in {}{}, {}", stages, inlined, verification_summary(result))
+            : fmt::format("no NaN, Inf or disagreeing records in {} of {}", counted(result.values, "value"), stages);
     if (verdict.is_sound()) {
         return fmt::format("Clean{}: {}.", verdict.gaps().empty() ? "" : " as far as it goes", found);
     }
@@ -254,6 +257,7 @@ std::string headline(const CheckResult &result) {
 void explain(const CheckResult &result, Text &text) {
     text.line(headline(result), result.verdict.is_sound() ? Tone::good : Tone::bad);
     std::vector<const Finding *> in_stages;
+    std::set<const Stage *> tabled;
     std::vector<std::string> failures;
     size_t explained = 0;
     for (const Finding &found : result.findings) {
@@ -265,7 +269,9 @@ void explain(const CheckResult &result, Text &text) {
             write_evidence(found, text);
         }
         if (found.faults.first_non_finite || found.faults.disagreements.first) {
-            in_stages.push_back(&found);
+            if (tabled.insert(found.stage).second) {
+                in_stages.push_back(&found);
+            }
         } else if (found.stage == nullptr && &found != result.findings.data() &&
                    (found.kind == FindingKind::failed || !found.frame->message.empty())) {
             failures.push_back(ending_text(*found.frame));
@@ -284,7 +290,10 @@ void explain(const CheckResult &result, Text &text) {
     if (result.is_of_capture) {
         write_verification(result, text);
     }
-    write_gaps_and_notes(result.verdict, result.notes, text);
+    Verdict shown = result.verdict;
+    shown.coverage.examined += result.unstored;
+    shown.coverage.not_stored -= result.unstored;
+    write_gaps_and_notes(shown, result.notes, text);
 }
 
 std::string headline(const DiffResult &result) {

@@ -1,6 +1,6 @@
 #include "analysis/explain_culprit.h"
 
-#include <algorithm>
+#include <set>
 #include <utility>
 
 #include <fmt/format.h>
@@ -42,12 +42,11 @@ void write_evidence(const Finding &finding, Text &text) {
     }
     line(culprit.argument.empty() ? "in" : "read as", culprit.expression);
     const char *label = "where";
+    std::set<std::string> listed;
     for (const auto *values : {&culprit.iteration, &culprit.operands}) {
         for (const interpreter::NamedValue &value : *values) {
-            const auto is_listed = [&](const interpreter::NamedValue &other) { return other.name == value.name; };
-            if (values == &culprit.iteration ||
-                std::none_of(culprit.iteration.begin(), culprit.iteration.end(), is_listed)) {
-                line(std::exchange(label, ""), fmt::format("{} = {}", value.name, value.value));
+            if (const std::string equation = value.name + " = " + value.value; listed.insert(equation).second) {
+                line(std::exchange(label, ""), equation);
             }
         }
     }

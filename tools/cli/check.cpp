@@ -105,8 +105,8 @@ Command check_command() {
     command.options.push_back(flag_option("--partial", "Accept an unfinished capture", arguments->options.partial));
     command.options.push_back(
         flag_option("--wraps", "Report integers that wrapped and changed a stored value", arguments->options.wraps));
-    command.options.push_back(
-        flag_option("--all", "List the stages that only inherit a NaN or Inf, too", arguments->options.all));
+    command.options.push_back(flag_option(
+        "--all", "List every faulty operation, and stages that only inherit a NaN or Inf", arguments->options.all));
     arguments->input.declare(command);
     return command;
 }

@@ -130,7 +130,7 @@ void describe_event(const Run &run, const Site &site, const Scene *scene, Culpri
         return;
     }
     culprit.iteration = scene->iteration;
-    if (site.cause == Cause::non_finite_operand) {
+    if (site.cause == Cause::non_finite_operand || site.cause == Cause::infinite_argument) {
         culprit.argument = definition.nodes[site.node].name;
         for (const Cell &index : scene->operands) {
             culprit.argument_coord.push_back(index.value.integer);
@@ -167,7 +167,14 @@ Culprit accuse(const Run &run, Element stage, const Blame &blame, const Reach &r
                      is_real(type) ? expected.value.real : static_cast<double>(integer_range(type, expected).low));
     culprit.expected = is_meaningless(expected.mark) ? "" : cell_text(type, expected);
 
-    const size_t definition = blame.site ? blame.site->definition : suspected_definition(func);
+    const Site *origin = expected.mark != 0 ? &evaluator.events.site_of(expected.mark) : nullptr;
+    const bool is_unwritten = origin != nullptr && origin->cause == Cause::undef && origin->func == stage.func;
+    if (is_unwritten) {
+        culprit.expected = "undef";
+    }
+    const size_t definition = blame.site     ? blame.site->definition
+                              : is_unwritten ? origin->definition
+                                             : suspected_definition(func);
     culprit.update = definition == 0 ? std::nullopt : std::optional(definition - 1);
     if (blame.site) {
         describe_event(run, *blame.site, expected.mark != 0 ? evaluator.events.scene_of(expected.mark) : nullptr,

@@ -86,8 +86,8 @@ std::string reason_text(const Algorithm &algorithm, const Site &site) {
         return fmt::format("rounding leaves no useful bound on {}", place);
     case Cause::undefined_operation:
         return fmt::format("Halide does not define {} for its operands", place);
-
     case Cause::non_finite_operand:
+    case Cause::infinite_argument:
         break;
     }
     return fmt::format("{} holds NaN or Inf", name);

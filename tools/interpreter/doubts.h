@@ -35,8 +35,8 @@ enum class Cause : uint8_t {
     uncertain_index,
     wide_bound,
     undefined_operation,
-
-    non_finite_operand,
+    non_finite_operand, // a stored producer has a NaN or Inf, or an argument has a NaN
+    infinite_argument,  // which may be a limit that does no harm
 };
 
 // A gravity, and the event that caused it. Of two marks the greater is the graver, or the earlier.

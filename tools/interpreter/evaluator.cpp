@@ -16,8 +16,10 @@ void view_least(const Lanes &variable, Register &out) {
     if (variable.form == Lanes::Form::varying) {
         out.start();
         out.planes[value_plane] = variable.planes[value_plane];
+    } else if (variable.is_ramp()) {
+        out.set_ramp(variable.base, variable.step);
     } else {
-        out.view(Lanes::ramp(variable.cell(0).value.integer, variable.is_ramp() ? variable.step : 0));
+        out.set_ramp(variable.planes[value_plane][0].integer);
     }
 }
 
@@ -76,7 +78,7 @@ void Evaluator::execute(Machine &machine, const Lanes *variables, size_t count,
             perform(machine, step, count);
             for (const Assumption &assumption : assumed) {
                 if (assumption.node == step.id) {
-                    step.out->view(Lanes::ramp(assumption.value));
+                    step.out->set_ramp(assumption.value);
                 }
             }
         }
@@ -122,6 +124,10 @@ Mark Evaluator::mark(size_t lane, Gravity gravity, Cause cause) {
     const Site site{position_.machine->func, position_.machine->index, position_.step->id, cause};
     return events.wants_scene(site) ? events.mark(site, gravity, scene_at(position_.lane.value_or(lane)))
                                     : events.mark(site, gravity);
+}
+
+bool Evaluator::is_of_infinite_argument(Mark mark) const {
+    return gravity_of(mark) == Gravity::excuse && events.site_of(mark).cause == Cause::infinite_argument;
 }
 
 Scene Evaluator::scene_at(size_t lane) const {

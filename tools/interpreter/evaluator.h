@@ -44,6 +44,7 @@ public:
                                const Coord &variables);
 
     Mark mark(size_t lane, Gravity gravity, Cause cause) override;
+    bool is_of_infinite_argument(Mark mark) const override;
 
 private:
     friend class Updater;

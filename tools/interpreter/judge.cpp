@@ -170,20 +170,20 @@ private:
     }
 
     // What the event is blamed as, if it can be. A stage's NaN is that stage's to answer for.
-    std::optional<Fault> fault_for(const Site &site, Gravity gravity) const {
+    std::optional<Fault> fault_for(const Site &site) const {
         const Node &node = evaluator_.run.func(site.func).definitions[site.definition].nodes[site.node];
         switch (site.cause) {
         case Cause::nan:
             return Fault::nan;
         case Cause::inf:
+        case Cause::infinite_argument:
             return Fault::inf;
         case Cause::overflow:
             return Fault::overflow;
         case Cause::out_of_range:
             return Fault::out_of_range;
         case Cause::non_finite_operand:
-            return node.op == Op::read ? std::nullopt
-                                       : std::optional(gravity == Gravity::excuse ? Fault::inf : Fault::nan);
+            return node.op == Op::read ? std::nullopt : std::optional(Fault::nan);
         default:
             return std::nullopt;
         }
@@ -208,7 +208,7 @@ private:
         const Gravity gravity = gravity_of(expected.mark);
         const std::optional<Site> site =
             expected.mark != 0 ? std::optional(evaluator_.events.site_of(expected.mark)) : std::nullopt;
-        const std::optional<Fault> fault = site ? fault_for(*site, gravity) : std::nullopt;
+        const std::optional<Fault> fault = site ? fault_for(*site) : std::nullopt;
         const bool is_non_finite = at.absences.non_finite[lane];
         const Fault stored_fault = std::isnan(stored.value.real) ? Fault::nan : Fault::inf;
         const bool agrees = !is_meaningless(expected.mark) && is_within(type, stored, with_tolerance(type, expected));

@@ -60,6 +60,18 @@ void check_promise(const Operation &operation) {
     }
 }
 
+// An infinite argument that only served as a limit can excuse nothing later.
+void forget_limits(const Operation &operation) {
+    Register &out = operation.out;
+    Mark *marks = out.editable_marks(operation.count), any = 0;
+    for (size_t i = 0; i < operation.count; i++) {
+        const bool is_finite = !is_real(operation.node.type) || std::isfinite(out.plane(value_plane)[i].real);
+        marks[i] = is_finite && operation.witness.is_of_infinite_argument(marks[i]) ? 0 : marks[i];
+        any |= marks[i];
+    }
+    out.marks = any != 0 ? marks : nullptr;
+}
+
 void dispatch(const Operation &operation) {
     const Node &node = operation.node;
     switch (node.op) {
@@ -90,6 +102,11 @@ void dispatch(const Operation &operation) {
     } else {
         compare_reals(operation);
     }
+    const bool may_limit = node.op == Op::min || node.op == Op::max || node.op == Op::lt || node.op == Op::le ||
+                           node.op == Op::eq || node.op == Op::ne;
+    if (from_real && may_limit && operation.out.marks != nullptr) {
+        forget_limits(operation);
+    }
 }
 
 } // namespace
@@ -108,8 +125,15 @@ Word *Operation::start() const {
 Mark Operation::raised(Mark mark, size_t lane, Gravity gravity, Cause cause) const {
     // A nominal value is shown even if it is the outcome of a fault.
     gravity = witness.mode == Mode::nominal && gravity > Gravity::unknown ? Gravity::doubt : gravity;
-    return is_meaningless(mark) || gravity_of(mark) >= gravity ? mark
-                                                               : following(mark, witness.mark(lane, gravity, cause));
+    if (is_meaningless(mark) || gravity_of(mark) >= gravity) {
+        return mark;
+    }
+    const auto is_infinite = [&](const Register *operand) { return std::isinf(operand->cell(lane).value.real); };
+    if (gravity == Gravity::fault && witness.is_of_infinite_argument(mark) &&
+        std::any_of(operands, operands + node.operands.size(), is_infinite)) {
+        return with_gravity(mark, gravity);
+    }
+    return following(mark, witness.mark(lane, gravity, cause));
 }
 
 void Operation::raise(size_t lane, Gravity gravity, Cause cause) const {
@@ -119,7 +143,7 @@ void Operation::raise(size_t lane, Gravity gravity, Cause cause) const {
 
 void apply(const Definition &definition, const Node &node, Register *const *operands, Register &out, size_t count,
            Witness &witness) {
-    if (apply_to_ramps(node, operands, out, count)) {
+    if (!is_real(node.type) && apply_to_ramps(node, operands, out, count)) {
         return;
     }
     const bool is_uniform = std::all_of(operands, operands + node.operands.size(),

@@ -20,6 +20,9 @@ public:
 
     // An event at this lane of the operation that is under way.
     virtual Mark mark(size_t lane, Gravity gravity, Cause cause) = 0;
+    virtual bool is_of_infinite_argument(Mark) const {
+        return false;
+    }
 
 protected:
     ~Witness() = default;

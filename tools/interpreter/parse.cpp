@@ -38,8 +38,8 @@ uint32_t number_below(const Document &value, size_t limit, const char *what) {
 // A pointer's value is never known, so any type will do for it.
 Type type_in(const Document &value) {
     const std::optional<Type> type = text_in(value) == "handle" ? Type::u64 : type_named(text_in(value));
-    if (!type) {
-        fail("there is no type {}", text_in(value));
+    if (!type || std::find(std::begin(all_types), std::end(all_types), *type) == std::end(all_types)) {
+        fail("Halide has no type {}", text_in(value));
     }
     return *type;
 }

@@ -175,10 +175,11 @@ void Evaluator::fetch_recorded(const Node &node, const Source &source, Register 
     }
     for (size_t lane = 0; absences.non_finite.any() && lane < count; lane++) {
         if (absences.non_finite[lane]) {
-            // An infinite argument may be a limit that does no harm.
-            const bool is_limit = node.op != Op::read && std::isinf(out.cell(lane).value.real);
-            const Gravity gravity = is_limit ? Gravity::excuse : last_only ? Gravity::doubt : Gravity::inherited;
-            follow_with(out, lane, count, mark(lane, gravity, Cause::non_finite_operand));
+            const bool may_be_limit = node.op != Op::read && std::isinf(out.cell(lane).value.real);
+            follow_with(out, lane, count,
+                        may_be_limit
+                            ? mark(lane, Gravity::excuse, Cause::infinite_argument)
+                            : mark(lane, last_only ? Gravity::doubt : Gravity::inherited, Cause::non_finite_operand));
         }
     }
 

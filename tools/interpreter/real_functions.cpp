@@ -27,6 +27,10 @@ Estimate exponential(double x, double radius, const Precision &precision) {
     if (std::isinf(x)) {
         return {value, 0};
     }
+    // Far below the least subnormal, every way of computing it gives 0.
+    if (x + radius < (precision.tiny == DBL_MIN ? -750 : -110)) {
+        return {0, 0};
+    }
     const double growth = radius < 1 ? radius * (1 + radius) : std::expm1(radius);
     const double error = (library_error + 2 * std::abs(x)) * precision.unit;
     return {value, value * (growth + error + growth * error) + 4 * precision.tiny};
@@ -68,7 +72,8 @@ Estimate power(const Real &x, const Real &y, Type type) {
     }
     const Estimate log = logarithm(size, x.radius, precision);
     const double radius = log.radius * (std::abs(y.value) + y.radius) + y.radius * std::abs(log.value);
-    return {value, exponential(log.value * y.value, radius, precision).radius, log.gravity, log.cause};
+    const Estimate size_of_result = exponential(log.value * y.value, radius, precision);
+    return {size_of_result.value == 0 ? 0 : value, size_of_result.radius, log.gravity, log.cause};
 }
 
 // A compiler need not keep the sign of a zero, so all of the negative axis is a jump.

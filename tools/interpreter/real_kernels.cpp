@@ -179,7 +179,8 @@ void settle_real(const Operation &operation, size_t lane) {
                                        : settle(value, 0, Gravity::fault, Cause::nan);
     }
     if (node.op == Op::div && std::abs(last.value.real) <= last.spread.real && !std::isinf(first.value.real)) {
-        return settle(value, 0, last.spread.real == 0 ? Gravity::fault : Gravity::unknown, cause);
+        return settle(value, 0, last.spread.real == 0 ? Gravity::fault : Gravity::unknown,
+                      std::abs(first.value.real) <= first.spread.real ? Cause::nan : cause);
     }
     if (from_real && !std::isfinite(first.spread.real + last.spread.real)) {
         return settle(value, 0, Gravity::unknown, Cause::wide_bound);

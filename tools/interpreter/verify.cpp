@@ -124,7 +124,11 @@ std::vector<Verdict> verify(const Run &run, FuncId id, const VerifyOptions &opti
         }
         return verdicts;
     } catch (const TooCostly &error) {
-        return all_undecided(run, id, elements, fmt::format("{} is too costly to check: {}", func.name, error.what()));
+        std::vector<Verdict> verdicts = all_undecided(run, id, elements, func.name + " is too costly to check");
+        for (Verdict &verdict : verdicts) {
+            verdict.refusal = error.what();
+        }
+        return verdicts;
     }
 }
 

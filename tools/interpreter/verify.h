@@ -47,6 +47,8 @@ struct Verdict {
     std::vector<std::string> inherits_from;
     // Some are undecided for want of a definition or an operand, and not just through rounding.
     bool is_partly_unknown = false;
+    // Which of the run's limits kept it from being checked at all.
+    std::string refusal;
 };
 
 struct VerifyOptions {

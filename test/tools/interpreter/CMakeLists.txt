@@ -6,4 +6,4 @@ set_target_properties(interpreter_test PROPERTIES ENABLE_EXPORTS ON)
 set_tests_properties(interpreter_test PROPERTIES ENVIRONMENT
                      "ASAN_OPTIONS=detect_leaks=0:malloc_context_size=0;HL_COMPILER_STACK_SIZE=0;HL_JIT_TARGET=${hldump_host_target}")
 
-
+hldump_add_pytest(tool_check test_check.py ENVIRONMENT HLDUMP=$<TARGET_FILE:hldump::cli>)

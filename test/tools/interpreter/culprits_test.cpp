@@ -134,6 +134,27 @@ TEST_F(Culprits, AnInputIsBlamedOnlyIfItsNanIsRead) {
     EXPECT_THAT(findings_of(capture(far, {4})), ElementsAre("nan in (5)"));
 }
 
+TEST_F(Culprits, AnInfiniteInputAnswersForWhatItCauses) {
+    const Buffer<float> in = buffer_of<float>("in", {1, 0.5F, INFINITY, 0});
+    Param<float> limit("limit");
+    limit.set(INFINITY);
+    Func cast = named("cast"), root = named("root");
+    cast(x) = u8(in(x)*255);
+    EXPECT_THAT(findings_of(capture(cast, {4})), ElementsAre("inf in (2)"));
+    root(x) = sqrt(min(in(x), limit) - 0.75F);
+    EXPECT_THAT(findings_of(capture(root, {2})), ElementsAre("nan root (1)"));
+}
+
+// The usual fault of a softmax, or of a filter that normalizes its weights.
+TEST_F(Culprits, WeightsThatAllUnderflow) {
+    const Buffer<float> in = buffer_of<float>("in", {1, 2, 300, 400});
+    Func weight = named("weight"), share = named("share"), out = named("out");
+    weight(x) = exp(-in(x));
+    share(x) = weight(x) / (weight(x) + weight(x + 1));
+    out(x) = u8_sat(share(x) * 255);
+    EXPECT_THAT(findings_of(capture(out, {3})), ElementsAre("nan share (2)"));
+}
+
 TEST_F(Culprits, ASumThatOverflows) {
     const Buffer<int> in = buffer_of("in", std::vector<int>(40000, 255));
     const auto sum_of = [&](int count) {
@@ -180,6 +201,7 @@ TEST_F(Culprits, ARacingHistogram) {
         hist(x) *= 2;
         if (races) {
             hist.update(0).allow_race_conditions().vectorize(r.x, 8);
+            hist.update(1).vectorize(x, 8);
         }
         return capture(hist, {256});
     };

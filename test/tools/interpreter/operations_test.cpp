@@ -123,7 +123,10 @@ std::vector<Row> table() {
         {"is_inf", floats, [](O o) { return is_inf(o.a); }, {}, 64, 32},
         {"is_finite", floats, [](O o) { return is_finite(o.a); }, {}, 64, 32},
         // Halide rounds a 16-bit float by way of an int16, and so gives -5536 for 60000.
-        {"round", floats, [](O o) { return round(o.type.bits() == 16 ? clamp(o.a, -30000, 30000) : o.a); }},
+        {"round", floats,
+         [](O o) {
+             return round(o.type.bits() == 16 ? clamp(o.a, cast(o.type, -0x4000), cast(o.type, 0x4000)) : o.a);
+         }},
         {"pow", floats, [](O o) { return pow(o.a, o.b); }, nan},
         {"atan2", floats, [](O o) { return atan2(o.a, o.b); }},
         {"fast_inverse", floats, [](O o) { return fast_inverse(o.a); }, {}, 32, 32},
@@ -133,6 +136,12 @@ std::vector<Row> table() {
         {"erf", floats, [](O o) { return erf(clamp(o.a, -5, 5)); }, {}, 32, 32},
         {"random_float", floats, [](O o) { return o.a * 0 + random_float(); }, {}, 32, 32},
     };
+#if HALIDE_VERSION_MAJOR >= 17
+    const auto half = [](O o) { return cast(o.type.narrow(), o.b); };
+    rows.push_back({"widen_right_add", ints, [=](O o) { return widen_right_add(o.a, half(o)); }, overflow, 64, 16});
+    rows.push_back({"widen_right_sub", ints, [=](O o) { return widen_right_sub(o.a, half(o)); }, overflow, 64, 16});
+    rows.push_back({"widen_right_mul", ints, [=](O o) { return widen_right_mul(o.a, half(o)); }, overflow, 64, 16});
+#endif
     const std::map<const char *, Expr (*)(Expr)> functions = {
         {"floor", floor}, {"ceil", ceil}, {"trunc", trunc}, {"sqrt", sqrt},   {"exp", exp},     {"log", log},
         {"sin", sin},     {"cos", cos},   {"tan", tan},     {"asin", asin},   {"acos", acos},   {"atan", atan},
