@@ -32,6 +32,12 @@ if (PROJECT_IS_TOP_LEVEL)
     if (Python3_FOUND AND CMAKE_VERSION VERSION_GREATER_EQUAL 3.28)
         file(GLOB halide_hints "${Python3_SITEARCH}/halide/lib*/cmake/Halide")
     endif ()
+    # pip builds for the environment's own Halide, and else for the one that it fetched to build with.
+    if (SKBUILD)
+        execute_process(COMMAND "${Python3_EXECUTABLE}" -c "import halide; print(halide.install_dir(), end='')"
+                        OUTPUT_VARIABLE fetched_halide ERROR_QUIET)
+        list(APPEND halide_hints "${fetched_halide}/lib64/cmake/Halide")
+    endif ()
     # Debian keeps Halide's two packages in folders with the version in their names.
     if (Halide_DIR AND NOT HalideHelpers_DIR)
         string(REGEX REPLACE "Halide([0-9]*)/?$" "HalideHelpers\\1" HalideHelpers_DIR "${Halide_DIR}")
@@ -72,6 +78,20 @@ if (HLDUMP_TOOLS)
     endif ()
     hldump_part_needs(HLDUMP_TOOLS Halide::Runtime CLI11_FOUND fmt_FOUND JPEG_FOUND nlohmann_json_FOUND PNG_FOUND
                       ZLIB_FOUND hldump_hdf5_FOUND hldump_libzip_FOUND hldump_matio_FOUND)
+endif ()
+
+# Python could not load a sanitized module.
+if (HLDUMP_SANITIZE)
+    set(HLDUMP_PYTHON OFF)
+elseif (HLDUMP_PYTHON)
+    if (Python3_EXECUTABLE AND NOT DEFINED Python_EXECUTABLE)
+        set(Python_EXECUTABLE "${Python3_EXECUTABLE}")
+    endif ()
+    find_package(Python 3.10 QUIET COMPONENTS Interpreter Development.Module)
+    if (Python_FOUND)
+        find_package(nanobind 3 QUIET CONFIG HINTS "${Python_SITELIB}/nanobind/cmake")
+    endif ()
+    hldump_part_needs(HLDUMP_PYTHON HLDUMP_TOOLS Python::Module nanobind_FOUND)
 endif ()
 
 if (HLDUMP_TESTS)

@@ -33,5 +33,8 @@ add_subdirectory(cli)
 add_subdirectory(gdb)
 add_subdirectory(gtest)
 add_subdirectory(replay)
+if (HLDUMP_PYTHON)
+    add_subdirectory(python)
+endif ()
 
 include(../cmake/HldumpFunctions.cmake)

@@ -16,7 +16,8 @@ LAYERS = {
         {"writer", "interpreter"},
         {"analysis"},
         {"report"},
-        {"cli", "replay", "gtest", "gdb", "python"},
+        {"cli", "replay", "gtest", "gdb"},
+        {"python"},
     ],
 }
 

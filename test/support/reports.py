@@ -1,0 +1,27 @@
+"""Compares the Python package's reports with the tool's output."""
+
+import dataclasses
+import math
+
+from tooling import ask, run
+
+
+def assert_has_fields(typed, plain, where):
+    if dataclasses.is_dataclass(typed):
+        for key, value in plain.items():
+            assert hasattr(typed, key), f"{type(typed).__name__} lacks the JSON's {key}"
+            assert_has_fields(getattr(typed, key), value, f"{where}.{key}")
+    elif isinstance(plain, list):
+        for item, value in zip(typed, plain, strict=True):
+            assert_has_fields(item, value, where)
+    elif plain in ("NaN", "Infinity", "-Infinity") and isinstance(typed, float):
+        assert not math.isfinite(typed) and str(typed) == str(float(plain)), where
+    else:
+        assert typed == plain, where
+
+
+def assert_is_the_tools(report, *command):
+    status = 0 if report else 1
+    assert report.text == run(*command, status=status).stdout
+    assert report.json == ask(*command, status=status)
+    assert_has_fields(report, report.json, command[0])

@@ -1,0 +1,39 @@
+#include "python/commands.h"
+
+#include <algorithm>
+
+#include "core/error.h"
+#include "core/text.h"
+
+namespace hldump::tool {
+
+void take_arguments(const Command &command, const Arguments &arguments) {
+    const auto end = command.options.end();
+    auto next_positional = command.options.begin();
+    for (const auto &argument : arguments) {
+        const std::string &name = argument.first;
+        const auto fits = [&](const Option &option) {
+            return name.empty() ? option.names[0] != '-' : split(option.names, ',').back() == name;
+        };
+        const auto option = std::find_if(name.empty() ? next_positional : command.options.begin(), end, fits);
+        if (option == end) {
+            fail("{} does not take {}", command.name, name.empty() ? argument.second : name);
+        }
+        next_positional = name.empty() ? option + 1 : next_positional;
+        with_context(name.empty() ? option->names : name, [&] { option->take(argument.second); });
+    }
+}
+
+std::pair<std::string, std::string> run_in_process(const std::string &name, const Arguments &arguments) {
+    for (const Command &command : {check_command(), diff_command()}) {
+        if (command.name == name) {
+            KeptOutput output;
+            take_arguments(command, arguments);
+            command.run(output);
+            return {output.json, output.text.str()};
+        }
+    }
+    fail("there is no command {}", name);
+}
+
+} // namespace hldump::tool

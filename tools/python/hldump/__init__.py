@@ -1,0 +1,26 @@
+"""Captures Halide pipelines, reads their values as NumPy arrays, and finds the first wrong one."""
+
+from ._capturing import capture, instrument
+from ._judging import check, diff
+from ._native import Error
+from ._native import version as __version__
+from ._reading import Frame, Run, open
+from ._stage import Stage
+from .reports import CheckReport, DiffReport
+
+Error.__module__ = __name__
+
+__all__ = [
+    "CheckReport",
+    "DiffReport",
+    "Error",
+    "Frame",
+    "Run",
+    "Stage",
+    "__version__",
+    "capture",
+    "check",
+    "diff",
+    "instrument",
+    "open",
+]

@@ -1,0 +1,28 @@
+"""Spells Python's arguments as the tool's, so that its own code parses them."""
+
+import os
+from collections.abc import Iterable
+
+AnyPath = str | bytes | os.PathLike[str] | os.PathLike[bytes]
+Names = str | Iterable[str]
+
+
+def comma_list(value: object) -> str:
+    is_list = isinstance(value, Iterable) and not isinstance(value, str)
+    return ",".join(map(str, value)) if is_list else str(value)  # type: ignore[call-overload]
+
+
+def arguments(*paths: AnyPath, stage: Names | None = None, **options: object) -> list[tuple[str, str]]:
+    """An option of None or False is left out."""
+    stages = [] if stage is None else [stage] if isinstance(stage, str) else list(stage)
+    if stage is not None and not stages:
+        raise ValueError("stage is an empty list, which selects nothing")
+    return [
+        *(("", os.fsdecode(path)) for path in paths),
+        *(("--stage", name) for name in stages),
+        *(
+            (f"--{name}", comma_list(value))
+            for name, value in options.items()
+            if value is not None and value is not False
+        ),
+    ]

@@ -1,0 +1,196 @@
+// hldump._native. hldump/_native.pyi declares the same for type checkers.
+#include <nanobind/nanobind.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/vector.h>
+
+#include <algorithm>
+#include <mutex>
+
+#include "core/cast.h"
+#include "core/error.h"
+#include "core/text.h"
+#include "hldump.h"
+#include "python/injected_library.h"
+#include "python/opened_dump.h"
+#include "report/picture.h"
+#include "writer/write.h"
+
+namespace nb = nanobind;
+
+// In place of nanobind's own, since paths and the names in files need not be UTF-8.
+template<>
+struct nb::detail::type_caster<std::string> {
+    NB_TYPE_CASTER(std::string, const_name("str"))
+
+    bool from_python(handle source, uint32_t /*flags*/, cleanup_list * /*cleanups*/) noexcept {
+        PyObject *encoded = nullptr;
+        if (PyUnicode_FSConverter(source.ptr(), &encoded) == 0) {
+            PyErr_Clear();
+            return false;
+        }
+        value = steal<bytes>(encoded).c_str();
+        return true;
+    }
+
+    static handle from_cpp(const std::string &text, rv_policy /*policy*/, cleanup_list * /*cleanups*/) noexcept {
+        return PyUnicode_DecodeFSDefaultAndSize(text.data(), static_cast<Py_ssize_t>(text.size()));
+    }
+};
+
+namespace hldump::tool {
+namespace {
+
+// Python's other threads run meanwhile. Calls take turns, since libhdf5 need not be thread-safe.
+class Turn {
+    static std::mutex &mutex() {
+        static auto *const one = new std::mutex; // a daemon thread may hold it as the process exits
+        return *one;
+    }
+
+    nb::gil_scoped_release released_;
+    std::lock_guard<std::mutex> lock_{mutex()};
+};
+
+// Whatever goes wrong becomes an hldump.Error with the message that the tool would print.
+template<typename Work>
+auto in_turn(const Work &work) {
+    const Turn turn;
+    try {
+        return work();
+    } catch (const std::bad_alloc &) {
+        throw;
+    } catch (const std::exception &error) {
+        fail("{}", printable(error.what()));
+    }
+}
+
+// Python gets a copy, which stays sound whatever becomes of the file.
+nb::bytearray dense_bytes(const Array &array) {
+    nb::bytearray bytes(nullptr, count_of(array.box) * size_of(array.type));
+    const Array copy = Array::dense(array.type, array.box, static_cast<uint8_t *>(bytes.data()), nullptr);
+    in_turn([&] { paste(array, copy); });
+    return bytes;
+}
+
+class PythonDump {
+public:
+    explicit PythonDump(const Arguments &arguments)
+        : opened_(in_turn([&] { return std::make_shared<OpenedDump>(arguments); })) {
+    }
+    PythonDump(const PythonDump &) = delete;
+    PythonDump &operator=(const PythonDump &) = delete;
+    ~PythonDump() {
+        const Turn turn;
+        opened_.reset();
+    }
+
+    // Calls a member function of OpenedDump.
+    template<auto Member, typename... Parameters>
+    auto call(Parameters... parameters) {
+        return in_turn([&] { return ((*opened_).*Member)(parameters...); });
+    }
+
+    const Dump &dump() const {
+        return opened_->dump();
+    }
+
+private:
+    std::shared_ptr<OpenedDump> opened_;
+};
+
+nb::list frames_of(const PythonDump &opened) {
+    nb::list frames;
+    for (const Frame &frame : opened.dump().frames) {
+        frames.append(nb::make_tuple(frame.pipeline, frame.number));
+    }
+    return frames;
+}
+
+nb::dict load_stage(PythonDump &opened, const std::string &pattern, OpenedDump::Frames frames) {
+    const LoadedStage stage = opened.call<&OpenedDump::load>(pattern, frames);
+    const Array &array = stage.values.array;
+    nb::dict loaded;
+    loaded["name"] = stage.name;
+    loaded["type"] = name_of(stage.true_type);
+    loaded["dtype"] = name_of(array.type);
+    loaded["complex"] = stage.complex;
+    loaded["recomputed"] = stage.recomputed;
+    loaded["mins"] = mins_of(array.box);
+    loaded["extents"] = extents_of(array.box);
+    loaded["values"] = dense_bytes(array);
+    loaded["mask"] = stage.values.mask ? nb::object(dense_bytes(*stage.values.mask)) : nb::none();
+    return loaded;
+}
+
+void draw(const std::string &path, const std::string &type, const Coord &extents, const nb::bytes &values,
+          const nb::bytes &mask) {
+    const auto view = [&](Type element, const nb::bytes &bytes) {
+        const Box box = box_with_extents(extents);
+        if (bytes.size() != count_of(box) * size_of(element)) {
+            fail("the values and the mask must have one shape");
+        }
+        return Array::dense(element, box, static_cast<const uint8_t *>(bytes.data()), nullptr);
+    };
+    Values drawn{view(parse_encoding(type).type, values), view(Type::boolean, mask)};
+    drawn.computed = std::count(drawn.mask->data, drawn.mask->data + mask.size(), 1);
+    in_turn([&] { write_picture(path, drawn, {}); });
+}
+
+// Halide's bindings use pybind11, which hands out an object's address to whoever names its ABI and type.
+void instrument(const InjectedLibrary &library, nb::handle object, bool is_func, const std::string &stages,
+                bool algorithm) {
+    constexpr const char *conduit = "_pybind11_conduit_v1_", *abi = "system_libstdcpp_gxx_abi_1xxx_use_cxx11_abi_1";
+    const std::type_info &type = library.object_type(is_func);
+    const nb::object address =
+        nb::hasattr(object, conduit)
+            ? object.attr(conduit)(nb::bytes(abi), nb::capsule(&type, typeid(std::type_info).name()),
+                                   nb::bytes("raw_pointer_ephemeral"))
+            : nb::none();
+    if (address.is_none()) {
+        fail("this Halide's Python bindings do not share their Funcs, which takes pybind11 3, as in Halide 21's "
+             "wheel; capture the program with: hldump run -- python SCRIPT");
+    }
+    library.instrument(nb::cast<nb::capsule>(address).data(), is_func, stages, algorithm);
+}
+
+} // namespace
+} // namespace hldump::tool
+
+NB_MODULE(_native, native) {
+    using namespace hldump::tool;
+    using namespace nb::literals;
+    using Frames = OpenedDump::Frames;
+
+    // This copy of the runtime only writes pictures.
+    hldump_set("HLDUMP_CAPTURE", "off");
+    skip_hdf5_exit_handler();
+    // Users keep runs in globals, which need not be freed at exit.
+    nb::set_leak_warnings(false);
+
+    const nb::exception<Error> error(native, "Error");
+    native.attr("version") = HLDUMP_VERSION;
+    native.def("draw", draw);
+    native.def("run", [](const std::string &command, const Arguments &arguments) {
+        const auto [json, text] = in_turn([&] { return run_in_process(command, arguments); });
+        return nb::make_tuple(nb::str(json.c_str()), nb::str(text.c_str()));
+    });
+
+    nb::class_<PythonDump>(native, "Dump")
+        .def(nb::init<const Arguments &>())
+        .def_prop_ro("path", [](const PythonDump &opened) { return opened.dump().path; })
+        .def_prop_ro("format", [](const PythonDump &opened) { return opened.dump().format; })
+        .def("frames", frames_of)
+        .def("names", &PythonDump::call<&OpenedDump::names, Frames>, "frame"_a.none())
+        .def("find", &PythonDump::call<&OpenedDump::find, std::string, Frames>, "pattern"_a, "frame"_a.none())
+        .def("load", load_stage, "pattern"_a, "frame"_a.none())
+        .def("take_warnings", &PythonDump::call<&OpenedDump::take_warnings>);
+
+    nb::class_<InjectedLibrary>(native, "InjectedLibrary")
+        .def(nb::init<const std::string &>())
+        .def("instrument", instrument)
+        .def("set", [](const InjectedLibrary &library, const std::string &name,
+                       const std::string &value) { library.set(name, value.c_str()); })
+        .def("unset", [](const InjectedLibrary &library, const std::string &name) { library.set(name, nullptr); })
+        .def("end_capture", &InjectedLibrary::end_capture, nb::call_guard<nb::gil_scoped_release>());
+}

@@ -1,0 +1,89 @@
+#include "python/opened_dump.h"
+
+#include <utility>
+
+#include "cli/options.h"
+#include "core/cast.h"
+#include "reader/select.h"
+
+namespace hldump::tool {
+namespace {
+
+std::vector<std::string> names_with_values(const Dump &dump) {
+    std::vector<std::string> names;
+    for (const Frame &frame : dump.frames) {
+        for (const std::vector<Stage> *stages : {&frame.inputs, &frame.stages}) {
+            for (const Stage &stage : *stages) {
+                if (stage.has_values()) {
+                    names.push_back(stage.name);
+                }
+            }
+        }
+    }
+    return names;
+}
+
+// float32 holds every value of the narrow floats that NumPy lacks.
+Type numpy_type(Type type) {
+    return type_with(kind_of(type), size_of(type)) == type ? type : Type::f32;
+}
+
+} // namespace
+
+OpenedDump::OpenedDump(const Arguments &arguments) {
+    OneInput input;
+    Command command;
+    command.name = "open";
+    input.declare(command);
+    take_arguments(command, arguments);
+    dump_ = input.open(output_);
+    if (!output_.damage.empty()) {
+        output_.warn(output_.damage);
+    }
+    // It has been applied.
+    dump_.named_stage.clear();
+}
+
+Dump OpenedDump::copy_of(Frames frames) const {
+    if (!frames) {
+        return dump_;
+    }
+    Dump copy;
+    copy.path = dump_.path;
+    copy.format = dump_.format;
+    copy.gaps = dump_.gaps;
+    copy.frames = {dump_.frames.at(*frames)};
+    return copy;
+}
+
+Dump OpenedDump::picked(const std::string &pattern, Frames frames) {
+    Dump copy = copy_of(frames);
+    Selection selection;
+    selection.stages = {pattern};
+    select(copy, selection);
+    require_values(copy);
+    return copy;
+}
+
+std::vector<std::string> OpenedDump::names(Frames frames) {
+    Dump copy = copy_of(frames);
+    return names_with_values(copy);
+}
+
+std::vector<std::string> OpenedDump::find(const std::string &pattern, Frames frames) {
+    return names_with_values(picked(pattern, frames));
+}
+
+LoadedStage OpenedDump::load(const std::string &pattern, Frames frames) {
+    const Dump copy = picked(pattern, frames);
+    const Stage &stage = only_stage(copy);
+    Values values = tool::load(stage);
+    values.array = cast(values.array, numpy_type(*stage.type));
+    return {stage.name, std::move(values), *stage.type, stage.complex, false};
+}
+
+std::vector<std::string> OpenedDump::take_warnings() {
+    return std::exchange(output_.warnings, {});
+}
+
+} // namespace hldump::tool
