@@ -96,10 +96,21 @@ std::string describe_algorithm(const Environment &env, const std::vector<std::st
     }
     const auto describe = [&](const std::string &name) {
         const auto is_it = [&](const Function &output) { return output.name() == name; };
+        // A clone was written where its original was.
+        const auto lines = sources.by_func.find(sources.by_func.count(name) > 0 ? name : wrapped_by[name]);
         return '\n' + describe_func(env.at(name), std::any_of(outputs.begin(), outputs.end(), is_it), wrapped_by[name],
-                                    sources.count(name) > 0 ? sources.at(name) : std::vector<std::string>());
+                                    lines != sources.by_func.end() ? lines->second : std::vector<std::string>());
     };
-    return json::Object().set("version", "1").set("funcs", json::list(order, describe)).text() + '\n';
+    json::Object lines;
+    for (const auto &[place, hash] : sources.hashes) {
+        lines.set(place.c_str(), json::quoted(hash));
+    }
+    return json::Object()
+               .set("version", "1")
+               .set("funcs", json::list(order, describe))
+               .set("lines", lines.text())
+               .text() +
+           '\n';
 }
 
 } // namespace hldump::internal

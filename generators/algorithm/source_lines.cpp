@@ -4,7 +4,10 @@
 
 #include HLDUMP_LIBBACKTRACE_HEADER
 #include <dlfcn.h>
+#include <sys/stat.h>
 
+#include <cinttypes>
+#include <fstream>
 #include <mutex>
 
 #include "../hooks/call_hooks.h"
@@ -22,7 +25,7 @@ struct CallSite {
 struct CallSites {
     std::mutex mutex;
     // An entry outlives its Func, until another is defined at that address.
-    std::map<const void *, std::vector<CallSite>> by_func;
+    std::map<FuncIdentity, std::vector<CallSite>> by_func;
 };
 
 CallSites &call_sites() {
@@ -63,8 +66,24 @@ std::string running_python_line() {
     return line + ':' + std::to_string(call_python<int>("PyFrame_GetLineNumber", frame));
 }
 
+struct Line {
+    std::string place;  // "file:line"
+    uintptr_t code = 0; // what it was compiled to
+};
+
+// Halide makes a Generator's inputs with none of the user's code on the stack.
+bool is_plumbing(uintptr_t address) {
+    Dl_info found;
+    const std::string path = dladdr(reinterpret_cast<void *>(address), &found) != 0 ? found.dli_fname : "";
+    const std::string library = path.substr(path.rfind('/') + 1);
+    return starts_with(library, "libc.so") || starts_with(library, "libhldump_");
+}
+
 // The first caller that is not Halide's own inline code decides, whether or not it has a line.
-std::string line_of(const CallSite &site) {
+Line line_of(const CallSite &site) {
+    if (!site.python_line.empty()) {
+        return {site.python_line};
+    }
     struct Place {
         bool is_halides = false;
         std::string line;
@@ -82,17 +101,50 @@ std::string line_of(const CallSite &site) {
             name != nullptr && (starts_with(name, "_ZN6Halide") || starts_with(name, "_ZNK6Halide"));
     };
     for (const uintptr_t address : site.callers) {
+        if (is_plumbing(address)) {
+            break;
+        }
         Place place;
         backtrace_pcinfo(debug_information(), address, at_line, ignore_error, &place);
         if (!place.line.empty()) {
-            return place.line;
+            return {place.line, address};
         }
         backtrace_syminfo(debug_information(), address, at_symbol, ignore_error, &place);
         if (!place.is_halides) {
             break;
         }
     }
-    return "";
+    return {};
+}
+
+// Nothing for a file that was edited after `code` was built from it, since its lines may have moved.
+std::vector<std::string> read_source(const std::string &path, uintptr_t code) {
+    struct stat source = {}, program = {};
+    Dl_info found;
+    if (stat(path.c_str(), &source) != 0 || !S_ISREG(source.st_mode) ||
+        (dladdr(reinterpret_cast<void *>(code), &found) != 0 && stat(found.dli_fname, &program) == 0 &&
+         source.st_mtime > program.st_mtime)) {
+        return {};
+    }
+    std::vector<std::string> lines;
+    std::ifstream file(path, std::ios::binary);
+    for (std::string line; std::getline(file, line);) {
+        lines.push_back(line);
+    }
+    return lines;
+}
+
+// FNV-1a, without the blanks at either end.
+std::string hash_of_line(std::string line) {
+    line.erase(line.find_last_not_of(" \t\r") + 1);
+    line.erase(0, line.find_first_not_of(" \t\r"));
+    uint64_t hash = 0xcbf29ce484222325;
+    for (const char byte : line) {
+        hash = (hash ^ static_cast<uint8_t>(byte)) * 0x100000001b3;
+    }
+    char digits[17];
+    std::snprintf(digits, sizeof digits, "%016" PRIX64, hash);
+    return digits;
 }
 
 [[maybe_unused]] const bool is_observing = observe_definitions(note_source_line);
@@ -124,6 +176,17 @@ void note_source_line(const Function &function) {
 
 SourceLines source_lines_of(const std::vector<Function> &outputs) {
     SourceLines lines;
+    std::map<std::string, std::vector<std::string>> files;
+    const auto add_hash = [&](const Line &line) {
+        const size_t colon = line.place.rfind(':');
+        const auto [file, is_new] = files.try_emplace(line.place.substr(0, colon));
+        if (is_new) {
+            file->second = read_source(file->first, line.code);
+        }
+        if (const size_t index = std::stoul(line.place.substr(colon + 1)) - 1; index < file->second.size()) {
+            lines.hashes[line.place] = hash_of_line(file->second[index]);
+        }
+    };
     const std::lock_guard<std::mutex> lock(call_sites().mutex);
     for (const auto &[name, function] : build_environment(outputs)) {
         const auto found = call_sites().by_func.find(identity_of(function));
@@ -132,7 +195,11 @@ SourceLines source_lines_of(const std::vector<Function> &outputs) {
         }
         for (const CallSite &site : found->second) {
             // A copy of a Func has no entries of its own, but may lie where another Func was.
-            lines[name].push_back(site.func != name ? "" : site.python_line.empty() ? line_of(site) : site.python_line);
+            const Line line = site.func == name ? line_of(site) : Line();
+            lines.by_func[name].push_back(line.place);
+            if (!line.place.empty()) {
+                add_hash(line);
+            }
         }
     }
     return lines;

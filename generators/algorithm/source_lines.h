@@ -9,8 +9,13 @@ namespace hldump::internal {
 // for every definition, where Halide can be observed.
 void note_source_line(const Function &function);
 
-// "file:line" for a Func's pure or extern definition and then each update, or empty where it is not known.
-using SourceLines = std::map<std::string, std::vector<std::string>>;
+struct SourceLines {
+    // "file:line" for a Func's pure or extern definition and then each update, or empty where it is not known.
+    std::map<std::string, std::vector<std::string>> by_func;
+    // Of each such line's text. The tool shows only text that matches, so a capture neither discloses
+    // the source nor can make its reader disclose a file.
+    std::map<std::string, std::string> hashes;
+};
 
 // For the Funcs that the user made, and not for copies of them.
 SourceLines source_lines_of(const std::vector<Function> &outputs);

@@ -80,8 +80,8 @@ bool observe_aot_compilation(CompilationObserver observer) {
     return MemberHook<AroundAot, decltype(&Pipeline::compile_to_module)>::install(mangled_compile_to_module);
 }
 
-const void *identity_of(const Function &function) {
-    return function.get_contents().get();
+FuncIdentity identity_of(const Function &function) {
+    return {function.get_contents().group(), function.get_contents().idx};
 }
 
 } // namespace hldump::internal

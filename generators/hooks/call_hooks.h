@@ -17,7 +17,9 @@ using CompilationObserver = void (*)(Pipeline &pipeline);
 bool observe_jit_compilation(CompilationObserver observer);
 bool observe_aot_compilation(CompilationObserver observer);
 
-// Tells one Func from another for as long as both live.
-const void *identity_of(const Function &function);
+// Tells one Func from another for as long as both live. The address of its contents would not, since
+// in() and clone_in() move those.
+using FuncIdentity = std::pair<const void *, int>;
+FuncIdentity identity_of(const Function &function);
 
 } // namespace hldump::internal

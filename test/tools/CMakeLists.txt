@@ -19,6 +19,11 @@ foreach (name reading tiff inspecting verdicts gaps diff convert real_captures g
     hldump_add_pytest(tool_${name} test_${name}.py ENVIRONMENT ${programs})
 endforeach ()
 
+# Its pipeline is in Python, whose Halide is 21.
+if (Halide_VERSION_MAJOR EQUAL 21 AND TARGET hldump_run AND NOT HLDUMP_SANITIZE)
+    hldump_add_pytest(tool_recomputing test_recomputing.py ENVIRONMENT ${programs})
+endif ()
+
 # A sanitizer's own memory would count against the limit, and the ARM program has no sanitizer.
 if (NOT HLDUMP_SANITIZE)
     hldump_add_pytest(tool_memory test_memory.py ENVIRONMENT ${programs})

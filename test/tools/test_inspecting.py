@@ -42,12 +42,12 @@ def test_info_lists_stages_and_what_was_not_captured():
         "run.tar: capture, 3 frames\n"
         "\n"
         "p frames 0 to 2, on x86-64-linux\n"
-        "stage    type     region           records\n"
+        "stage    type     region           records     size  computed\n"
         "clamped  float32  not captured: inlined\n"
         "hidden   float32  not captured: left out by HLDUMP_FILTER\n"
         "unused   float32  not captured: skipped by the pipeline\n"
-        "grey     float32  8x8 at (-2, -1)        4\n"
-        "out      float32  8x8                    1  output\n"
+        "grey     float32  8x8 at (-2, -1)        4   4.1 kB      once\n"
+        "out      float32  8x8                    1  1.02 kB      once  output\n"
     )
     assert stages("run.tar", "--frame", 1)["grey"]["region"] == {"min": [-2, -1], "extent": [8, 8]}
 

@@ -37,7 +37,8 @@ struct Finding {
     bool is_inherited = false; // an earlier finding explains it
     // These need the algorithm.
     std::optional<size_t> update{};
-    std::string source{};
+    std::string source{}, source_text{};
+    std::string label{}; // of an unnamed Func
     std::optional<interpreter::Culprit> culprit{};
     const Stage *reached = nullptr; // the stored stage in which the culprit showed
 };

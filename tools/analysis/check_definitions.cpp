@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/non_finite.h"
+#include "analysis/source_lines.h"
 
 namespace hldump::tool {
 namespace {
@@ -235,6 +236,21 @@ private:
     }
 
     const Finding &add(Suspect suspect) {
+        if (suspect.func) {
+            Finding &finding = suspect.finding;
+            const interpreter::Func &func = run_.func(*suspect.func);
+            // Without a culprit, the Func's last definition is the nearest place.
+            if (finding.source.empty() && !finding.culprit) {
+                finding.source = source_of(func, func.definitions.size() - 1);
+            }
+            finding.source_text = source_text(run_.algorithm, finding.source);
+            finding.label = unnamed_label(run_.algorithm, *suspect.func);
+            const std::string hint = source_hint(run_.algorithm);
+            if (!hint.empty() && suspect.excuse == nullptr &&
+                std::count(result_.notes.begin(), result_.notes.end(), hint) == 0) {
+                result_.notes.push_back(hint);
+            }
+        }
         return suspects_.emplace_back(std::move(suspect)).finding;
     }
 

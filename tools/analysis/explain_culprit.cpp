@@ -10,7 +10,8 @@
 namespace hldump::tool {
 
 std::string definition_label(const Finding &finding) {
-    return finding.stage->name + (finding.update ? fmt::format(".update({})", *finding.update) : "");
+    return finding.stage->name + (finding.update ? fmt::format(".update({})", *finding.update) : "") +
+           (finding.label.empty() ? "" : " (" + finding.label + ")");
 }
 
 std::string culprit_summary(const Finding &finding) {
@@ -30,16 +31,19 @@ std::string culprit_summary(const Finding &finding) {
 }
 
 void write_evidence(const Finding &finding, Text &text) {
-    if (!finding.culprit) {
-        return;
-    }
-    const interpreter::Culprit &culprit = *finding.culprit;
     const auto line = [&](std::string_view label, const std::string &content) {
         text.line(fmt::format("    {:<9}{}", label, content));
     };
     if (!finding.source.empty()) {
         line("source", finding.source);
     }
+    if (!finding.source_text.empty()) {
+        line("", finding.source_text);
+    }
+    if (!finding.culprit) {
+        return;
+    }
+    const interpreter::Culprit &culprit = *finding.culprit;
     line(culprit.argument.empty() ? "in" : "read as", culprit.expression);
     const char *label = "where";
     std::set<std::string> listed;

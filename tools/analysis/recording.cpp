@@ -82,13 +82,21 @@ interpreter::Recording recording_of(const Frame &frame) {
 
 } // namespace
 
-std::shared_ptr<const interpreter::Run> Interpreters::run_of(const Frame &frame) {
+std::shared_ptr<const interpreter::Algorithm> Interpreters::algorithm_of(const Frame &frame) {
     if (frame.algorithm == nullptr) {
         return nullptr;
     }
     std::shared_ptr<const interpreter::Algorithm> &algorithm = algorithms_[frame.algorithm];
     if (algorithm == nullptr) {
         algorithm = std::make_shared<interpreter::Algorithm>(interpreter::parse_algorithm(frame.algorithm->json()));
+    }
+    return algorithm;
+}
+
+std::shared_ptr<const interpreter::Run> Interpreters::run_of(const Frame &frame) {
+    const std::shared_ptr<const interpreter::Algorithm> algorithm = algorithm_of(frame);
+    if (algorithm == nullptr) {
+        return nullptr;
     }
     return {new interpreter::Run(*algorithm, recording_of(frame.before_selection ? *frame.before_selection : frame)),
             [algorithm](const interpreter::Run *run) { delete run; }};

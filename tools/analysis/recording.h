@@ -12,6 +12,7 @@ public:
     // Null for a frame without an algorithm. The run has all of the frame's stages, selected or not,
     // and may outlive both the frame and this. Refuses an algorithm that is damaged.
     std::shared_ptr<const interpreter::Run> run_of(const Frame &frame);
+    std::shared_ptr<const interpreter::Algorithm> algorithm_of(const Frame &frame);
 
 private:
     std::map<std::shared_ptr<const AlgorithmText>, std::shared_ptr<const interpreter::Algorithm>> algorithms_;

@@ -1,6 +1,6 @@
 # The Python package runs these too.
 add_library(hldump_commands STATIC
-            check.cpp child.cpp convert.cpp diff.cpp info.cpp json_output.cpp options.cpp print.cpp
+            check.cpp child.cpp convert.cpp diff.cpp info.cpp info_funcs.cpp json_output.cpp options.cpp print.cpp
             run.cpp stats.cpp terminal.cpp view.cpp)
 hldump_tool_target(hldump_commands)
 include(GNUInstallDirs)

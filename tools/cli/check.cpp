@@ -42,6 +42,8 @@ Json finding_json(const Finding &found) {
                   {"kind", name_of(found.kind)},
                   {"update", found.update ? Json(*found.update) : Json()},
                   {"source", text_or_null(found.source)},
+                  {"source_text", text_or_null(found.source_text)},
+                  {"label", text_or_null(found.label)},
                   {"inherited", found.is_inherited},
                   {"input", found.stage != nullptr ? text_or_null(found.stage->input_kind) : Json()},
                   {"nan", faults.nans},

@@ -1,6 +1,7 @@
 // hldump convert: one array to a file, or many to a container or a directory.
 #include "writer/convert.h"
 
+#include "analysis/recomputed.h"
 #include "cli/json_output.h"
 #include "cli/options.h"
 #include "core/text.h"
@@ -27,8 +28,8 @@ public:
 
     void add(const Frame &frame, const Stage &stage, Type type, const std::string &path,
              const std::string &place) override {
-        table_.add({place, name_of(type), box_text(stage.region)});
-        written_.push_back(json_stage(frame, stage.name));
+        table_.add({place, name_of(type), box_text(stage.region), recomputed_text(stage)});
+        list(frame, stage);
         written_.back().update({{"path", path}, {"type", name_of(type)}, {"region", json_region(stage.region)}});
     }
 
@@ -40,8 +41,9 @@ public:
         }
         table_.add({path, box_text(picture.region),
                     fmt::format("{} from {} to {}", picture.map, rounded(picture.range.low, 6),
-                                rounded(picture.range.high, 6))});
-        written_.push_back(json_stage(frame, stage.name));
+                                rounded(picture.range.high, 6)),
+                    recomputed_text(stage)});
+        list(frame, stage);
         written_.back().update({{"path", path},
                                 {"region", json_region(picture.region)},
                                 {"map", picture.map},
@@ -54,9 +56,14 @@ public:
     }
 
 private:
+    void list(const Frame &frame, const Stage &stage) {
+        written_.push_back(json_stage(frame, stage.name));
+        written_.back()["recomputed"] = stage.recompute != nullptr;
+    }
+
     const PictureOptions &picture_;
     Terminal &terminal_;
-    Table table_{"<<<"};
+    Table table_{"<<<<"};
     Json written_ = Json::array();
 };
 

@@ -1,6 +1,9 @@
-// hldump info: what a file holds, without reading its values.
+// hldump info: what a file holds.
 #include <algorithm>
 
+#include "analysis/recomputed.h"
+#include "analysis/redundancy.h"
+#include "cli/info_funcs.h"
 #include "cli/json_output.h"
 #include "cli/options.h"
 #include "core/text.h"
@@ -12,18 +15,32 @@ Json json_type(std::optional<Type> type) {
     return type ? Json(name_of(*type)) : Json();
 }
 
-Json frame_json(const Frame &frame) {
+bool is_stored(const Stage &stage) {
+    return stage.has_values() && !stage.recompute;
+}
+
+// On average, for each coordinate.
+double times_computed(const Stage &stage) {
+    return static_cast<double>(stage.recorded) / static_cast<double>(std::max<uint64_t>(count_distinct(stage), 1));
+}
+
+Json frame_json(const Dump &dump, const Frame &frame, FuncDescriber &funcs) {
     Json stages = Json::array();
     for (const Stage &stage : frame.stages) {
+        const bool has_cost = dump.is_capture() && stage.bytes != 0;
         stages.push_back({{"stage", stage.name},
                           {"type", json_type(stage.type)},
                           {"region", stage.has_values() ? json_region(stage.region) : Json()},
-                          {"records", stage.record_count},
+                          {"records", is_stored(stage) ? stage.record_count : 0},
+                          {"bytes", has_cost ? Json(stage.bytes) : Json()},
+                          {"times_computed", has_cost ? Json(times_computed(stage)) : Json()},
+                          {"recomputed", stage.recompute != nullptr},
                           {"output", stage.output},
                           {"complex", stage.complex},
                           {"undef", stage.undef},
                           {"unproven", stage.unproven},
-                          {"not_captured", stage.has_values() ? Json() : Json(stage.absence)}});
+                          {"not_captured", is_stored(stage) ? Json() : Json(stage.absence)}});
+        stages.back().update(funcs.json(frame, stage));
     }
     Json arguments = Json::array();
     for (const Argument &argument : frame.arguments) {
@@ -43,12 +60,54 @@ Json frame_json(const Frame &frame) {
             {"arguments", arguments}};
 }
 
+std::string size_text(uint64_t bytes) {
+    constexpr const char *units[] = {"B", "kB", "MB", "GB", "TB"};
+    auto size = static_cast<double>(bytes);
+    size_t unit = 0;
+    for (; size >= 999.5 && unit + 1 < std::size(units); unit++) {
+        size /= 1000;
+    }
+    return fmt::format("{} {}", rounded(size, 3), units[unit]);
+}
+
+// Empty unless the stage takes twice the room of its values, and that is much of the frame.
+std::string why_large(const Frame &frame, const Stage &stage, double times, uint64_t frame_bytes) {
+    constexpr double worth_a_word = 100'000;
+    const auto bytes = static_cast<double>(stage.bytes);
+    const double needed = static_cast<double>(stage.recorded * size_of(*stage.type)) / times;
+    if (bytes < 2 * needed || bytes - needed < std::max(worth_a_word, static_cast<double>(frame_bytes) / 10)) {
+        return "";
+    }
+    const std::string repeats = fmt::format("each is computed {:.1f} times", times);
+    const std::string cause = bytes < 2 * needed * times ? repeats
+                              : times < 1.5              ? "its records are tiny"
+                                                         : repeats + ", in tiny records";
+    return fmt::format("{} takes {:.1f} times the room of its values, as {}. HLDUMP_FILTER={} leaves it out{}.",
+                       stage.name, bytes / needed, cause, shell_word("-" + stage.name),
+                       frame.algorithm ? ", to be recomputed" : "");
+}
+
 // All that is shown of a frame but its number, so that a run of like frames can be shown once.
 Table frame_table(const Dump &dump, const Frame &frame) {
-    Table table("<<<><");
-    table.add({"stage", "type", "region", dump.is_capture() ? "records" : "", ""}, Tone::heading);
+    Table table("<<<>>><");
+    const auto add = [&](std::vector<std::string> cells, Tone tone = Tone::plain) {
+        if (!dump.is_capture()) {
+            std::fill_n(cells.begin() + 3, 3, "");
+        }
+        table.add(std::move(cells), tone);
+    };
+    add({"stage", "type", "region", "records", "size", "computed", ""}, Tone::heading);
+    uint64_t frame_bytes = 0;
+    for (const Stage &stage : frame.stages) {
+        frame_bytes += stage.bytes;
+    }
+    std::vector<std::string> words;
     for (const Stage &stage : frame.stages) {
         const std::string type = stage.type ? name_of(*stage.type) : "";
+        if (stage.recompute) {
+            table.add({stage.name, type, stage.has_values() ? box_text(stage.region) : "", recomputed_text(stage)});
+            continue;
+        }
         if (!stage.has_values()) {
             table.add({stage.name, type,
                        fmt::format("{}: {}", dump.is_capture() ? "not captured" : "not read", stage.absence)},
@@ -63,15 +122,22 @@ Table frame_table(const Dump &dump, const Frame &frame) {
                 remarks.emplace_back(remark);
             }
         }
-        table.add({stage.name, type, box_text(stage.region), dump.is_capture() ? grouped(stage.record_count) : "",
-                   fmt::format("{}", fmt::join(remarks, ", "))});
+        const double times = times_computed(stage);
+        add({stage.name, type, box_text(stage.region), grouped(stage.record_count), size_text(stage.bytes),
+             times == 1 ? "once" : fmt::format("{:.2f}x", times), fmt::format("{}", fmt::join(remarks, ", "))});
+        if (std::string word = why_large(frame, stage, times, frame_bytes); !word.empty()) {
+            words.push_back(std::move(word));
+        }
     }
     for (const Argument &argument : frame.arguments) {
         const bool has_value = argument.kind == "scalar" && argument.read && argument.region.empty();
         const std::optional<Array> value = has_value ? std::optional(argument.read()) : std::nullopt;
         table.add({argument.name, argument.type ? name_of(*argument.type) : "handle",
-                   value && value->box.empty() ? "= " + value->at({}).text() : box_text(argument.region), "",
+                   value && value->box.empty() ? "= " + value->at({}).text() : box_text(argument.region),
                    argument.kind + (argument.kind == "embedded" ? " buffer" : " argument")});
+    }
+    for (const std::string &word : words) {
+        table.add({word}, Tone::warning);
     }
     return table;
 }
@@ -115,16 +181,25 @@ void describe_frames(const Dump &dump, Text &text) {
     }
 }
 
-ExitStatus run_info(const Dump &dump, Terminal &terminal) {
+ExitStatus run_info(Dump dump, Terminal &terminal) {
+    try {
+        add_recomputed(dump);
+    } catch (const Error &error) {
+        terminal.damage = error.what();
+    }
+    FuncDescriber funcs(dump, terminal);
     Json frames = Json::array();
     if (terminal.wants_json) {
-        std::transform(dump.frames.begin(), dump.frames.end(), std::back_inserter(frames), frame_json);
+        for (const Frame &frame : dump.frames) {
+            frames.push_back(frame_json(dump, frame, funcs));
+        }
     } else {
         const bool by_frame = dump.is_capture() || dump.frames.size() > 1;
         terminal.text.line(fmt::format("{}: {}, {}", dump.path, dump.format,
                                        by_frame ? counted(dump.frames.size(), "frame")
                                                 : counted(count_stages_with_values(dump), "array")));
         describe_frames(dump, terminal.text);
+        funcs.write(terminal.text);
     }
     print_result(terminal, {{"path", dump.path}, {"format", dump.format}, {"frames", std::move(frames)}});
     return exit_clean;
@@ -135,7 +210,7 @@ ExitStatus run_info(const Dump &dump, Terminal &terminal) {
 Command info_command() {
     const auto input = std::make_shared<OneInput>();
     Command command{"info",
-                    "List the frames and stages, and what was not captured",
+                    "List the frames and stages, with their sizes, definitions and source lines",
                     "  hldump info run.tar\n"
                     "  hldump info weights.safetensors --json",
                     {},

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "analysis/recomputed.h"
 #include "core/cast.h"
 #include "core/error.h"
 #include "core/text.h"
@@ -98,7 +99,8 @@ Dump OneInput::open_to_judge(Terminal &terminal) const {
 }
 
 Dump OneInput::open(Terminal &terminal) const {
-    Dump dump = open_to_judge(terminal);
+    Dump dump = options.open(path, terminal);
+    select_recomputing(dump, options.selection, [&terminal](const std::string &warning) { terminal.warn(warning); });
     Verdict verdict;
     verdict.add_gaps(all_gaps(dump));
     if (!verdict.damage().empty()) {

@@ -32,7 +32,8 @@ struct OneInput {
 
     void declare(Command &command);
     Dump open_to_judge(Terminal &terminal) const;
-    // For a command that gives no verdict, so that gaps become warnings.
+    // For a command that gives no verdict, so that gaps become warnings. What is named and was not
+    // stored is recomputed.
     Dump open(Terminal &terminal) const;
 };
 

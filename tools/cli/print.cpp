@@ -1,6 +1,7 @@
 // hldump print: the values in a window, with dimension 0 across and dimension 1 down.
 #include <algorithm>
 
+#include "analysis/recomputed.h"
 #include "cli/json_output.h"
 #include "cli/options.h"
 #include "core/text.h"
@@ -13,6 +14,9 @@ struct PrintArguments {
     std::optional<std::string> window;
     std::optional<Coord> at;
 };
+
+// How far --at looks to each side.
+constexpr int64_t reach = 3;
 
 // How much of each dimension is shown unasked.
 int64_t default_extent(size_t dimension, const Box &region) {
@@ -54,8 +58,7 @@ Box choose_window(const PrintArguments &arguments, const Stage &stage) {
         if (d < spans.size()) {
             window[d] = parse_span(spans[d], region[d]);
         } else if (d < at.size()) {
-            const int64_t reach = d < 2 ? 3 : 0;
-            window[d] = {at[d] - reach, 2 * reach + 1};
+            window[d] = d < 2 ? Span{at[d] - reach, 2 * reach + 1} : Span{at[d], 1};
         } else {
             window[d].extent = default_extent(d, region);
         }
@@ -108,9 +111,12 @@ void write_plane(const Values &values, const Box &window, Coord coord, const std
 
 void write_window(const Stage &stage, const Values &values, const Box &window, const std::optional<Coord> &marked,
                   Text &text) {
-    text.line(fmt::format("{}: {}, {}{}{}", stage.name, name_of(*stage.type), box_text(stage.region),
+    text.line(fmt::format("{}: {}, {}{}{}{}", stage.name, name_of(*stage.type), box_text(stage.region),
+                          stage.recompute ? ", " + recomputed_text(stage) : "",
                           window == stage.region ? "" : "; showing " + box_text(window),
-                          values.mask ? "; . was not computed" : ""));
+                          !values.mask      ? ""
+                          : stage.recompute ? "; . cannot be known"
+                                            : "; . was not computed"));
     if (window.empty()) {
         text.line(values.array.at({}).text());
         return;
@@ -126,11 +132,30 @@ void write_window(const Stage &stage, const Values &values, const Box &window, c
     }
 }
 
+// A Func that has no known region can still be recomputed around a coordinate.
+void place_around(const Coord &at, Dump &dump) {
+    for (Frame &frame : dump.frames) {
+        for (Stage &stage : frame.stages) {
+            if (stage.recompute && !stage.has_values()) {
+                stage.region = moved_to(box_with_extents(Coord(at.size(), 1)), at);
+                for (size_t d = 0; d < std::min<size_t>(at.size(), 2); d++) {
+                    stage.region[d] = intersection({{at[d] - reach, 2 * reach + 1}}, {{INT32_MIN, UINT32_MAX}})[0];
+                }
+                stage.record_count = 1;
+            }
+        }
+    }
+}
+
 ExitStatus run_print(const PrintArguments &arguments, Terminal &terminal) {
-    const Dump dump = arguments.input.open(terminal);
+    Dump dump = arguments.input.open(terminal);
+    if (arguments.at && count_stages_with_values(dump) == 0) {
+        place_around(*arguments.at, dump);
+    }
     const Stage &stage = only_stage(dump);
     const Box window = choose_window(arguments, stage);
-    const Values values = is_one_piece(stage) ? load(stage) : load(stage, piece_within(stage, window));
+    const Values values =
+        is_one_piece(stage) && !stage.recompute ? load(stage) : load(stage, piece_within(stage, window));
     Json document;
     if (terminal.wants_json) {
         Coord coord(window.size());
@@ -138,6 +163,7 @@ ExitStatus run_print(const PrintArguments &arguments, Terminal &terminal) {
         document.update(
             {{"type", name_of(*stage.type)},
              {"region", json_region(stage.region)},
+             {"recomputed", stage.recompute != nullptr},
              {"window", json_region(window)},
              {"values", count_of(window) == 0 ? Json::array() : window_json(values, window, coord, window.size())}});
     } else {
@@ -154,6 +180,7 @@ Command print_command() {
     Command command{"print",
                     "Show the values in a window, labelled with Halide's coordinates",
                     "  hldump print run.tar:blur --at 40,7\n"
+                    "  hldump print 'run.tar:histogram.update(0)'\n"
                     "  hldump print rgb.tiff --window -2:6,10:14,1\n"
                     "  hldump print small.npy --window :,:",
                     {{"--at", "X,Y,...", "Show the values around this coordinate",

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "analysis/packing.h"
+#include "analysis/recomputed.h"
 #include "cli/json_output.h"
 #include "cli/options.h"
 #include "core/progress.h"
@@ -37,13 +38,15 @@ std::vector<std::string> stats_row(const Stage &stage, const Stats &stats) {
             grouped(stats.zeros),
             grouped(stats.nans),
             grouped(stats.infinities),
-            sparkline(stats.histogram)};
+            sparkline(stats.histogram),
+            recomputed_text(stage)};
 }
 
 Json stats_json(const Frame &frame, const Stage &stage, const Stats &stats) {
     Json entry = json_stage(frame, stage.name);
     entry.update({{"type", name_of(*stage.type)},
                   {"region", json_region(stage.region)},
+                  {"recomputed", stage.recompute != nullptr},
                   {"count", stats.count},
                   {"min", stats.min ? json_number(*stats.min) : Json()},
                   {"max", stats.min ? json_number(*stats.max) : Json()},
@@ -56,6 +59,19 @@ Json stats_json(const Frame &frame, const Stage &stage, const Stats &stats) {
     return entry;
 }
 
+// One Func that is too costly to recompute need not hide the others.
+std::optional<Values> load_for_stats(const Dump &dump, const Stage &stage, Terminal &terminal) {
+    try {
+        return load_packed(stage);
+    } catch (const Error &error) {
+        if (!stage.recompute || count_stages_with_values(dump) == 1) {
+            throw;
+        }
+        terminal.warn(error.what());
+        return std::nullopt;
+    }
+}
+
 struct StatsArguments {
     OneInput input;
     size_t bins = default_bins;
@@ -65,23 +81,28 @@ ExitStatus run_stats(const StatsArguments &arguments, Terminal &terminal) {
     const Dump dump = arguments.input.open(terminal);
     require_values(dump);
     Json stages = Json::array();
-    Table table("<<>>>>>>>><");
-    table.add({"stage", "type", "count", "min", "max", "mean", "deviation", "zeros", "NaN", "Inf", "histogram"},
+    Table table("<<>>>>>>>><<");
+    table.add({"stage", "type", "count", "min", "max", "mean", "deviation", "zeros", "NaN", "Inf", "histogram", ""},
               Tone::heading);
+    bool has_more = false;
     for (const Frame &frame : dump.frames) {
         report_progress("frames", &frame - dump.frames.data(), dump.frames.size());
         if (dump.frames.size() > 1) {
             table.add({frame_text(frame)}, Tone::heading);
         }
         for (const Stage &stage : frame.stages) {
-            if (stage.has_values()) {
-                const Stats stats = compute_stats(load_packed(stage), arguments.bins);
+            has_more |= frame.algorithm != nullptr && !stage.has_values();
+            if (const auto values = stage.has_values() ? load_for_stats(dump, stage, terminal) : std::nullopt) {
+                const Stats stats = compute_stats(*values, arguments.bins);
                 table.add(stats_row(stage, stats), stats.nans + stats.infinities != 0 ? Tone::bad : Tone::plain);
                 stages.push_back(stats_json(frame, stage, stats));
             }
         }
     }
     table.write(terminal.text);
+    if (has_more && dump.named_stage.empty() && arguments.input.options.selection.stages.empty()) {
+        terminal.text.line("Add --stage '*' to recompute the Funcs that were not stored.", Tone::faint);
+    }
     print_result(terminal, {{"stages", std::move(stages)}});
     return exit_clean;
 }

@@ -1,6 +1,7 @@
 // A pipeline's definitions, as docs/algorithm-format.md describes them.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -92,7 +93,8 @@ struct Element {
 };
 
 struct Algorithm {
-    std::vector<Func> funcs; // producers first
+    std::vector<Func> funcs;                        // producers first
+    std::map<std::string, std::string> line_hashes; // of the text at each "file:line"
 
     // The element that has this name in a capture.
     std::optional<Element> find_stage(std::string_view name) const;

@@ -118,6 +118,7 @@ public:
         for (const Document &entry : funcs) {
             with_context(text_in(entry.at("name")), [&] { parse_func(entry); });
         }
+        algorithm_.line_hashes = document.value("lines", algorithm_.line_hashes);
         return std::move(algorithm_);
     }
 

@@ -88,18 +88,26 @@ const Stage &only_stage(const Dump &dump) {
     const Stage *found = nullptr;
     std::vector<std::string> names;
     std::set<std::string> seen;
-    for (const Frame &frame : dump.frames) {
-        for (const Stage &stage : frame.stages) {
-            if (stage.has_values()) {
-                found = &stage;
-                add_once(names, seen, stage.name);
+    size_t count = 0;
+    // A pattern that picks one stored stage means that one, whatever else it picks.
+    for (const bool recomputed : {false, true}) {
+        for (const Frame &frame : dump.frames) {
+            for (const Stage &stage : frame.stages) {
+                if (stage.has_values() && static_cast<bool>(stage.recompute) == recomputed) {
+                    found = &stage;
+                    count++;
+                    add_once(names, seen, stage.name);
+                }
             }
+        }
+        if (names.size() == 1) {
+            break;
         }
     }
     if (names.size() > 1) {
         fail("{} holds several arrays; choose one with FILE:NAME or --stage: {}", dump.path, name_list(names));
     }
-    if (const size_t count = count_stages_with_values(dump); count > 1) {
+    if (count > 1) {
         fail("{} holds {} in {} frames; choose one with --frame{}", dump.path, found->name, count,
              pipeline_names(dump).size() > 1 ? " and --pipeline" : "");
     }

@@ -124,6 +124,9 @@ Array record_within(const Stage &stage, size_t record, const Piece &piece) {
 }
 
 Values load(const Stage &stage, const Piece &piece) {
+    if (stage.recompute) {
+        return stage.recompute(piece.box);
+    }
     if (piece.records.size() == 1) {
         if (Array only = record_within(stage, piece.records[0], piece); only.box == piece.box) {
             return Values::whole(std::move(only));

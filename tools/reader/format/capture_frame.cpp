@@ -169,6 +169,7 @@ void FrameIndex::add_record(size_t position, std::string_view member, const Byte
     stage.region = stage.has_values() ? bounding_box(std::move(stage.region), box) : box;
     stage.record_count++;
     stage.recorded += count_of(box);
+    stage.bytes += 512 + (content.size + 511) / 512 * 512; // in tar's blocks
     table.places.emplace_back(content.data, content.size);
     table.mins.insert(table.mins.end(), mins->begin(), mins->end());
 }

@@ -1,0 +1,32 @@
+// The part of info that comes from a capture's algorithm: what each Func is, and where it was written.
+#pragma once
+
+#include "analysis/recording.h"
+#include "cli/json_output.h"
+
+namespace hldump::tool {
+
+class FuncDescriber {
+public:
+    // An algorithm that is damaged becomes the terminal's damage.
+    FuncDescriber(const Dump &dump, Terminal &terminal);
+
+    // The keys to add to a stage's entry.
+    Json json(const Frame &frame, const Stage &stage);
+    // Each selected Func once, however many frames have it.
+    void write(Text &text) const;
+
+private:
+    struct Described {
+        std::string pipeline;
+        std::shared_ptr<const interpreter::Algorithm> algorithm;
+        std::map<std::string, interpreter::FuncId> funcs; // by the names of the selected stages
+        std::map<interpreter::FuncId, Json> entries;
+    };
+
+    const Dump &dump_;
+    std::vector<Described> described_;
+    std::map<const AlgorithmText *, size_t> positions_;
+};
+
+} // namespace hldump::tool
