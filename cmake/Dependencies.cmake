@@ -73,11 +73,12 @@ if (HLDUMP_TOOLS)
     endforeach ()
     if (PkgConfig_FOUND)
         pkg_check_modules(hldump_hdf5 QUIET IMPORTED_TARGET hdf5)
+        pkg_check_modules(hldump_liblzma QUIET IMPORTED_TARGET liblzma)
         pkg_check_modules(hldump_libzip QUIET IMPORTED_TARGET libzip)
         pkg_check_modules(hldump_matio QUIET IMPORTED_TARGET matio)
     endif ()
     hldump_part_needs(HLDUMP_TOOLS Halide::Runtime CLI11_FOUND fmt_FOUND JPEG_FOUND nlohmann_json_FOUND PNG_FOUND
-                      ZLIB_FOUND hldump_hdf5_FOUND hldump_libzip_FOUND hldump_matio_FOUND)
+                      ZLIB_FOUND hldump_hdf5_FOUND hldump_liblzma_FOUND hldump_libzip_FOUND hldump_matio_FOUND)
 endif ()
 
 # Python could not load a sanitized module.

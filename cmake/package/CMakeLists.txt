@@ -122,6 +122,6 @@ if (PROJECT_IS_TOP_LEVEL)
     set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
     # Only a project that links more than the runtime needs these.
     set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libfmt-dev, libhdf5-dev, libisal-dev, libjpeg-dev, libmatio-dev, libpng-dev, \
-libzip-dev, pkg-config, zlib1g-dev")
+liblzma-dev, libzip-dev, pkg-config, zlib1g-dev")
     include(CPack)
 endif ()

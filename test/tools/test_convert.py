@@ -144,7 +144,7 @@ def test_users_hdf5():
     assert "filter 32000 (lzf)" in refusal("stats", "f.h5:lzf")
     assert "lzf was not read" in run("check", "f.h5", status=1).stdout
     assert "lzf was not read" in run("stats", "f.h5").stderr
-    assert "not an array of one of Halide's types" in refusal("stats", "f.h5:label")
+    assert "it holds strings" in refusal("stats", "f.h5:label")
 
 
 def test_damaged_hdf5_metadata_gets_one_line(monkeypatch):
@@ -161,7 +161,7 @@ def test_damaged_hdf5_metadata_gets_one_line(monkeypatch):
 def test_hdf5_that_declares_more_than_it_can_hold():
     with h5py.File("f.h5", "w") as file:
         file.create_dataset("vast", (2**20, 2**20), "f4", chunks=(64, 64))
-    assert "cannot hold" in refusal("stats", "f.h5")
+    assert "never written" in refusal("stats", "f.h5")
 
 
 @pytest.mark.parametrize("extension", ["h5", "npz", "raw.gz"])

@@ -121,11 +121,11 @@ def hide(kind, values):
     else:
         os.mkdir(path := "folder")
         save("folder/a.npy", IMAGE)
-        write(f"folder/b.{kind}", b"Pf\n8 8\n-1.0\n" + values.tobytes())
+        write(f"folder/b.{kind}", b"v/1\1" + values.tobytes())
     return path
 
 
-@pytest.mark.parametrize("kind", "h5_lzf h5_link safetensors mat npz npy png mpo tiff tiff_sub pfm".split())
+@pytest.mark.parametrize("kind", "h5_lzf h5_link safetensors mat npz npy png mpo tiff tiff_sub exr".split())
 def test_a_hidden_part_is_a_gap(kind):
     path = hide(kind, BAD)
     result = ask("check", path, "--partial", status=1)
@@ -135,7 +135,7 @@ def test_a_hidden_part_is_a_gap(kind):
 
 
 def test_naming_an_array_leaves_the_hidden_part_out():
-    for kind in ("h5_lzf", "pfm"):
+    for kind in ("h5_lzf", "exr"):
         run("check", f"{hide(kind, BAD)}:a")
     run("check", f"{hide('tiff', BAD)}:f")
 

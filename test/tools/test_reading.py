@@ -129,7 +129,7 @@ def test_pictures(mode, extension):
         f"f.{extension}"
     )
     with Image.open(f"f.{extension}") as saved:
-        expected = np.asarray(saved.convert({"P": "RGB", "1": "L"}.get(saved.mode, saved.mode)))
+        expected = np.asarray(saved.convert("RGB" if saved.mode == "P" else saved.mode))
     assert_reads(f"f.{extension}", expected if expected.ndim == 2 else np.moveaxis(expected, 2, 0))
 
 

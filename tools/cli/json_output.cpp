@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "reader/watch.h"
+
 namespace hldump::tool {
 
 Json json_number(double value) {
@@ -29,7 +31,14 @@ std::string json_text(const Json &document) {
     return document.dump(-1, ' ', true, Json::error_handler_t::replace) + "\n";
 }
 
-ExitStatus print_verdict(Terminal &terminal, const Verdict &verdict, const char *key, const Json &details) {
+void JsonList::push_back(const Json &entry) {
+    text_ += text_.back() == '[' ? "" : ",";
+    text_ += json_text(entry);
+    text_.pop_back();
+}
+
+ExitStatus print_verdict(Terminal &terminal, const Verdict &verdict, const char *key, const Json &details,
+                         JsonLists lists) {
     const Coverage &coverage = verdict.coverage;
     Json document = {{key, verdict.is_sound()}};
     document.update(details);
@@ -41,16 +50,28 @@ ExitStatus print_verdict(Terminal &terminal, const Verdict &verdict, const char 
                        {"not_stored", coverage.not_stored},
                        {"one_sided", coverage.one_sided}}}});
     terminal.damage = verdict.damage();
-    print_result(terminal, std::move(document));
+    print_result(terminal, std::move(document), lists);
     return verdict.is_sound() ? exit_clean : verdict.outcome() == Outcome::trouble ? exit_trouble : exit_finding;
 }
 
-void print_result(const Terminal &terminal, Json document) {
+void print_result(const Terminal &terminal, Json document, JsonLists lists) {
+    if (const std::string trouble = shrunken_file_text(); !trouble.empty()) {
+        fail("{}", trouble);
+    }
+    if (!terminal.wants_json) {
+        return terminal.print(terminal.text.str());
+    }
     if (!terminal.damage.empty()) {
         document["error"] = terminal.damage;
     }
     document["warnings"] = terminal.warnings;
-    terminal.print(terminal.wants_json ? json_text(document) : terminal.text.str());
+    std::string text = json_text(document);
+    text.resize(text.rfind('}'));
+    for (const JsonList *list : lists) {
+        text.reserve(text.size() + list->text().size() + 4);
+        text.append(",").append(list->text()).append("]");
+    }
+    terminal.print(text += "}\n");
 }
 
 } // namespace hldump::tool

@@ -1,5 +1,7 @@
 #include <csignal>
 #include <iostream>
+#include <mutex>
+#include <unistd.h>
 
 #include <CLI/CLI.hpp>
 
@@ -7,6 +9,7 @@
 #include "cli/terminal.h"
 #include "core/error.h"
 #include "hldump.h"
+#include "reader/watch.h"
 #include "writer/write.h"
 
 namespace hldump::tool {
@@ -20,8 +23,8 @@ constexpr const char *general_help = R"(Examples:
   hldump view old.tar new.tar           see both, and their difference, in a browser
 
 An input is a capture, a directory of dumps, or an npy, npz, TIFF, MAT, tmp, HDF5,
-safetensors, raw, JSON, PNG or JPEG file. FILE:NAME picks a stage or array within it.
-Coordinates and shapes are in Halide's order, dimension 0 first.
+safetensors, raw, JSON, PNG, JPEG, PGM, PPM or PFM file. FILE:NAME picks a stage
+or array within it. Coordinates and shapes are in Halide's order, dimension 0 first.
 
 Exit status: 0 for clean or equal, 1 for a finding or a gap, 2 for trouble.)";
 
@@ -40,6 +43,23 @@ void declare(CLI::App &app, const Option &option) {
         ->type_name(positional ? "" : option.value)
         ->required(positional && !option.optional)
         ->multi_option_policy(option.repeats ? CLI::MultiOptionPolicy::TakeAll : CLI::MultiOptionPolicy::Throw);
+}
+
+// A page of a mapped input is gone. The fault is in code that reads values, never in the allocator or
+// stdio, so the handler may use those.
+void report_bus_errors(const Terminal &terminal) {
+    static const Terminal *listener = nullptr;
+    listener = &terminal;
+    watch_mapped_files();
+    std::signal(SIGBUS, [](int) {
+        // Other threads that fault wait here for the exit.
+        static std::mutex first;
+        first.lock();
+        const std::string cause = shrunken_file_text();
+        listener->report_error(cause.empty() ? "a file changed while it was being read, or its disk failed" : cause);
+        std::fflush(stdout);
+        _exit(exit_trouble);
+    });
 }
 
 int run(int argc, char **argv) {
@@ -66,6 +86,7 @@ int run(int argc, char **argv) {
 
     // Known before parsing, so that a bad option is reported as JSON too.
     Terminal terminal(std::count(argv + 1, argv + argc, std::string_view("--json")) != 0);
+    report_bus_errors(terminal);
     try {
         app.parse(argc, argv);
         for (const Command &command : commands) {
@@ -88,7 +109,8 @@ int run(int argc, char **argv) {
     } catch (const std::bad_alloc &) {
         terminal.report_error("out of memory");
     } catch (const std::exception &error) {
-        terminal.report_error(error.what());
+        const std::string cause = shrunken_file_text();
+        terminal.report_error(cause.empty() ? error.what() : cause);
     }
     return exit_trouble;
 }

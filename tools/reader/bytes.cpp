@@ -45,4 +45,12 @@ void require_plausible(uint64_t declared, uint64_t stored, uint64_t max_ratio) {
     }
 }
 
+std::string unwritten_obstacle(uint64_t size) {
+    return size <= max_unwritten_size
+               ? ""
+               : fmt::format(
+                     "most of its {} were never written, and the limit for that is {} GiB; save the part that was",
+                     counted(size, "byte"), max_unwritten_size >> 30);
+}
+
 } // namespace hldump::tool

@@ -27,4 +27,9 @@ struct Bytes {
 // Refuses a declared size that `stored` bytes cannot expand to.
 void require_plausible(uint64_t declared, uint64_t stored, uint64_t max_ratio);
 
+// Tiles and chunks that were never written take no room in a file, but do once they are read.
+inline uint64_t max_unwritten_size = uint64_t{16} << 30;
+// Why a file with this many such bytes is not read, or nothing if it is.
+std::string unwritten_obstacle(uint64_t size);
+
 } // namespace hldump::tool

@@ -9,6 +9,7 @@
 #include "core/error.h"
 #include "core/text.h"
 #include "reader/inflate.h"
+#include "reader/watch.h"
 
 namespace hldump::tool {
 namespace {
@@ -35,6 +36,7 @@ File map_file(const std::string &path) {
         File file = map_whole(source);
         file.path = path == "-" ? file.path : path;
         file.temporary = false;
+        file.bytes.owner = watched(file.bytes, source->number(), path);
         return file;
     }
     const std::shared_ptr<Descriptor> spool = Descriptor::temporary();
@@ -48,10 +50,10 @@ File map_file(const std::string &path) {
     return map_whole(spool);
 }
 
-File expand_gzip(const Bytes &bytes) {
+File expand_gzip(const Bytes &bytes, uint64_t enough) {
     const std::shared_ptr<Descriptor> spool = Descriptor::temporary();
-    const std::optional<uint64_t> end =
-        inflate_stream(bytes, [&](const uint8_t *data, size_t size) { spool->append(data, size); });
+    const std::optional<uint64_t> end = inflate_stream(
+        bytes, [&](const uint8_t *data, size_t size) { spool->append(data, size); }, enough);
     File file = map_whole(spool);
     file.gzip_was_cut = !end;
     if (const std::optional<Gap> gap = gap_after(bytes, end.value_or(bytes.size), "the gzip stream")) {

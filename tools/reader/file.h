@@ -19,8 +19,8 @@ struct File {
 // Maps a file. A pipe, or "-" for standard input, goes through a temporary file.
 File map_file(const std::string &path);
 
-// Expands gzip content into a temporary file, and maps that.
-File expand_gzip(const Bytes &bytes);
+// Expands gzip content into a temporary file, and maps that. It may stop after `enough` bytes.
+File expand_gzip(const Bytes &bytes, uint64_t enough = UINT64_MAX);
 
 // The gap that any bytes from `end` on make, unless they are only padding. `what` ends there.
 std::optional<Gap> gap_after(const Bytes &bytes, uint64_t end, std::string_view what);

@@ -62,8 +62,6 @@ void write_dataset(hid_t group, const std::string &name, const Tensor &tensor, i
     hdf5_checked(H5Tset_size(text, std::strlen(name_of(tensor.type))));
     hdf5_checked(H5Tset_strpad(text, H5T_STR_NULLPAD));
     write_attribute(dataset, "halide_type", text, H5Screate(H5S_SCALAR), name_of(tensor.type));
-    // Closing a dataset would write its last chunks too, but could not report a failure.
-    hdf5_checked(H5Dflush(dataset));
 }
 
 // Slashes in the name make groups.
@@ -97,6 +95,11 @@ void write_hdf5(const std::string &path, const std::vector<Tensor> &tensors, int
         const QuietHdf5 quiet;
         const Hdf5Handle access = H5Pcreate(H5P_FILE_ACCESS);
         hdf5_checked(H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18));
+        // Values go straight to the file. Closing a dataset would write what was held back, but could not
+        // report a failure, and flushing each one takes quadratic time.
+        hdf5_checked(H5Pset_cache(access, 0, 0, 0, 1));
+        hdf5_checked(H5Pset_sieve_buf_size(access, 0));
+        limit_hdf5_metadata_cache(access);
         std::optional<Hdf5Handle> file;
         draft = Descriptor::temporary_beside(path, [&](const std::string &name) {
             file = H5Fcreate(name.c_str(), H5F_ACC_TRUNC, creation_properties(H5P_FILE_CREATE), access);

@@ -4,36 +4,58 @@
 
 #include <algorithm>
 #include <numeric>
+#include <set>
+#include <utility>
 
 #include "core/progress.h"
 #include "reader/format/json_fields.h"
 #include "writer/formats.h"
 
 namespace hldump::tool {
+namespace {
 
-void write_safetensors(const std::string &path, const std::vector<Tensor> &tensors) {
-    Json header = {{"__metadata__", Json::object()}};
-    for (const Tensor &tensor : tensors) {
-        if (header.contains(tensor.name)) {
+uint64_t byte_size(const Tensor &tensor) {
+    return count_of(tensor.box) * size_of(tensor.type);
+}
+
+std::string json_string(const std::string &text) {
+    return Json(text).dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+// Put together as text, since Json takes quadratic time over many keys.
+std::string safetensors_header(const std::vector<Tensor> &tensors, const std::vector<uint64_t> &starts) {
+    std::set<std::string> keys = {json_string("__metadata__")};
+    std::string metadata, entries;
+    for (size_t i = 0; i < tensors.size(); i++) {
+        const Tensor &tensor = tensors[i];
+        const std::string key = json_string(tensor.name);
+        if (!keys.insert(key).second) {
             fail("safetensors cannot hold a second entry called {}", tensor.name);
         }
         const Coord extents = extents_of(tensor.box);
-        header[tensor.name] = {{"dtype", safetensors_dtype(tensor.type)},
-                               {"shape", Coord(extents.rbegin(), extents.rend())}};
-        header["__metadata__"][fmt::format("{}:{}", safetensors_min_key, tensor.name)] =
-            Json(mins_of(tensor.box)).dump();
+        metadata += fmt::format(R"({}{}:"[{}]")", i == 0 ? "" : ",",
+                                json_string(fmt::format("{}:{}", safetensors_min_key, tensor.name)),
+                                fmt::join(mins_of(tensor.box), ","));
+        entries += fmt::format(R"(,{}:{{"dtype":"{}","shape":[{}],"data_offsets":[{},{}]}})", key,
+                               safetensors_dtype(tensor.type), fmt::join(extents.rbegin(), extents.rend(), ","),
+                               starts[i], starts[i] + byte_size(tensor));
     }
+    return fmt::format(R"({{"__metadata__":{{{}}}{}}})", metadata, entries);
+}
+
+} // namespace
+
+void write_safetensors(const std::string &path, const std::vector<Tensor> &tensors) {
     std::vector<size_t> order(tensors.size());
     std::iota(order.begin(), order.end(), 0);
     std::stable_sort(order.begin(), order.end(),
                      [&](size_t a, size_t b) { return size_of(tensors[a].type) > size_of(tensors[b].type); });
+    std::vector<uint64_t> starts(tensors.size());
     uint64_t offset = 0;
     for (const size_t i : order) {
-        const uint64_t end = offset + count_of(tensors[i].box) * size_of(tensors[i].type);
-        header[tensors[i].name]["data_offsets"] = {offset, end};
-        offset = end;
+        starts[i] = std::exchange(offset, offset + byte_size(tensors[i]));
     }
-    std::string text = header.dump(-1, ' ', false, Json::error_handler_t::replace);
+    std::string text = safetensors_header(tensors, starts);
     text.resize((text.size() + 7) / 8 * 8, ' ');
     const uint64_t length = text.size();
 

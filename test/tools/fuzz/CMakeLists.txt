@@ -18,7 +18,7 @@ if (HLDUMP_FUZZ_COMPILER)
                                -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
                                "-I$<JOIN:${folders},;-I>" fuzz_unit.cpp -MD -MF "${fuzzer}.d" -o "${fuzzer}"
                                ${JPEG_LIBRARIES} ${PNG_LIBRARIES} -pthread ${hldump_hdf5_LINK_LIBRARIES}
-                               ${hldump_libzip_LINK_LIBRARIES} ${hldump_matio_LINK_LIBRARIES}
+                               ${hldump_liblzma_LINK_LIBRARIES} ${hldump_libzip_LINK_LIBRARIES} ${hldump_matio_LINK_LIBRARIES}
                        DEPENDS "${CMAKE_CURRENT_BINARY_DIR}/fuzz_unit.cpp" DEPFILE "${fuzzer}.d"
                        COMMAND_EXPAND_LISTS VERBATIM)
     add_custom_target(fuzzer DEPENDS "${fuzzer}")

@@ -69,17 +69,24 @@ void read_everything(const Stage &stage) {
 } // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    static const std::map<std::string, Parser> parsers = {
-        {"npy", parser_for(read_npy)},   {"tmp", parser_for(read_tmp)},
-        {"tiff", parser_for(read_tiff)}, {"mat", parser_for(read_mat)},
-        {"json", parser_for(read_json)}, {"safetensors", parser_for(read_safetensors)},
-        {"tar", parse_capture},          {"raw", parse_raw},
-        {"detect", parse_anything},      {"gzip", parse_anything},
-        {"npz", parse_anything},         {"h5", parse_anything}};
+    static const std::map<std::string, Parser> parsers = {{"npy", parser_for(read_npy)},
+                                                          {"tmp", parser_for(read_tmp)},
+                                                          {"tiff", parser_for(read_tiff)},
+                                                          {"mat", parser_for(read_mat)},
+                                                          {"json", parser_for(read_json)},
+                                                          {"safetensors", parser_for(read_safetensors)},
+                                                          {"tar", parse_capture},
+                                                          {"raw", parse_raw},
+                                                          {"detect", parse_anything},
+                                                          {"gzip", parse_anything},
+                                                          {"npz", parse_anything},
+                                                          {"h5", parse_anything},
+                                                          {"netpbm", parser_for(read_netpbm)}};
     static const char *const name = std::getenv("FUZZ_PARSER");
     static const Parser &parse = parsers.at(name == nullptr ? "" : name);
     // The sanitizer and the limit on allocations see only the heap.
     heap_budget = UINT64_MAX;
+    max_unwritten_size = 1 << 20;
     try {
         for (const Frame &frame : parse({{data, size, nullptr}, "", true, false})) {
             std::for_each(frame.stages.begin(), frame.stages.end(), read_everything);

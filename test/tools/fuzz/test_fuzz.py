@@ -4,6 +4,7 @@ import gzip
 import os
 import re
 import subprocess
+import zipfile
 from pathlib import Path
 
 import h5py
@@ -50,11 +51,17 @@ def write_seeds(parser):
             '{"type": "float32", "shape": [1, 2], "halide_min": [0, 4], "complex": true, "values": [[1.5, "NaN"]]}'
         )
         Path("b").write_text("[[1, -2], [Infinity, 18446744073709551615]]")
+    elif parser == "netpbm":
+        for mode, name in (("1", "a.pbm"), ("I;16", "a.pgm"), ("RGB", "a.ppm"), ("F", "a.pfm")):
+            Image.fromarray(SMALL[0].astype(np.uint8)).convert(mode).save(name)
+        Path("plain.pgm").write_text("P2 # note\n2 2\n9\n1 2\n3 4\n")
     elif parser == "raw":
         Path("a").write_text("fixed16:3\n2,-1\nblur$1_in_f2%20\u00e9")
     elif parser == "npz":
         np.savez("stored.npz", a=SMALL, b=SMALL > 1)
         np.savez_compressed("deflated.npz", a=SMALL)
+        with zipfile.ZipFile("lzma.npz", "w", zipfile.ZIP_LZMA) as archive:
+            archive.writestr("a.npy", npy_bytes(SMALL))
     elif parser == "h5":
         with h5py.File("a.h5", "w", libver="latest") as file:
             file["plain"], file["link"] = SMALL, h5py.SoftLink("/plain")
@@ -77,7 +84,7 @@ def write_seeds(parser):
         capture("b", frame({"f" * 110: ramp(2)}, notes={"f" * 110: {"type": "bfloat16"}}), [("@limit.json", b"{}")])
 
 
-@pytest.mark.parametrize("parser", "npy tmp tiff mat safetensors json raw tar detect gzip npz h5".split())
+@pytest.mark.parametrize("parser", "npy tmp tiff mat safetensors json netpbm raw tar detect gzip npz h5".split())
 def test_parser(parser, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write_seeds(parser)

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <map>
+#include <mutex>
 
 #include "core/error.h"
 #include "core/progress.h"
@@ -78,6 +79,43 @@ std::optional<Dump> read_member(const std::string &path, const std::string &name
     return std::nullopt;
 }
 
+// Files are opened again when their values are needed, since a directory may hold more than a process
+// can keep open. The last one stays so, or a file of many arrays would be indexed once for each.
+class Reopener {
+public:
+    explicit Reopener(RawLayout raw) : raw_(std::move(raw)) {
+    }
+
+    Array read(const std::string &file, size_t position, const Box &region, std::optional<Type> type) {
+        const std::lock_guard lock(mutex_);
+        if (file != path_) {
+            stages_ = std::move(read_dump(map_file(file), file, raw_).frames.at(0).stages);
+            path_ = file;
+        }
+        if (position >= stages_.size() || stages_[position].region != region || stages_[position].type != type) {
+            fail("{} changed while it was being read", file);
+        }
+        return stages_[position].record(0);
+    }
+
+private:
+    RawLayout raw_;
+    std::mutex mutex_;
+    std::string path_;
+    std::vector<Stage> stages_;
+};
+
+// Each array of a file carries the file's gaps, so only the worst few are kept.
+void abridge(std::vector<Gap> &gaps, const std::string &name) {
+    constexpr size_t kept = 10;
+    if (gaps.size() > kept) {
+        std::stable_sort(gaps.begin(), gaps.end(), [](const Gap &a, const Gap &b) { return a.kind > b.kind; });
+        gaps[kept] = {gaps[kept].kind, fmt::format("and {}", counted(gaps.size() - kept, "more gap")),
+                      fmt::format("give {} by itself to list them", name)};
+        gaps.resize(kept + 1);
+    }
+}
+
 } // namespace
 
 Dump read_directory(const std::string &path, const RawLayout &raw) {
@@ -88,6 +126,7 @@ Dump read_directory(const std::string &path, const RawLayout &raw) {
     std::vector<std::string> skipped;
     std::map<std::string, int> files_with_stem;
     const std::vector<std::string> names = files_under(path);
+    const auto reopener = std::make_shared<Reopener>(raw);
     for (const std::string &name : names) {
         report_progress("indexing", &name - names.data(), names.size());
         const std::string file = fmt::format("{}/{}", path, name);
@@ -99,6 +138,7 @@ Dump read_directory(const std::string &path, const RawLayout &raw) {
             }
             continue;
         }
+        abridge(dump->gaps, name);
         for (Gap &gap : dump->gaps) {
             gap.what.insert(0, name + ": ");
             gap.array = without_extension(name);
@@ -116,14 +156,8 @@ Dump read_directory(const std::string &path, const RawLayout &raw) {
             stage.name = inside.size() == 1 ? "" : "/" + stage.name;
             stage.output = false;
             stage.gaps = dump->gaps;
-            // Opened again when needed, since a directory may hold more files than a process can.
-            stage.record = [file, raw, i, region = stage.region, type = stage.type](size_t record) {
-                const Dump again = read_dump(map_file(file), file, raw);
-                const std::vector<Stage> &now = again.frames.at(0).stages;
-                if (i >= now.size() || now[i].region != region || now[i].type != type) {
-                    fail("{} changed while it was being read", file);
-                }
-                return now[i].record(record);
+            stage.record = [reopener, file, i, region = stage.region, type = stage.type](size_t) {
+                return reopener->read(file, i, region, type);
             };
             files_of_stages.push_back(name);
         }

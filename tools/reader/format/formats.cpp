@@ -1,6 +1,8 @@
 // Tells a file's format by its content.
 #include "reader/format/formats.h"
 
+#include <algorithm>
+
 #include "core/error.h"
 #include "core/text.h"
 #include "reader/format/tar.h"
@@ -56,6 +58,9 @@ Format format_by_signature(const Bytes &bytes) {
     if (has_magic(bytes, {"\xff\xd8\xff"})) {
         return {"JPEG", read_jpeg};
     }
+    if (is_netpbm(bytes)) {
+        return {"Netpbm", read_netpbm};
+    }
     if (is_hdf5(bytes)) {
         return {has_magic(bytes, {"MATLAB"}) ? "MAT 7.3" : "HDF5", read_hdf5};
     }
@@ -76,7 +81,8 @@ const char *broken_promise(const Bytes &bytes, const std::string &extension) {
     if (extension == "mat" && bytes.size != 0) {
         return "this is not a MAT file of level 5 or 7.3, or it is cut short; save it with `save -v7`";
     }
-    for (const char *known : {"npy", "npz", "tif", "tiff", "png", "jpg", "jpeg", "h5", "hdf5", "safetensors", "mat"}) {
+    for (const char *known : {"npy", "npz", "tif", "tiff", "png", "jpg", "jpeg", "h5", "hdf5", "safetensors", "mat",
+                              "pbm", "pgm", "ppm", "pnm", "pfm"}) {
         if (extension == known) {
             return bytes.size == 0 ? "the file is empty"
                                    : "its content is not what its extension says, nor any other known format; it may "
@@ -86,7 +92,41 @@ const char *broken_promise(const Bytes &bytes, const std::string &extension) {
     return nullptr;
 }
 
+// Expands no more than the start of what is in no known format.
+File expand_if_known(const Bytes &packed, const std::string &extension, const RawLayout &raw) {
+    constexpr uint64_t enough = uint64_t{256} << 10;
+    File start = expand_gzip(packed, enough);
+    const Bytes &bytes = start.bytes;
+    if (bytes.size < enough || !start.gzip_was_cut) {
+        return start;
+    }
+    // HDF5's signature may follow a user block of any size.
+    const bool is_promised =
+        !raw.type.empty() || extension == "tmp" || extension == "json" || extension == "h5" || extension == "hdf5";
+    if (is_promised || is_tar(bytes) || starts_like_tmp(bytes) || looks_like_json(bytes) ||
+        format_by_signature(bytes).read != nullptr) {
+        return expand_gzip(packed);
+    }
+    start.gzip_was_cut = false;
+    return start;
+}
+
+const char *other_compression(const Bytes &bytes) {
+    return has_magic(bytes, {"\xfd\x37zXZ"})        ? "xz"
+           : has_magic(bytes, {"1AY&SY"}, 4)        ? "bzip2"
+           : has_magic(bytes, {"\x28\xb5\x2f\xfd"}) ? "zstd"
+                                                    : nullptr;
+}
+
 } // namespace
+
+void Found::read_as_stored(const std::string &what) {
+    constexpr size_t max_warnings = 20;
+    const std::string warning = "read as stored; " + what;
+    if (warnings.size() < max_warnings && std::count(warnings.begin(), warnings.end(), warning) == 0) {
+        warnings.push_back(warning);
+    }
+}
 
 void Found::add(const std::string &name, const std::function<Stage()> &make) {
     try {
@@ -111,7 +151,7 @@ std::optional<Dump> read_dump_if_known(File file, const std::string &name, const
         // Raw values may start like gzip by chance.
         const bool may_be_plain = told_raw && !named_gzip;
         try {
-            File expanded = expand_gzip(file.bytes);
+            File expanded = expand_if_known(file.bytes, extension, raw);
             file = may_be_plain && expanded.bytes.size == 0 && expanded.gzip_was_cut ? file : expanded;
         } catch (const Error &) {
             if (!may_be_plain) {
@@ -164,15 +204,20 @@ std::optional<Dump> read_dump_if_known(File file, const std::string &name, const
 
 Dump read_dump(File file, const std::string &name, const RawLayout &raw) {
     const uint64_t size = file.bytes.size;
+    const char *compression = other_compression(file.bytes);
     std::optional<Dump> dump = read_dump_if_known(std::move(file), name, raw);
     if (!dump && size == 0) {
         fail("the file is empty");
+    }
+    if (!dump && compression != nullptr) {
+        fail("it is compressed with {0}; unpack it, or pipe `{0} -dc` to the input -", compression);
     }
     if (!dump && extension_of(name) == "tar") {
         fail("this is not a capture, or it is cut before its first member");
     }
     if (!dump) {
-        fail("its content is no capture, npy, npz, TIFF, MAT, tmp, HDF5, safetensors, JSON, PNG or JPEG; convert it "
+        fail("its content is no capture, npy, npz, TIFF, MAT, tmp, HDF5, safetensors, JSON, PNG, JPEG, PGM, PPM or "
+             "PFM; convert it "
              "to one of those, or give --type and --shape to read it as raw values");
     }
     return std::move(*dump);

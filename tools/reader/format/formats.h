@@ -23,6 +23,8 @@ struct Found {
 
     // If `make` refuses, the stage is a damaged one, and the others can still be read.
     void add(const std::string &name, const std::function<Stage()> &make);
+    // For something that changes how other programs show the values, and is not applied. Said once.
+    void read_as_stored(const std::string &what);
     // The format accounts for the bytes up to `end`.
     void ends_at(const Bytes &bytes, uint64_t end, std::string_view what);
 };
@@ -35,6 +37,7 @@ void read_mat(const File &file, Found &found);
 void read_hdf5(const File &file, Found &found);
 void read_png(const File &file, Found &found);
 void read_jpeg(const File &file, Found &found);
+void read_netpbm(const File &file, Found &found);
 void read_safetensors(const File &file, Found &found);
 void read_json(const File &file, Found &found);
 void read_raw(const File &file, const RawLayout &layout, Found &found);
@@ -42,7 +45,10 @@ Dump read_capture(const Bytes &bytes);
 
 // Whether the header's shape and type account for the size exactly.
 bool is_tmp(const Bytes &bytes);
+// Whether a longer file that starts with these bytes could be one.
+bool starts_like_tmp(const Bytes &start);
 bool is_hdf5(const Bytes &bytes);
+bool is_netpbm(const Bytes &bytes);
 
 struct NpyHeader {
     Type type = Type::u8;
@@ -61,5 +67,9 @@ struct NpyHeader {
 
 // A picture stored as channels, width and height, seen as x, y and, unless there is only one, c.
 Stage image_stage(std::string name, Type type, const Coord &stored, const std::function<Array()> &decode);
+// Warns of an Orientation tag other than 1.
+void note_orientation(uint64_t orientation, Found &found);
+// The same for the one in Exif data, which starts with a TIFF header.
+void note_exif(const Bytes &exif, Found &found);
 
 } // namespace hldump::tool

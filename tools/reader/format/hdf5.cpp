@@ -1,64 +1,17 @@
 // HDF5 and MAT 7.3, through libhdf5. Each dataset is a stage named by its path. Shapes are row-major,
 // so reversing them gives Halide's order, and MATLAB's.
 #include <algorithm>
+#include <cerrno>
 #include <set>
 
 #include "core/error.h"
+#include "core/progress.h"
 #include "core/text.h"
 #include "reader/format/formats.h"
-#include "reader/format/hdf5_handle.h"
+#include "reader/format/hdf5_element.h"
 
 namespace hldump::tool {
 namespace {
-
-std::string hdf5_member_name(hid_t type, unsigned index) {
-    char *letters = H5Tget_member_name(type, index);
-    std::string name = letters == nullptr ? "" : letters;
-    H5free_memory(letters);
-    return name;
-}
-
-std::optional<Type> hdf5_number_type(hid_t type) {
-    const size_t size = H5Tget_size(type);
-    if (H5Tget_class(type) == H5T_INTEGER) {
-        return type_with(H5Tget_sign(type) == H5T_SGN_NONE ? Kind::unsigned_integer : Kind::signed_integer, size);
-    }
-    if (H5Tget_class(type) == H5T_FLOAT) {
-        return size == 2 && H5Tget_ebias(type) == 127 ? Type::bf16 : type_with(Kind::floating, size);
-    }
-    return std::nullopt;
-}
-
-struct Hdf5Element {
-    Type type;
-    bool complex;
-    Hdf5Handle in_memory;
-};
-
-std::optional<Hdf5Element> hdf5_element(const Hdf5Handle &stored) {
-    if (const std::optional<Type> type = hdf5_number_type(stored)) {
-        return Hdf5Element{*type, false, hdf5_type(*type)};
-    }
-    if (H5Tget_class(stored) == H5T_ENUM) {
-        // h5py's bool is an enumeration.
-        const bool is_bool =
-            H5Tget_size(stored) == 1 && H5Tget_nmembers(stored) == 2 && hdf5_member_name(stored, 0) == "FALSE";
-        const std::optional<Type> base = hdf5_number_type(Hdf5Handle(H5Tget_super(stored)));
-        return base ? std::optional(Hdf5Element{is_bool ? Type::boolean : *base, false, hdf5_type(*base)})
-                    : std::nullopt;
-    }
-    if (H5Tget_class(stored) == H5T_COMPOUND && H5Tget_nmembers(stored) == 2) {
-        const std::string real = hdf5_member_name(stored, 0);
-        const std::string imaginary = hdf5_member_name(stored, 1);
-        const std::optional<Type> part = hdf5_number_type(Hdf5Handle(H5Tget_member_type(stored, 0)));
-        const bool named_so = (real == "r" && imaginary == "i") || (real == "real" && imaginary == "imag");
-        if (named_so && (part == Type::f32 || part == Type::f64) &&
-            part == hdf5_number_type(Hdf5Handle(H5Tget_member_type(stored, 1)))) {
-            return Hdf5Element{*part, true, hdf5_complex_type(*part, real.c_str(), imaginary.c_str())};
-        }
-    }
-    return std::nullopt;
-}
 
 bool has_attribute(hid_t object, const char *name) {
     return hdf5_checked(H5Aexists(object, name)) > 0;
@@ -117,54 +70,58 @@ std::string hdf5_obstacle(const Hdf5Handle &dataset) {
     return "";
 }
 
-Array read_hdf5_values(const File &file, const Hdf5Handle &dataset, const Hdf5Element &element, const Box &box) {
-    const QuietHdf5 quiet;
-    const haddr_t offset = H5Dget_offset(dataset);
-    if (offset != HADDR_UNDEF && H5Dget_storage_size(dataset) != 0 &&
-        H5Tequal(Hdf5Handle(H5Dget_type(dataset)), element.in_memory) > 0) {
-        return file.bytes.array(offset, element.type, box);
-    }
-    // Chunks that were never written take no room, so a small file may hold a fairly large array.
-    constexpr uint64_t always_fine = uint64_t{1} << 30;
-    if (const uint64_t size = count_of(box) * size_of(element.type); size > always_fine) {
-        require_plausible(size, file.bytes.size, 2 * max_deflate_ratio);
-    }
-    const NewArray values(element.type, box);
-    if (count_of(box) != 0) {
-        hdf5_checked(H5Dread(dataset, element.in_memory, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data));
-    }
-    return values.array;
-}
-
-Stage hdf5_stage(const File &file, const std::string &name, const Hdf5Handle &dataset) {
-    const Hdf5Handle space = H5Dget_space(dataset);
-    const std::optional<Hdf5Element> element = hdf5_element(H5Dget_type(dataset));
-    const std::string matlab_class = text_attribute(dataset, "MATLAB_class");
-    if (H5Sget_simple_extent_type(space) == H5S_NULL || has_attribute(dataset, "MATLAB_empty")) {
-        return absent_stage(name, "it is empty", Absence::not_stored);
-    }
-    if (!element || matlab_class == "char" || has_attribute(dataset, "MATLAB_object_decode")) {
-        return absent_stage(name, "it is not an array of one of Halide's types; save it as one");
-    }
-    if (const std::string obstacle = hdf5_obstacle(dataset); !obstacle.empty()) {
-        return absent_stage(name, obstacle);
-    }
+Box hdf5_box(const Hdf5Handle &space, const Hdf5Element &element) {
     hsize_t shape[H5S_MAX_RANK];
     const int64_t rank = hdf5_checked(H5Sget_simple_extent_dims(space, shape, nullptr));
-    Coord extents(element->complex ? 1 : 0, 2);
+    Coord extents(element.complex ? 1 : 0, 2);
     extents.insert(extents.end(), std::make_reverse_iterator(shape + rank), std::make_reverse_iterator(shape));
-    const Box box = box_with_extents(extents);
+    return box_with_extents(extents);
+}
 
-    Stage stage =
-        single_record_stage(name, element->type, box, [=] { return read_hdf5_values(file, dataset, *element, box); });
-    stage.complex = element->complex;
-    if (has_attribute(dataset, "halide_min")) {
-        set_mins(stage, integers_attribute(dataset, "halide_min"));
+// libhdf5 needs memory for each chunk that one read touches, so this reads a few layers of them at a time.
+void read_hdf5_layers(const Hdf5Handle &dataset, const Hdf5Handle &type, uint8_t *out) {
+    const Hdf5Handle space = H5Dget_space(dataset), layout = H5Dget_create_plist(dataset);
+    hsize_t shape[H5S_MAX_RANK], chunk[H5S_MAX_RANK], start[H5S_MAX_RANK] = {};
+    const int rank = static_cast<int>(hdf5_checked(H5Sget_simple_extent_dims(space, shape, nullptr)));
+    if (rank == 0 || H5Pget_layout(layout) != H5D_CHUNKED || H5Pget_chunk(layout, rank, chunk) != rank) {
+        hdf5_checked(H5Dread(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, out));
+        return;
     }
-    set_true_type(stage, matlab_class == "logical"
-                             ? Type::boolean
-                             : type_named(text_attribute(dataset, "halide_type")).value_or(element->type));
-    return stage;
+    constexpr uint64_t chunks_at_once = 1024;
+    uint64_t row_size = H5Tget_size(type), chunks_in_layer = 1;
+    for (int d = 1; d < rank; d++) {
+        row_size *= shape[d];
+        chunks_in_layer *= (shape[d] - 1) / std::max<hsize_t>(chunk[d], 1) + 1;
+    }
+    const hsize_t rows = shape[0];
+    const hsize_t step = std::max<hsize_t>(chunk[0], 1) * std::max<uint64_t>(chunks_at_once / chunks_in_layer, 1);
+    for (; start[0] < rows; start[0] += step) {
+        report_progress("decoding", start[0], rows);
+        shape[0] = std::min(step, rows - start[0]);
+        hdf5_checked(H5Sselect_hyperslab(space, H5S_SELECT_SET, start, nullptr, shape, nullptr));
+        hdf5_checked(H5Dread(dataset, type, Hdf5Handle(H5Screate_simple(rank, shape, nullptr)), space, H5P_DEFAULT,
+                             out + start[0] * row_size));
+    }
+}
+
+// The dataset is opened anew, since thousands that stay open would fill the heap with their caches.
+Array read_hdf5_values(const Bytes &bytes, const Hdf5Handle &file, const std::string &path, const Box &box) {
+    const QuietHdf5 quiet;
+    const Hdf5Handle dataset = H5Dopen2(file, path.c_str(), H5P_DEFAULT);
+    const Hdf5Handle stored = H5Dget_type(dataset);
+    const std::optional<Hdf5Element> element = hdf5_element(stored);
+    if (!element || hdf5_box(H5Dget_space(dataset), *element) != box) {
+        fail("it changed while it was being read");
+    }
+    const haddr_t offset = H5Dget_offset(dataset);
+    if (offset != HADDR_UNDEF && H5Dget_storage_size(dataset) != 0 && H5Tequal(stored, element->in_memory) > 0) {
+        return bytes.array(offset, element->type, box);
+    }
+    const NewArray values(element->type, box);
+    if (count_of(box) != 0) {
+        read_hdf5_layers(dataset, element->in_memory, values.data);
+    }
+    return values.array;
 }
 
 // In the order of creation where the group records it, else by name.
@@ -195,52 +152,142 @@ std::string hdf5_identity(hid_t object) {
 #endif
 }
 
-void add_hdf5_group(const File &file, hid_t group, const std::string &prefix, std::set<std::string> &seen,
-                    Found &found);
+class Hdf5Walker {
+public:
+    Hdf5Walker(Bytes bytes, Hdf5Handle file, Found &found)
+        : bytes_(std::move(bytes)), file_(std::move(file)), found_(found) {
+        // A soft link must not lead into another file.
+        const auto refuse = [](const char *, const char *, const char *, const char *, unsigned *, hid_t,
+                               void *) -> herr_t { return -1; };
+        hdf5_checked(H5Pset_elink_cb(link_access_, refuse, nullptr));
+    }
 
-void add_hdf5_link(const File &file, hid_t group, const std::string &prefix, const std::string &name,
-                   std::set<std::string> &seen, Found &found) {
-    H5L_info_t link;
-    hdf5_checked(H5Lget_info(group, name.c_str(), &link, H5P_DEFAULT));
-    if (link.type != H5L_TYPE_HARD && link.type != H5L_TYPE_SOFT) {
-        found.stages.push_back(absent_stage(prefix + name, "it is a link to another file; open that"));
-        return;
+    // A group with several names is read under each.
+    void add_group(hid_t group, const std::string &path) {
+        constexpr size_t max_depth = 256, max_repeated_links = 10000;
+        const std::string identity = hdf5_identity(group);
+        if (std::count(enclosing_.begin(), enclosing_.end(), identity) != 0) {
+            return;
+        }
+        if (enclosing_.size() > max_depth) {
+            fail("its groups are nested more than {} deep", max_depth);
+        }
+        if (has_attribute(group, "MATLAB_sparse")) {
+            return pass_over(path, "it is sparse; save it with full()");
+        }
+        const bool is_repeated = !seen_.insert(identity).second;
+        if (is_repeated && repeated_links_ > max_repeated_links) {
+            return pass_over(path, "it is one of too many names for groups that were read");
+        }
+        const std::vector<std::string> names = hdf5_links(group);
+        repeated_links_ += is_repeated ? names.size() : 0;
+        enclosing_.push_back(identity);
+        for (const std::string &name : names) {
+            // MATLAB keeps the insides of cells and objects in these. The variables that own them are gaps.
+            if (path.empty() && starts_with(bytes_.text(), "MATLAB") && (name == "#refs#" || name == "#subsystem#")) {
+                continue;
+            }
+            const std::string inner = path.empty() ? name : fmt::format("{}/{}", path, name);
+            try {
+                add_link(group, name, inner);
+            } catch (const Error &error) {
+                pass_over(inner, error.what(), Absence::damaged);
+            }
+        }
+        enclosing_.pop_back();
     }
-    // A soft link may lead nowhere.
-    if (link.type == H5L_TYPE_SOFT && H5Oexists_by_name(group, name.c_str(), H5P_DEFAULT) == 0) {
-        return;
-    }
-    const Hdf5Handle object = H5Oopen(group, name.c_str(), H5P_DEFAULT);
-    if (H5Iget_type(object) == H5I_GROUP) {
-        add_hdf5_group(file, object, prefix + name + "/", seen, found);
-    } else if (H5Iget_type(object) == H5I_DATASET) {
-        found.stages.push_back(hdf5_stage(file, prefix + name, object));
-    }
-}
 
-void add_hdf5_group(const File &file, hid_t group, const std::string &prefix, std::set<std::string> &seen,
-                    Found &found) {
-    constexpr ptrdiff_t max_depth = 256;
-    if (!seen.insert(hdf5_identity(group)).second) {
-        return;
+private:
+    void pass_over(const std::string &path, const std::string &why, Absence kind = Absence::unread) {
+        found_.stages.push_back(absent_stage(path, why, kind));
     }
-    if (std::count(prefix.begin(), prefix.end(), '/') > max_depth) {
-        fail("its groups are nested more than {} deep", max_depth);
-    }
-    if (has_attribute(group, "MATLAB_sparse")) {
-        found.stages.push_back(absent_stage(prefix.substr(0, prefix.size() - 1), "it is sparse; save it with full()"));
-        return;
-    }
-    for (const std::string &name : hdf5_links(group)) {
-        // MATLAB keeps the insides of cells and objects in these. The variables that own them are gaps.
-        if (name == "#refs#" || name == "#subsystem#") {
-            continue;
+
+    void add_link(hid_t group, const std::string &name, const std::string &path) {
+        H5L_info_t link;
+        hdf5_checked(H5Lget_info(group, name.c_str(), &link, H5P_DEFAULT));
+        if (link.type != H5L_TYPE_HARD && link.type != H5L_TYPE_SOFT) {
+            return pass_over(path, "it is a link to another file; open that");
         }
-        try {
-            add_hdf5_link(file, group, prefix, name, seen, found);
-        } catch (const Error &error) {
-            found.stages.push_back(absent_stage(prefix + name, error.what(), Absence::damaged));
+        // This hides nothing: whatever the file holds is also reached by hard links.
+        if (link.type == H5L_TYPE_SOFT && H5Oexists_by_name(group, name.c_str(), link_access_) <= 0) {
+            return pass_over(path, "it is a soft link that leads to nothing in this file", Absence::not_stored);
         }
+        const Hdf5Handle object = H5Oopen(group, name.c_str(), link_access_);
+        if (H5Iget_type(object) == H5I_GROUP) {
+            add_group(object, path);
+        } else if (H5Iget_type(object) == H5I_DATASET) {
+            found_.stages.push_back(stage_of(object, path));
+        }
+    }
+
+    Stage stage_of(const Hdf5Handle &dataset, const std::string &path) {
+        const Hdf5Handle space = H5Dget_space(dataset), stored = H5Dget_type(dataset);
+        const std::optional<Hdf5Element> element = hdf5_element(stored);
+        const std::string matlab_class = text_attribute(dataset, "MATLAB_class");
+        if (H5Sget_simple_extent_type(space) == H5S_NULL || has_attribute(dataset, "MATLAB_empty")) {
+            return absent_stage(path, "it is empty", Absence::not_stored);
+        }
+        if (!element || matlab_class == "char" || has_attribute(dataset, "MATLAB_object_decode")) {
+            return absent_stage(path, fmt::format("it holds {}, and not one of Halide's types; save it as one",
+                                                  element ? "MATLAB's " + matlab_class : hdf5_type_text(stored)));
+        }
+        const Box box = hdf5_box(space, *element);
+        const uint64_t size = checked_product(count_of(box), size_of(element->type));
+        for (const std::string &obstacle :
+             {hdf5_obstacle(dataset), size / (2 * max_deflate_ratio) > bytes_.size ? unwritten_obstacle(size) : ""}) {
+            if (!obstacle.empty()) {
+                return absent_stage(path, obstacle);
+            }
+        }
+        for (const char *name : {"scale_factor", "add_offset", "_Unsigned", "_FillValue", "missing_value"}) {
+            if (has_attribute(dataset, name)) {
+                found_.read_as_stored(fmt::format("netCDF's readers apply the attribute {}", name));
+            }
+        }
+
+        Stage stage = single_record_stage(path, element->type, box, [bytes = bytes_, file = file_, path, box] {
+            return read_hdf5_values(bytes, file, path, box);
+        });
+        stage.complex = element->complex;
+        if (has_attribute(dataset, "halide_min")) {
+            set_mins(stage, integers_attribute(dataset, "halide_min"));
+        }
+        set_true_type(stage, matlab_class == "logical"
+                                 ? Type::boolean
+                                 : type_named(text_attribute(dataset, "halide_type")).value_or(element->type));
+        return stage;
+    }
+
+    Bytes bytes_;
+    Hdf5Handle file_;
+    Found &found_;
+    Hdf5Handle link_access_ = H5Pcreate(H5P_LINK_ACCESS);
+    std::vector<std::string> enclosing_;
+    std::set<std::string> seen_;
+    size_t repeated_links_ = 0;
+};
+
+Hdf5Handle open_hdf5(const File &file) {
+    const Hdf5Handle access = H5Pcreate(H5P_FILE_ACCESS);
+    limit_hdf5_metadata_cache(access);
+    if (file.temporary) {
+        // libhdf5 opens no file that lacks a name, so it gets a copy in memory.
+        hdf5_checked(H5Pset_fapl_core(access, 1 << 20, false));
+        hdf5_checked(H5Pset_file_image(access, const_cast<uint8_t *>(file.bytes.data), file.bytes.size));
+    }
+    const std::string path = file.temporary ? file.path + "/image" : file.path;
+    try {
+        return H5Fopen(path.c_str(), H5F_ACC_RDONLY, access);
+    } catch (const Error &error) {
+        // A writer holds a lock, and marks newer files too. What it has not flushed is not there to be read.
+        const std::string_view cause = error.what();
+        if (ends_with(cause, std::strerror(EWOULDBLOCK))) {
+            fail("another program has it open for writing; close it there first");
+        }
+        if (cause.find("open for write") != std::string_view::npos) {
+            fail("it is marked as open for writing; close it there first, or after a crash run `h5clear -s` on it");
+        }
+        throw;
     }
 }
 
@@ -270,16 +317,8 @@ bool is_hdf5(const Bytes &bytes) {
 
 void read_hdf5(const File &file, Found &found) {
     const QuietHdf5 quiet;
-    const Hdf5Handle access = H5Pcreate(H5P_FILE_ACCESS);
-    if (file.temporary) {
-        // libhdf5 opens no file that lacks a name, so it gets a copy in memory.
-        hdf5_checked(H5Pset_fapl_core(access, 1 << 20, false));
-        hdf5_checked(H5Pset_file_image(access, const_cast<uint8_t *>(file.bytes.data), file.bytes.size));
-    }
-    const std::string path = file.temporary ? file.path + "/image" : file.path;
-    const Hdf5Handle opened = H5Fopen(path.c_str(), H5F_ACC_RDONLY, access);
-    std::set<std::string> seen;
-    add_hdf5_group(file, Hdf5Handle(H5Gopen2(opened, "/", H5P_DEFAULT)), "", seen, found);
+    const Hdf5Handle opened = open_hdf5(file);
+    Hdf5Walker(file.bytes, opened, found).add_group(Hdf5Handle(H5Gopen2(opened, "/", H5P_DEFAULT)), "");
     found.ends_at(file.bytes, hdf5_end(file.bytes, *hdf5_start(file.bytes)), "the HDF5 file");
 }
 

@@ -43,6 +43,14 @@ QuietHdf5::~QuietHdf5() {
     H5Eset_auto2(H5E_DEFAULT, printer_, printer_data_);
 }
 
+void limit_hdf5_metadata_cache(const Hdf5Handle &file_access) {
+    H5AC_cache_config_t cache{};
+    cache.version = H5AC__CURR_CACHE_CONFIG_VERSION;
+    hdf5_checked(H5Pget_mdc_config(file_access, &cache));
+    cache.max_size = cache.initial_size;
+    hdf5_checked(H5Pset_mdc_config(file_access, &cache));
+}
+
 Hdf5Handle hdf5_type(Type type) {
     const size_t size = size_of(type);
     if (!is_float(type)) {
@@ -52,7 +60,7 @@ Hdf5Handle hdf5_type(Type type) {
     }
     Hdf5Handle real = H5Tcopy(size == 8 ? H5T_IEEE_F64LE : H5T_IEEE_F32LE);
     if (size == 2) {
-        const size_t fraction_bits = type == Type::f16 ? 10 : 7;
+        const size_t fraction_bits = fraction_bits_of(type);
         hdf5_checked(H5Tset_fields(real, 15, fraction_bits, 15 - fraction_bits, 0, fraction_bits));
         hdf5_checked(H5Tset_size(real, size));
         hdf5_checked(H5Tset_ebias(real, (size_t{1} << (14 - fraction_bits)) - 1));

@@ -38,6 +38,9 @@ private:
     void *printer_data_ = nullptr;
 };
 
+// The cache counts objects by their size in the file, and they take many times that in memory.
+void limit_hdf5_metadata_cache(const Hdf5Handle &file_access);
+
 // The little-endian type. bool is uint8.
 Hdf5Handle hdf5_type(Type type);
 Hdf5Handle hdf5_complex_type(Type part, const char *real, const char *imaginary);

@@ -1,6 +1,9 @@
 // What the picture formats share.
 #include "reader/format/formats.h"
 
+#include "core/error.h"
+#include "reader/format/tiff_directory.h"
+
 namespace hldump::tool {
 
 Stage image_stage(std::string name, Type type, const Coord &stored, const std::function<Array()> &decode) {
@@ -13,6 +16,22 @@ Stage image_stage(std::string name, Type type, const Coord &stored, const std::f
         array.strides.resize(rank);
         return array;
     });
+}
+
+void note_orientation(uint64_t orientation, Found &found) {
+    if (orientation != 1) {
+        found.read_as_stored(fmt::format("viewers turn it by its Orientation tag, {}", orientation));
+    }
+}
+
+void note_exif(const Bytes &exif, Found &found) {
+    try {
+        uint64_t budget = exif.size;
+        note_orientation(TiffDirectory(exif, TiffDirectory::first_offset(exif), budget).number(tag_orientation, 1),
+                         found);
+    } catch (const Error &) {
+        found.read_as_stored("its Exif data, which may turn it, is damaged");
+    }
 }
 
 } // namespace hldump::tool

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 #include <cmath>
+#include <map>
 
 #include "core/cast.h"
 #include "core/text.h"
@@ -117,21 +118,37 @@ Array json_array(const std::vector<Scalar> &values, Type type, const Box &box) {
     return result.array;
 }
 
-} // namespace
-
-void read_json(const File &file, Found &found) {
-    Json document = parse_json(quote_non_finite(file.bytes.text()));
-    if (!document.is_object()) {
-        document = Json::object({{"values", std::move(document)}});
+void refuse_other_keys(std::string_view text) {
+    // The parser would take it for the end.
+    if (const size_t at = text.find('\0'); at != std::string_view::npos) {
+        fail("bad JSON: it has a zero byte at offset {}; save it as UTF-8", grouped(at));
     }
-    if (!document.contains("values")) {
+    if (!starts_with(text, "{")) {
+        return;
+    }
+    std::map<std::string, int> counts;
+    for_each_member(quote_non_finite(text), [&](const std::string &key, std::string_view) { counts[key]++; });
+    if (counts.count("values") == 0) {
         fail("this JSON object has no \"values\"; a tensor is that, or a nested list");
     }
-    for (const auto &item : document.items()) {
-        const std::string &key = item.key();
+    for (const auto &[key, count] : counts) {
         if (key != "values" && key != "type" && key != "shape" && key != "halide_min" && key != "complex") {
             fail("\"{}\" is not one of a tensor's keys: type, shape, halide_min, complex and values", key);
         }
+        if (count > 1) {
+            fail("it has \"{}\" {} times", key, count);
+        }
+    }
+}
+
+} // namespace
+
+void read_json(const File &file, Found &found) {
+    const std::string_view text = file.bytes.text();
+    refuse_other_keys(trimmed(text.substr(starts_with(text, "\xef\xbb\xbf") ? 3 : 0)));
+    Json document = parse_json(quote_non_finite(text));
+    if (!document.is_object()) {
+        document = Json::object({{"values", std::move(document)}});
     }
     const Coord shape = integers_field(document, "shape").value_or(nesting_of(document["values"]));
     const Box box = box_with_extents({shape.rbegin(), shape.rend()});

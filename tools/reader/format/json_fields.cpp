@@ -5,21 +5,31 @@
 namespace hldump::tool {
 namespace {
 
-void refuse_deep_nesting(std::string_view text) {
-    constexpr int max_depth = 64;
-    int depth = 0;
+// Calls visit(position, depth) for each character outside strings. A bracket has the depth of its inside.
+template<typename Visit>
+void scan_json(std::string_view text, const Visit &visit) {
+    int64_t depth = 0;
     bool quoted = false;
     for (size_t i = 0; i < text.size(); i++) {
         if (quoted && text[i] == '\\') {
             i++;
         } else if (text[i] == '"') {
             quoted = !quoted;
-        } else if (!quoted && (text[i] == ']' || text[i] == '}')) {
-            depth--;
-        } else if (!quoted && (text[i] == '[' || text[i] == '{') && ++depth > max_depth) {
-            fail("the JSON is nested more than {} deep", max_depth);
+        } else if (!quoted) {
+            depth += text[i] == '[' || text[i] == '{';
+            visit(i, depth);
+            depth -= text[i] == ']' || text[i] == '}';
         }
     }
+}
+
+void refuse_deep_nesting(std::string_view text) {
+    scan_json(text, [](size_t, int64_t depth) {
+        constexpr int max_depth = 64;
+        if (depth > max_depth) {
+            fail("the JSON is nested more than {} deep", max_depth);
+        }
+    });
 }
 
 int64_t json_integer(const Json &value, const char *key) {
@@ -38,6 +48,31 @@ Json parse_json(std::string_view text) {
     } catch (const Json::exception &error) {
         const std::string_view what = error.what();
         fail("bad JSON: {}", what.substr(what.find("] ") + 2, 300));
+    }
+}
+
+void for_each_member(std::string_view object, const std::function<void(const std::string &, std::string_view)> &visit) {
+    object = trimmed(object);
+    size_t start = 1, colon = 0;
+    const auto refuse = [&] {
+        parse_json(object);
+        fail("a JSON object was expected");
+    };
+    scan_json(starts_with(object, "{") ? object : "", [&](size_t at, int64_t depth) {
+        if (depth == 1 && object[at] == ':' && colon < start) {
+            colon = at;
+        } else if (depth == 1 && object[at] == (at + 1 == object.size() ? '}' : ',')) {
+            const Json key = colon < start ? Json() : parse_json(object.substr(start, colon - start));
+            if (key.is_string()) {
+                visit(key.get<std::string>(), trimmed(object.substr(colon + 1, at - colon - 1)));
+            } else if (trimmed(object.substr(1)) != "}") {
+                refuse();
+            }
+            start = at + 1;
+        }
+    });
+    if (start == 1 || start != object.size()) {
+        refuse();
     }
 }
 

@@ -1,6 +1,7 @@
 // MAT level 5: 128 bytes of header, then one tagged element a variable. Real variables are used in place
 // or just expanded, which also copes with the sizes that Halide gets wrong. matio reads complex ones.
 #include <algorithm>
+#include <set>
 
 #include <matio.h>
 
@@ -34,6 +35,26 @@ const MatClass *find_mat_class(uint64_t array_class) {
     const auto *found = std::find_if(std::begin(mat_classes), std::end(mat_classes),
                                      [&](const MatClass &row) { return row.array_class == array_class; });
     return found == std::end(mat_classes) ? nullptr : found;
+}
+
+std::string mat_class_text(uint64_t array_class) {
+    switch (array_class) {
+    case MAT_C_CELL:
+        return "a cell array";
+    case MAT_C_STRUCT:
+        return "a struct";
+    case MAT_C_CHAR:
+        return "text";
+    case MAT_C_SPARSE:
+        return "sparse";
+    case MAT_C_FUNCTION:
+        return "a function handle";
+    case MAT_C_OBJECT:
+    case MAT_C_OPAQUE:
+        return "an object";
+    default:
+        return fmt::format("of the unknown class {}", array_class);
+    }
 }
 
 // Halide writes one variable, with sizes that may count the padding of its rows or omit its own.
@@ -137,7 +158,8 @@ Stage mat_stage(const File &file, const MatMatrix &matrix, bool big_endian, Foun
     const MatHead head(matrix.start, big_endian);
     const MatClass *array_class = find_mat_class(head.flags & 0xff);
     if (array_class == nullptr) {
-        return absent_stage(head.name, "it is text, a cell, a struct, an object or sparse; save a full numeric array");
+        return absent_stage(head.name,
+                            fmt::format("it is {}; save a full numeric array", mat_class_text(head.flags & 0xff)));
     }
     const bool complex = (head.flags & MAT_F_COMPLEX) != 0;
     const Type type = array_class->type;
@@ -249,6 +271,13 @@ void read_mat(const File &file, Found &found) {
             found.gaps.push_back(
                 {GapKind::damaged, fmt::format("reading stopped at offset {}", grouped(offset)), error.what()});
             break;
+        }
+    }
+    // matio finds a variable by its name, and so only the first of several.
+    std::set<std::string> names;
+    for (Stage &stage : found.stages) {
+        if (!names.insert(stage.name).second && stage.complex) {
+            stage = absent_stage(stage.name, "it is complex, and an earlier variable has its name; save the file anew");
         }
     }
     if (!found.stages.empty()) {

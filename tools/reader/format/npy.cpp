@@ -37,8 +37,9 @@ void parse_descr(std::string_view field, NpyHeader &header) {
         header.complex ? type_with(Kind::floating, size / 2) : type_with(static_cast<Kind>(code[0]), size);
     if (!type) {
         fail("the NumPy type '{}' is not one of Halide's; {}", descr,
-             code == "V2" ? "save bfloat16 as .safetensors, or widen it to float32"
-                          : "convert the array with astype() to a bool, integer, float or complex type");
+             code == "V2" || code == "V1" || code == "f1"
+                 ? "save bfloat16 and float8 as .safetensors, or widen them to float32"
+                 : "convert the array with astype() to a bool, integer, float or complex type");
     }
     header.type = *type;
 }
@@ -59,9 +60,10 @@ Coord parse_npy_shape(std::string_view tuple) {
     return extents;
 }
 
-// Halide puts no space after a comma of the shape, and its newline before the padding.
-bool is_halide_convention(std::string_view dictionary, std::string_view tuple) {
-    return tuple.find(", ") == std::string_view::npos &&
+// Halide puts no space after a comma of the shape, and its newline before the padding, which goes up
+// to a multiple of 64.
+bool is_halide_convention(std::string_view dictionary, std::string_view tuple, uint64_t payload_offset) {
+    return payload_offset % 64 == 0 && tuple.find(", ") == std::string_view::npos &&
            (dictionary.find(")}\n ") != std::string_view::npos ||
             // A header that happens to need no padding is told by its lack of a last comma.
             (ends_with(dictionary, ")}\n") && starts_with(dictionary, "{'descr': '")));
@@ -96,7 +98,7 @@ NpyHeader NpyHeader::parse(const Bytes &bytes) {
     }
     const std::string_view tuple = shape.substr(1, shape.find(')') - 1);
     Coord extents = parse_npy_shape(tuple);
-    if (header.fortran_order || !is_halide_convention(dictionary, tuple)) {
+    if (header.fortran_order || !is_halide_convention(dictionary, tuple, header.payload_offset)) {
         std::reverse(extents.begin(), extents.end());
     }
     if (header.complex) {

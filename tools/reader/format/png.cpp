@@ -1,4 +1,4 @@
-// PNG, through libpng. Palettes are expanded; no gamma or colour conversion is applied.
+// PNG, through libpng. Palettes are expanded; no scaling, gamma or colour conversion is applied.
 #include <utility>
 
 #include <png.h>
@@ -38,8 +38,10 @@ public:
         require_plausible(checked_product(png_get_rowbytes(png_, info_), height), bytes_.size, max_deflate_ratio);
         if (png_get_color_type(png_, info_) == PNG_COLOR_TYPE_PALETTE) {
             png_set_palette_to_rgb(png_);
-        } else if (png_get_bit_depth(png_, info_) < 8) {
-            png_set_expand_gray_1_2_4_to_8(png_);
+        } else {
+            bits_ = png_get_bit_depth(png_, info_);
+            has_colour_key_ = png_get_valid(png_, info_, PNG_INFO_tRNS) != 0;
+            png_set_packing(png_);
         }
         png_set_swap(png_);
         passes_ = png_set_interlace_handling(png_);
@@ -48,7 +50,16 @@ public:
     }
 
     Type type() const {
-        return png_get_bit_depth(png_, info_) == 16 ? Type::u16 : Type::u8;
+        return bits_ == 1 ? Type::boolean : bits_ == 16 ? Type::u16 : Type::u8;
+    }
+
+    void note_what_is_not_applied(Found &found) const {
+        if (bits_ == 2 || bits_ == 4) {
+            found.read_as_stored(fmt::format("viewers scale it, with {} as white", (1 << bits_) - 1));
+        }
+        if (has_colour_key_) {
+            found.read_as_stored("its tRNS chunk makes one colour transparent");
+        }
     }
 
     Array decode() {
@@ -66,7 +77,8 @@ public:
 private:
     Bytes bytes_;
     uint64_t offset_ = 0;
-    int passes_ = 1;
+    int passes_ = 1, bits_ = 8;
+    bool has_colour_key_ = false;
     png_structp png_ = nullptr;
     png_infop info_ = nullptr;
 };
@@ -80,7 +92,11 @@ void note_unread_chunks(const Bytes &bytes, Found &found) {
             found.gaps.push_back({GapKind::unread, "the later pictures of this animated PNG were not read",
                                   "save each by itself", "animation"});
         }
-        offset += 12 + bytes.number(offset, 4, true);
+        const uint64_t size = bytes.number(offset, 4, true);
+        if (name == "eXIf") {
+            note_exif(bytes.slice(offset + 8, size, "a PNG chunk"), found);
+        }
+        offset += 12 + size;
         if (name == "IEND") {
             return found.ends_at(bytes, offset, "the picture");
         }
@@ -94,6 +110,7 @@ void read_png(const File &file, Found &found) {
     const Coord stored = header.read_header();
     found.stages.push_back(
         image_stage(found.stem, header.type(), stored, [bytes = file.bytes] { return PngDecoder(bytes).decode(); }));
+    header.note_what_is_not_applied(found);
     note_unread_chunks(file.bytes, found);
 }
 

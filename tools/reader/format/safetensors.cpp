@@ -3,6 +3,7 @@
 #include "reader/format/safetensors.h"
 
 #include <algorithm>
+#include <map>
 
 #include "core/text.h"
 #include "reader/format/formats.h"
@@ -44,14 +45,8 @@ Stage safetensors_stage(const std::string &name, const Json &entry, const Bytes 
 }
 
 // The tensors must fill the payload, or else the header has lost one.
-void note_unclaimed_bytes(const Json &header, const Bytes &payload, uint64_t start, Found &found) {
-    std::vector<Coord> spans = {Coord(2, static_cast<int64_t>(payload.size))};
-    for (const Stage &stage : found.stages) {
-        if (stage.absence_kind == Absence::damaged) {
-            return;
-        }
-        spans.push_back(*integers_field(header[stage.name], "data_offsets"));
-    }
+void note_unclaimed_bytes(std::vector<Coord> spans, const Bytes &payload, uint64_t start, Found &found) {
+    spans.emplace_back(2, static_cast<int64_t>(payload.size));
     std::sort(spans.begin(), spans.end());
     int64_t claimed = 0;
     for (const Coord &span : spans) {
@@ -84,25 +79,37 @@ std::string safetensors_dtype(Type type) {
 void read_safetensors(const File &file, Found &found) {
     const Bytes text = file.bytes.slice(8, file.bytes.number(0, 8), "the safetensors header");
     const Bytes payload = file.bytes.slice(8 + text.size, file.bytes.size - 8 - text.size, "the payload");
-    const Json header = parse_json(text.text());
-    const bool has_metadata = header.contains("__metadata__") && !header["__metadata__"].is_null();
-    const Json metadata = has_metadata ? child_field(header, "__metadata__", Json::value_t::object) : Json::object();
-    for (const auto &item : header.items()) {
-        if (item.key() == "__metadata__") {
-            continue;
-        }
-        found.add(item.key(), [&] {
-            Stage stage = safetensors_stage(item.key(), item.value(), payload);
-            const std::string key = header.size() == 2 && metadata.contains(safetensors_min_key)
+    std::vector<std::pair<std::string, std::string_view>> entries;
+    std::map<std::string, std::string_view> metadata;
+    for_each_member(
+        text.text().substr(0, text.text().find('\0')), [&](const std::string &name, std::string_view value) {
+            if (name != "__metadata__") {
+                entries.emplace_back(name, value);
+            } else if (value != "null") {
+                for_each_member(value, [&](const std::string &key, std::string_view note) { metadata[key] = note; });
+            }
+        });
+    std::vector<Coord> spans;
+    for (const auto &tensor : entries) {
+        const std::string &name = tensor.first;
+        found.add(name, [&] {
+            const Json entry = parse_json(tensor.second);
+            Stage stage = safetensors_stage(name, entry, payload);
+            const std::string key = entries.size() == 1 && metadata.count(safetensors_min_key) != 0
                                         ? safetensors_min_key
-                                        : fmt::format("{}:{}", safetensors_min_key, item.key());
-            if (const std::string mins = string_field(metadata, key.c_str()); !mins.empty() && stage.has_values()) {
+                                        : fmt::format("{}:{}", safetensors_min_key, name);
+            if (const auto note = metadata.find(key); note != metadata.end() && stage.has_values()) {
+                // The metadata holds only strings, so this is JSON within JSON.
+                const std::string mins = string_field(Json::object({{key, parse_json(note->second)}}), key.c_str());
                 set_mins(stage, *integers_field(Json::object({{key, parse_json(mins)}}), key.c_str()));
             }
+            spans.push_back(*integers_field(entry, "data_offsets"));
             return stage;
         });
     }
-    note_unclaimed_bytes(header, payload, 8 + text.size, found);
+    if (spans.size() == entries.size()) {
+        note_unclaimed_bytes(std::move(spans), payload, 8 + text.size, found);
+    }
 }
 
 } // namespace hldump::tool

@@ -60,8 +60,13 @@ TiffNotes read_tiff_notes(const std::string &description) {
 }
 
 bool continues_series(const TiffPage &first, const TiffPage &page) {
-    return page.stored_box() == first.stored_box() && page.bits == first.bits && page.type == first.type &&
-           page.colour_map == first.colour_map && !starts_with(page.description, "{\"shape\":");
+    if (!first.obstacle.empty() || !page.obstacle.empty()) {
+        return page.obstacle == first.obstacle;
+    }
+    return page.is_sub_directory == first.is_sub_directory && page.photometric == first.photometric &&
+           page.orientation == first.orientation && page.stored_box() == first.stored_box() &&
+           page.bits == first.bits && page.type == first.type && page.colour_map == first.colour_map &&
+           !starts_with(page.description, "{\"shape\":");
 }
 
 // Looks each index up in the map, which lists all the reds, then the greens, then the blues.
@@ -78,6 +83,12 @@ Array apply_colour_map(const Array &indices, const std::vector<uint64_t> &map, T
         }
     }
     return colours.array;
+}
+
+Array inverted_bits(const Array &bits) {
+    const NewArray result = dense_copy(bits);
+    std::transform(result.data, result.data + count_of(bits.box), result.data, std::logical_not<>());
+    return result.array;
 }
 
 // Past 4 GiB, ImageJ lists only the first page, and tifffile does so on request.
@@ -144,25 +155,33 @@ std::pair<Coord, int64_t> stored_extents(const std::vector<TiffPage> &pages, con
     return {extents, listed};
 }
 
-void warn_of_display_tags(const TiffPage &page, const TiffNotes &notes, Found &found) {
-    if (page.orientation != 1) {
-        found.warnings.push_back(
-            fmt::format("read as stored; viewers turn it by its Orientation tag, {}", page.orientation));
+void warn_of_display_tags(const std::vector<TiffPage> &pages, const TiffNotes &notes, Found &found) {
+    note_orientation(pages[0].orientation, found);
+    if (notes.from_imagej && pages[0].description.find("\ncf=") != std::string::npos) {
+        found.read_as_stored("ImageJ shows it through a calibration function");
     }
-    if (page.photometric == 0 && !notes.shape) {
-        found.warnings.emplace_back("read as stored; viewers show it inverted, with 0 as white");
-    }
-    if (notes.from_imagej && page.description.find("\ncf=") != std::string::npos) {
-        found.warnings.emplace_back("read as stored; ImageJ shows it through a calibration function");
+    for (const TiffPage &page : pages) {
+        for (const std::string &what : page.not_applied) {
+            found.read_as_stored(what);
+        }
     }
 }
 
 // Moves `end` past any pages that the file holds without listing them.
 Stage tiff_series_stage(const Bytes &file, const std::vector<TiffPage> &pages, uint64_t &end, Found &found) {
     const TiffPage &page = pages[0];
+    if (!page.obstacle.empty()) {
+        return absent_stage(found.stem, page.obstacle);
+    }
     TiffNotes notes = read_tiff_notes(page.description);
     drop_stale_notes(pages, notes, found);
-    warn_of_display_tags(page, notes, found);
+    // In a picture of one bit, true is white. tifffile marks its arrays of bool the other way, and means nothing by it.
+    const bool white_is_0 = page.photometric == 0 && !notes.shape && !page.from_tifffile;
+    const bool inverted = white_is_0 && page.bits == 1;
+    if (white_is_0 && !inverted) {
+        found.read_as_stored("viewers show it inverted, with 0 as white");
+    }
+    warn_of_display_tags(pages, notes, found);
     Coord extents;
     int64_t page_count = 0;
     std::tie(extents, page_count) = stored_extents(pages, notes);
@@ -176,7 +195,7 @@ Stage tiff_series_stage(const Bytes &file, const std::vector<TiffPage> &pages, u
     Type type = page.type;
     if (mapped) {
         if (page.samples != 1 || page.bits > 16 || page.colour_map.size() != size_t{3} << page.bits) {
-            fail("this palette TIFF has no usable colour map, or has alpha; save it as RGB");
+            return absent_stage(found.stem, "this palette TIFF has no usable colour map, or has alpha; save it as RGB");
         }
         const auto is_8_bit = [](uint64_t value) { return value % 257 == 0 || value % 256 == 0; };
         type = std::all_of(page.colour_map.begin(), page.colour_map.end(), is_8_bit) ? Type::u8 : Type::u16;
@@ -198,6 +217,7 @@ Stage tiff_series_stage(const Bytes &file, const std::vector<TiffPage> &pages, u
         }
         pixels = pixels ? *pixels : decode_tiff_pages(file, pages);
         pixels = mapped ? apply_colour_map(*pixels, pages[0].colour_map, type) : *pixels;
+        pixels = inverted ? inverted_bits(*pixels) : *pixels;
         return Array::dense(type, stored, pixels->data, pixels->owner).permuted(order);
     });
     if (notes.mins && notes.mins->size() == region.size()) {
@@ -223,8 +243,11 @@ void read_tiff(const File &file, Found &found) {
         }
         first = end;
     }
+    if (found.stages.size() == 1 && !found.stages[0].has_values()) {
+        fail("{}", found.stages[0].absence);
+    }
     if (contents.has_other_pictures) {
-        found.gaps.push_back({GapKind::unread, "its thumbnails, masks or SubIFDs were not read",
+        found.gaps.push_back({GapKind::unread, "its thumbnails or masks were not read",
                               fmt::format("FILE:{} leaves them out", found.stages[0].name), "thumbnails"});
     }
     if (contents.overlap) {

@@ -43,16 +43,20 @@ size_t expand_lzw(const Bytes &chunk, uint8_t *out, size_t size) {
     };
     Phrase table[table_size];
     uint32_t next = first_free, width = 9, pending = 0, pending_bits = 0;
+    // The data starts with `clear`. Before TIFF 6, codes had their lowest bit first, and widened one later.
+    const bool is_old = chunk.size >= 2 && chunk.data[0] == 0 && (chunk.data[1] & 1) != 0;
     size_t done = 0;
     for (size_t at = 0; done < size;) {
         for (; pending_bits < width && at < chunk.size; pending_bits += 8) {
-            pending = pending << 8 | chunk.data[at++];
+            const uint32_t byte = chunk.data[at++];
+            pending = is_old ? pending | byte << pending_bits : pending << 8 | byte;
         }
         if (pending_bits < width) {
             break;
         }
         pending_bits -= width;
-        const uint32_t code = pending >> pending_bits & ((1U << width) - 1);
+        const uint32_t code = (is_old ? pending : pending >> pending_bits) & ((1U << width) - 1);
+        pending >>= is_old ? width : 0;
         if (code == stop) {
             break;
         }
@@ -71,7 +75,7 @@ size_t expand_lzw(const Bytes &chunk, uint8_t *out, size_t size) {
         }
         if (next < table_size) {
             table[next++] = {done, length + 1};
-            width += next == 1U << width && width < 12;
+            width += next == (1U << width) + is_old && width < 12;
         }
         done += length;
     }
@@ -91,6 +95,8 @@ size_t expand_deflate(const Bytes &chunk, uint8_t *out, size_t size) {
     return done;
 }
 
+} // namespace
+
 const char *tiff_compression_name(uint64_t compression) {
     switch (compression) {
     case 2:
@@ -99,7 +105,18 @@ const char *tiff_compression_name(uint64_t compression) {
         return "CCITT fax";
     case 6:
     case 7:
+    case 34892:
         return "JPEG";
+    case 34676:
+    case 34677:
+        return "LogLuv";
+    case 34712:
+        return "JPEG 2000";
+    case 34887:
+        return "LERC";
+    case 50002:
+    case 52546:
+        return "JPEG XL";
     case 34925:
         return "LZMA";
     case 50000:
@@ -110,8 +127,6 @@ const char *tiff_compression_name(uint64_t compression) {
         return "unknown";
     }
 }
-
-} // namespace
 
 uint64_t tiff_max_ratio(uint64_t compression) {
     switch (compression) {
@@ -125,9 +140,7 @@ uint64_t tiff_max_ratio(uint64_t compression) {
     case compression_packbits:
         return 64;
     default:
-        fail("TIFF compression {} ({}) is not read; save it uncompressed or with Deflate, LZW or PackBits, as "
-             "`tiffcp -c zip IN OUT` does",
-             compression, tiff_compression_name(compression));
+        return 0;
     }
 }
 

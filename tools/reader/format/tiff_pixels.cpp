@@ -123,6 +123,13 @@ Array decode_tiff_pages(const Bytes &file, const std::vector<TiffPage> &pages) {
         for (size_t i = 0; i < page.offsets.size(); i++) {
             report_progress("decoding", p * page.offsets.size() + i, pages.size() * page.offsets.size());
             const TiffChunk chunk = tiff_chunk(page, i);
+            const Box place = with_page(chunk.box, {static_cast<int64_t>(p), 1});
+            if (page.is_unwritten(i)) {
+                const auto *value = reinterpret_cast<const uint8_t *>(&page.fill.bits);
+                pixels.paste(
+                    {page.type, intersection(place, pixels.array.box), Coord(place.size(), 0), value, nullptr});
+                continue;
+            }
             const uint64_t size = checked_product(chunk.rows, chunk.row_size);
             require_plausible(size, page.sizes[i], tiff_max_ratio(page.compression));
             uint8_t *stored = stored_buffer.at_least(size);
@@ -133,9 +140,8 @@ Array decode_tiff_pages(const Bytes &file, const std::vector<TiffPage> &pages) {
                 decode_tiff_row(page, &stored[row * chunk.row_size], chunk.row_samples,
                                 &samples[row * chunk.row_samples * sample_size]);
             }
-            const Array decoded =
-                Array::dense(page.type, with_page(chunk.box, {static_cast<int64_t>(p), 1}), samples, nullptr);
-            pixels.paste(decoded.cropped(intersection(decoded.box, pixels.array.box)));
+            pixels.paste(
+                Array::dense(page.type, place, samples, nullptr).cropped(intersection(place, pixels.array.box)));
         }
     }
     return pixels.array;

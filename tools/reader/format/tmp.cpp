@@ -14,19 +14,30 @@ int32_t tmp_field(const Bytes &bytes, int index) {
     return static_cast<int32_t>(bytes.number(4 * index, 4));
 }
 
-} // namespace
-
-bool is_tmp(const Bytes &bytes) {
+// Of the whole file, if the header is a valid one.
+std::optional<uint64_t> declared_tmp_size(const Bytes &bytes) {
     if (bytes.size < tmp_header_size || bytes.number(16, 4) >= std::size(tmp_types)) {
-        return false;
+        return std::nullopt;
     }
     uint64_t size = size_of(tmp_types[tmp_field(bytes, 4)]);
     for (int d = 0; d < 4; d++) {
         if (tmp_field(bytes, d) < 0 || __builtin_mul_overflow(size, tmp_field(bytes, d), &size)) {
-            return false;
+            return std::nullopt;
         }
     }
-    return size == bytes.size - tmp_header_size;
+    return tmp_header_size + size;
+}
+
+} // namespace
+
+bool is_tmp(const Bytes &bytes) {
+    return declared_tmp_size(bytes) == bytes.size;
+}
+
+bool starts_like_tmp(const Bytes &start) {
+    constexpr uint64_t largest = uint64_t{1} << 40;
+    const uint64_t size = declared_tmp_size(start).value_or(0);
+    return size >= start.size && size <= largest;
 }
 
 void read_tmp(const File &file, Found &found) {
