@@ -14,7 +14,10 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[3]
-QUICK_BUILD = ["-Cbuild-dir=build", "-Ccmake.build-type=Debug", "-Ccmake.define.CMAKE_CXX_FLAGS_DEBUG=-O0"]
+QUICK_BUILD = [
+    f"--config-settings={setting}"
+    for setting in ["build-dir=build", "cmake.build-type=Debug", "cmake.define.CMAKE_CXX_FLAGS_DEBUG=-O0"]
+]
 
 UNCHANGED = """import halide as hl
 x, gain, out = hl.Var(), hl.Func("gain"), hl.Func("out")
