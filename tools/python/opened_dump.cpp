@@ -2,9 +2,9 @@
 
 #include <utility>
 
+#include "analysis/recomputed.h"
 #include "cli/options.h"
 #include "core/cast.h"
-#include "reader/select.h"
 
 namespace hldump::tool {
 namespace {
@@ -60,13 +60,14 @@ Dump OpenedDump::picked(const std::string &pattern, Frames frames) {
     Dump copy = copy_of(frames);
     Selection selection;
     selection.stages = {pattern};
-    select(copy, selection);
+    select_recomputing(copy, selection, [this](const std::string &warning) { output_.warn(warning); });
     require_values(copy);
     return copy;
 }
 
 std::vector<std::string> OpenedDump::names(Frames frames) {
     Dump copy = copy_of(frames);
+    add_recomputed(copy);
     return names_with_values(copy);
 }
 
@@ -79,7 +80,7 @@ LoadedStage OpenedDump::load(const std::string &pattern, Frames frames) {
     const Stage &stage = only_stage(copy);
     Values values = tool::load(stage);
     values.array = cast(values.array, numpy_type(*stage.type));
-    return {stage.name, std::move(values), *stage.type, stage.complex, false};
+    return {stage.name, std::move(values), *stage.type, stage.complex, static_cast<bool>(stage.recompute)};
 }
 
 std::vector<std::string> OpenedDump::take_warnings() {

@@ -62,6 +62,11 @@ def test_values_are_numpys(gradient):
     assert_same(opened["image"].values, IMAGE)
     assert opened["amplitude"].mins == (0, -1) and not opened["amplitude"].recomputed
     np.testing.assert_allclose(opened["amplitude"], np.diff(gain), atol=1e-6)
+    assert opened["gain"].mins == (0, -1) and opened["gain"].recomputed and "recomputed" in repr(opened["gain"])
+    np.testing.assert_allclose(opened["gain"], gain, rtol=1e-6)
+    np.testing.assert_allclose(opened["total"], result / 2, atol=1e-6)
+    assert_same(opened["total.pure"].values, np.zeros_like(result))
+    assert {"image", "scale", opened["gain"].name, opened["total"].name} < set(opened)
     report = hldump.check("new folder/run.tar")
     assert report and report.checked.verified == report.checked.values > 0
 

@@ -64,6 +64,7 @@ class Finding:
     update: int | None
     coord: Coord | None
     source: str | None
+    source_text: str | None
     frame: int
     pipeline: str | None
     input: str | None
