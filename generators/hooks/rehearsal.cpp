@@ -96,6 +96,22 @@ void check_warm_ups(const Outline &before, const Outline &after, const Environme
     assumes::warm_up.check(changed.empty() || signs.has_choice, changed + " slides in some other way");
 }
 
+// The passes that find a realization's shape walk its whole body, so their time grows with the square of
+// the number of realizations.
+struct KeepRealizations : IRMutator {
+    const std::set<std::string> &kept;
+
+    explicit KeepRealizations(const std::set<std::string> &funcs) : kept(funcs) {
+    }
+
+    using IRMutator::mutate;
+    using IRMutator::visit;
+
+    Stmt visit(const Realize *node) override {
+        return kept.count(node->name) > 0 ? IRMutator::visit(node) : mutate(node->body);
+    }
+};
+
 } // namespace
 
 Rehearsal::Rehearsal(const std::vector<Function> &original_outputs, const Target &lowering_target)
@@ -149,8 +165,8 @@ Stmt Rehearsal::slide_windows(const Stmt &before) const {
     return after;
 }
 
-Stmt Rehearsal::fold_storage(Stmt s) const {
-    s = uniquify_variable_names(s);
+Stmt Rehearsal::fold_storage(Stmt s, const std::set<std::string> &funcs) const {
+    s = uniquify_variable_names(KeepRealizations(funcs).mutate(s));
     s = simplify(s, false);
     s = simplify_correlated_differences(s);
     s = allocation_bounds_inference(s, env, value_bounds);

@@ -23,7 +23,8 @@ public:
     // Marks the Funcs in `env` whose realizations are traced by now. At least one must be.
     Stmt infer_bounds(Stmt s);
     Stmt slide_windows(const Stmt &before) const;
-    Stmt fold_storage(Stmt s) const;
+    // The result has the realizations of only these Funcs.
+    Stmt fold_storage(Stmt s, const std::set<std::string> &funcs) const;
 
 private:
     Target any_device; // the target may be a guess, so any device must be acceptable

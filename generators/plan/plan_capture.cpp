@@ -98,6 +98,12 @@ private:
     }
 };
 
+bool may_be_reshaped(const Function &function) {
+    const std::vector<StorageDim> &dims = function.schedule().storage_dims();
+    return may_slide(function) || function.schedule().memory_type() == MemoryType::Register ||
+           std::any_of(dims.begin(), dims.end(), [](const StorageDim &dim) { return dim.fold_factor.defined(); });
+}
+
 void list_stages(const Rehearsal &rehearsal, Plan &plan) {
     for (const auto &[name, function] : plan.env) {
         StagePlan &stage = plan.stages[name];
@@ -152,14 +158,25 @@ Plan plan_capture(Rehearsal &rehearsal, const std::string &stages) {
         }
     }
 
+    std::set<std::string> reshaped;
+    for (auto &[name, stage] : plan.stages) {
+        if (!stage.is_inlined() && may_be_reshaped(stage.function)) {
+            reshaped.insert(name);
+        } else {
+            stage.storages = {Storage(stage.function.dimensions())};
+        }
+    }
     const Stmt before_sliding = logged("the rehearsal inferred bounds", rehearsal.infer_bounds(loop_nest));
     plan.value_bounds = rehearsal.value_bounds;
+    if (reshaped.empty()) {
+        return plan;
+    }
     const Stmt after_sliding = logged("the rehearsal slid windows", rehearsal.slide_windows(before_sliding));
     study_windows(before_sliding, after_sliding, plan);
     study_slides(before_sliding, rehearsal, plan);
 
     FindStorage find_storage(plan);
-    logged("the rehearsal folded storage", rehearsal.fold_storage(after_sliding)).accept(&find_storage);
+    logged("the rehearsal folded storage", rehearsal.fold_storage(after_sliding, reshaped)).accept(&find_storage);
     return plan;
 }
 
