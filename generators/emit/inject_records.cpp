@@ -87,8 +87,9 @@ private:
     std::map<std::string, Need> productions;
     Stmt production, fork;
     std::set<std::string> buffers;
-    std::map<int, Expr> is_wanted;  // of each optional stage, asked once for the whole call
-    std::set<std::string> recorded; // in the latest produce node of each
+    std::map<int, Expr> is_wanted;                 // of each optional stage, asked once for the whole call
+    std::optional<std::set<int>> optional_in_loop; // those met so far in the outermost loop
+    std::set<std::string> recorded;                // in the latest produce node of each
 
     using IRMutator::visit;
 
@@ -254,7 +255,27 @@ private:
     }
 
     Stmt visit(const For *loop) override {
-        return runs_on_device(loop) ? loop : IRMutator::visit(loop);
+        if (runs_on_device(loop)) {
+            return loop;
+        }
+        if (optional_in_loop) {
+            return IRMutator::visit(loop);
+        }
+        optional_in_loop.emplace();
+        const Stmt recording = IRMutator::visit(loop);
+        return skipping_unwanted(recording, *std::exchange(optional_in_loop, std::nullopt));
+    }
+
+    // Even a call that is never made takes the registers of the loop around it, so the whole nest gets a
+    // version without them.
+    Stmt skipping_unwanted(const Stmt &nest, const std::set<int> &optional_stages) const {
+        std::map<std::string, Expr> none;
+        Expr any = const_false();
+        for (const int stage : optional_stages) {
+            none[is_wanted.at(stage).as<Variable>()->name] = const_false();
+            any = any || is_wanted.at(stage);
+        }
+        return none.empty() ? nest : IfThenElse::make(any, nest, substitute(none, nest));
     }
 
     Stmt visit(const AssertStmt *node) override {
@@ -286,6 +307,9 @@ private:
         for (int element = 0; element < stage.function.outputs(); element++) {
             if (const Stmt next = record(stage, element, realization.bounds, region.box, lets); next.defined()) {
                 const auto wanted = is_wanted.find(numbers.at(marker->name) + element);
+                if (wanted != is_wanted.end() && optional_in_loop) {
+                    optional_in_loop->insert(wanted->first);
+                }
                 records.push_back(wanted != is_wanted.end() ? IfThenElse::make(wanted->second, next) : next);
             }
         }
