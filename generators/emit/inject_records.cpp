@@ -279,8 +279,9 @@ private:
     }
 
     Stmt visit(const AssertStmt *node) override {
-        return node->message.type() == Int(32) ? AssertStmt::make(node->condition, noting_failure(node->message))
-                                               : node;
+        return node->message.type() == Int(32)
+                   ? running_destructors(AssertStmt::make(node->condition, noting_failure(node->message)))
+                   : node;
     }
 
     // require() becomes an assertion only in code generation.

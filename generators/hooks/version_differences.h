@@ -23,6 +23,12 @@ inline Stmt with_type_and_body(const For &loop, ForType type, const Stmt &body) 
 #endif
 }
 
+// Code generation merges four or more assertions in a row into a switch that returns without running
+// destructors. An empty statement ends the row.
+inline Stmt running_destructors(const Stmt &assertion) {
+    return Block::make(assertion, Evaluate::make(0));
+}
+
 inline bool has_hoisted_storage([[maybe_unused]] const Function &function) {
 #if HLDUMP_COMPILER_MAJOR >= 17
     return !(function.schedule().hoist_storage_level() == function.schedule().store_level());

@@ -305,6 +305,19 @@ TEST(Behaviour, FailureUndefAndArguments) {
     hldump_set("HLDUMP_ARGUMENTS", nullptr);
 }
 
+TEST(Behaviour, ACallWithAnUnfitBufferEnds) {
+    ImageParam input(Float(32), 2, "input");
+    Func out("out");
+    out(x, y) = input(x + 1, y);
+    hldump::instrument(out);
+
+    const Capturing capturing("behaviour/unfit.tar");
+    input.set(Buffer<float>(4, 4));
+    EXPECT_THROW(out.realize({4, 4}), RuntimeError);
+    input.get().raw_buffer()->dim[0].stride = 0;
+    EXPECT_THROW(out.realize({3, 4}), RuntimeError);
+}
+
 TEST(Behaviour, AnErrorReachesTheCaptureAndTheCallersHandler) {
     static std::string heard;
     Func early("early"), out("out");

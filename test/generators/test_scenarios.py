@@ -165,6 +165,12 @@ def test_a_failed_call_keeps_its_records_and_its_result(folder):
     assert [name for name, stage in failed.stages.items() if stage.get("undef")] == ["partial"]
 
 
+def test_a_call_that_fails_its_first_checks_has_an_end(folder):
+    too_small, wrong_stride = read_capture(folder / "behaviour/unfit.tar").frames.values()
+    assert too_small.end["result"] == -4 and "beyond the max" in too_small.end["message"]
+    assert wrong_stride.end["result"] == -8
+
+
 def test_arguments(folder):
     others = next(iter(read_capture(folder / "behaviour/failure.tar").frames.values())).others
     described = {"kind": "input", "type": "uint16", "min": [-1, 0], "extent": [4, 3], "stride": [1, 8]}
