@@ -87,7 +87,8 @@ class Stage(np.lib.mixins.NDArrayOperatorsMixin):
     def __repr__(self) -> str:
         missing = self.mask.size - np.count_nonzero(self.mask)
         remarks = [f"{missing:,} not computed"] * bool(missing) + ["recomputed"] * self.recomputed
-        return f"<Stage {self.name!r}: {', '.join([self.type, self._region(), *remarks])}>\n{self.masked()}"
+        shown = self.masked() if missing else self.values
+        return f"<Stage {self.name!r}: {', '.join([self.type, self._region(), *remarks])}>\n{shown}"
 
     def _repr_png_(self) -> bytes | None:
         """What `hldump convert` would draw, for a notebook. A complex value shows as its magnitude."""

@@ -19,7 +19,7 @@ class Report:
 
     def __repr__(self) -> str:
         # One line with the verdict first, since pytest shows little more of a failed assert.
-        opening = " ".join(self.text.split("\n\n")[0].split())
+        opening = " | ".join(" ".join(line.split()) for line in self.text.split("\n\n")[0].splitlines())
         return f"<{type(self).__name__}: {opening}>"
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
@@ -65,6 +65,7 @@ class Finding:
     coord: Coord | None
     source: str | None
     source_text: str | None
+    label: str | None
     frame: int
     pipeline: str | None
     input: str | None
