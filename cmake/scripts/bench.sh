@@ -7,6 +7,7 @@ cmake --build --preset default --target hldump_bench hldump_cli
 build/bin/hldump_bench --disk=build --benchmark_out=build/bench.json "$@"
 if (($# == 0)); then
     python test/bench/tool_bench.py build/bin/hldump --dir build
+    python test/bench/scale_bench.py build/bin/hldump --dir build
     python test/bench/view_bench.py build/bin/hldump --dir build
     python test/bench/chart.py build/bench.json build/performance.svg
     echo "The chart is build/performance.svg."

@@ -51,6 +51,14 @@ def test_a_capture_is_taken_a_stage_at_a_time():
         run(arguments[0], "run.tar", *arguments[1:], preexec_fn=limited)
 
 
+def test_many_frames_take_little_room_each():
+    stages = {f"stage{n}": np.ones((2, 2)) for n in range(10)}
+    capture("run.tar", *(frame(stages, number) for number in range(500)))
+    for arguments in (["stats"], ["diff", "run.tar"], ["convert", "run.safetensors"]):
+        result = ask(arguments[0], "run.tar", *arguments[1:], preexec_fn=limited)
+        assert len(result.get("stages") or result["written"]) == 5000
+
+
 def write_large(name, values):
     if name == "stitched.tar":
         capture(name, frame({"out": tiles(values, 1100)}))

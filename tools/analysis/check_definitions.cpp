@@ -247,7 +247,7 @@ private:
             finding.label = unnamed_label(run_.algorithm, *suspect.func);
             const std::string hint = source_hint(run_.algorithm);
             if (!hint.empty() && suspect.excuse == nullptr &&
-                std::count(result_.notes.begin(), result_.notes.end(), hint) == 0) {
+                std::find(result_.notes.begin(), result_.notes.end(), hint) == result_.notes.end()) {
                 result_.notes.push_back(hint);
             }
         }

@@ -1,6 +1,4 @@
 // hldump check: the first thing that went wrong in a run.
-#include <algorithm>
-
 #include "analysis/explain.h"
 #include "cli/json_output.h"
 #include "cli/options.h"
@@ -75,11 +73,12 @@ ExitStatus run_check(const CheckArguments &arguments, Terminal &terminal) {
     const Dump dump = arguments.input.open_to_judge(terminal);
     const CheckResult result = check(dump, arguments.options);
     explain(result, terminal.text);
-    Json findings = Json::array();
-    std::transform(result.findings.begin(), result.findings.end(), std::back_inserter(findings), finding_json);
+    JsonList findings("findings");
+    for (const Finding &found : result.findings) {
+        findings.push_back(finding_json(found));
+    }
     return print_verdict(terminal, result.verdict, "clean",
-                         {{"first", findings.empty() ? Json() : findings[0]},
-                          {"findings", findings},
+                         {{"first", result.findings.empty() ? Json() : finding_json(result.findings[0])},
                           {"checked",
                            {{"stages", result.verdict.coverage.examined},
                             {"values", result.values},
@@ -88,7 +87,8 @@ ExitStatus run_check(const CheckArguments &arguments, Terminal &terminal) {
                             {"undecided", result.undecided_count()}}},
                           {"undecided", result.undecided},
                           {"folded", result.folded},
-                          {"notes", result.notes}});
+                          {"notes", result.notes}},
+                         {&findings});
 }
 
 } // namespace

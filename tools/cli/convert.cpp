@@ -28,9 +28,8 @@ public:
 
     void add(const Frame &frame, const Stage &stage, Type type, const std::string &path,
              const std::string &place) override {
-        table_.add({place, name_of(type), box_text(stage.region), recomputed_text(stage)});
-        list(frame, stage);
-        written_.back().update({{"path", path}, {"type", name_of(type)}, {"region", json_region(stage.region)}});
+        list(frame, stage, {place, name_of(type), box_text(stage.region)},
+             {{"path", path}, {"type", name_of(type)}, {"region", json_region(stage.region)}});
     }
 
     void draw(const Frame &frame, const Stage &stage, const std::string &path) override {
@@ -39,32 +38,45 @@ public:
         if (!picture.note.empty()) {
             warn(fmt::format("{}: {}", stage.name, picture.note));
         }
-        table_.add({path, box_text(picture.region),
-                    fmt::format("{} from {} to {}", picture.map, rounded(picture.range.low, 6),
-                                rounded(picture.range.high, 6)),
-                    recomputed_text(stage)});
-        list(frame, stage);
-        written_.back().update({{"path", path},
-                                {"region", json_region(picture.region)},
-                                {"map", picture.map},
-                                {"range", Json::array({picture.range.low, picture.range.high})}});
+        list(frame, stage,
+             {path, box_text(picture.region),
+              fmt::format("{} from {} to {}", picture.map, rounded(picture.range.low, 6),
+                          rounded(picture.range.high, 6))},
+             {{"path", path},
+              {"region", json_region(picture.region)},
+              {"map", picture.map},
+              {"range", Json::array({picture.range.low, picture.range.high})}});
     }
 
     void print() {
         table_.write(terminal_.text);
-        print_result(terminal_, {{"written", std::move(written_)}});
+        if (count_ > max_rows) {
+            terminal_.text.line(fmt::format("And {} more, which --json lists.", grouped(count_ - max_rows)));
+        }
+        print_result(terminal_, Json::object(), {&written_});
     }
 
 private:
-    void list(const Frame &frame, const Stage &stage) {
-        written_.push_back(json_stage(frame, stage.name));
-        written_.back()["recomputed"] = stage.recompute != nullptr;
+    static constexpr size_t max_rows = 40;
+
+    void list(const Frame &frame, const Stage &stage, std::vector<std::string> cells, const Json &details) {
+        if (count_++ < max_rows) {
+            cells.push_back(recomputed_text(stage));
+            table_.add(std::move(cells));
+        }
+        if (terminal_.wants_json) {
+            Json entry = json_stage(frame, stage.name);
+            entry["recomputed"] = stage.recompute != nullptr;
+            entry.update(details);
+            written_.push_back(entry);
+        }
     }
 
     const PictureOptions &picture_;
     Terminal &terminal_;
     Table table_{"<<<<"};
-    Json written_ = Json::array();
+    JsonList written_{"written"};
+    size_t count_ = 0;
 };
 
 ExitStatus run_convert(const ConvertArguments &arguments, Terminal &terminal) {

@@ -40,8 +40,16 @@ Json diff_json(const DiffResult &result) {
         first = pair_json(result.stages[*result.first]);
         first.update(difference_json(*result.stages[*result.first].comparison.first));
     }
-    Json stages = Json::array(), only_a = Json::array(), only_b = Json::array();
-    for (const StageDiff &stage : result.stages) {
+    return {{"first", first},
+            {"compared", result.compared},
+            {"permute", result.likely_axis_order.empty() ? Json() : Json(result.likely_axis_order)},
+            {"notes", result.notes}};
+}
+
+struct DiffLists {
+    JsonList stages{"stages"}, only_a{"only_in_a"}, only_b{"only_in_b"};
+
+    void add(const StageDiff &stage) {
         if (stage.pair.has_both()) {
             stages.push_back(stage_diff_json(stage));
         } else if (stage.pair.in_a()) {
@@ -50,12 +58,7 @@ Json diff_json(const DiffResult &result) {
             only_b.push_back(json_stage(*stage.frame.b, stage.pair.b->name));
         }
     }
-    return {
-        {"first", first},       {"compared", result.compared},
-        {"stages", stages},     {"only_in_a", only_a},
-        {"only_in_b", only_b},  {"permute", result.likely_axis_order.empty() ? Json() : Json(result.likely_axis_order)},
-        {"notes", result.notes}};
-}
+};
 
 struct DiffArguments {
     std::string a, b;
@@ -68,7 +71,12 @@ ExitStatus run_diff(const DiffArguments &arguments, Terminal &terminal) {
     Dump b = arguments.input.open(arguments.b, terminal);
     const DiffResult result = diff(a, b, pair_dumps(a, b, arguments.input.selection), arguments.options);
     explain(result, terminal.text);
-    return print_verdict(terminal, result.verdict, "equal", diff_json(result));
+    DiffLists lists;
+    for (size_t i = 0; terminal.wants_json && i < result.stages.size(); i++) {
+        lists.add(result.stages[i]);
+    }
+    return print_verdict(terminal, result.verdict, "equal", diff_json(result),
+                         {&lists.stages, &lists.only_a, &lists.only_b});
 }
 
 } // namespace

@@ -150,34 +150,61 @@ std::string frame_remarks(const Frame &frame) {
                                            : "");
 }
 
+bool has_ended_well(const Frame &frame) {
+    return frame.finished && frame.result == 0;
+}
+
+// Shows each run of like frames once, up to `max_tables` of them. Returns how many frames that covers.
+size_t describe_pipeline(const Dump &dump, const std::vector<const Frame *> &frames, size_t max_tables, Text &text) {
+    const auto look_of = [&](size_t index) {
+        Text look;
+        frame_table(dump, *frames[index]).write(look);
+        return look.str() + frame_remarks(*frames[index]);
+    };
+    size_t end = 0;
+    for (size_t tables = 0; tables < max_tables && end < frames.size(); tables++) {
+        const Frame &frame = *frames[end];
+        const std::string look = look_of(end);
+        do {
+            end++;
+        } while (end < frames.size() && frames[end]->number - 1 == frames[end - 1]->number && look_of(end) == look);
+        text.line();
+        if (!frame.pipeline.empty()) {
+            const Frame &last = *frames[end - 1];
+            const std::string which =
+                &last == &frame ? frame_text(frame)
+                                : fmt::format("{} frames {} to {}", frame.pipeline, frame.number, last.number);
+            text.line(which + frame_remarks(frame), has_ended_well(frame) ? Tone::heading : Tone::warning);
+        }
+        frame_table(dump, frame).write(text);
+    }
+    return end;
+}
+
 void describe_frames(const Dump &dump, Text &text) {
+    constexpr size_t max_tables = 4;
+    std::map<std::string, std::vector<const Frame *>> by_pipeline;
+    for (const Frame &frame : dump.frames) {
+        by_pipeline[frame.pipeline].push_back(&frame);
+    }
+    size_t pipelines = 0, unshown = 0;
+    std::vector<std::string> troubled;
     for (const std::string &pipeline : pipeline_names(dump)) {
-        std::vector<const Frame *> frames;
-        std::vector<std::string> looks;
-        for (const Frame &frame : dump.frames) {
-            if (frame.pipeline == pipeline) {
-                Text look;
-                frame_table(dump, frame).write(look);
-                frames.push_back(&frame);
-                looks.push_back(look.str() + frame_remarks(frame));
+        const std::vector<const Frame *> &frames = by_pipeline[pipeline];
+        const size_t shown =
+            describe_pipeline(dump, frames, pipelines++ < max_described_pipelines ? max_tables : 0, text);
+        for (size_t i = shown; i < frames.size(); i++, unshown++) {
+            if (!has_ended_well(*frames[i])) {
+                troubled.push_back(frame_text(*frames[i]));
             }
         }
-        for (size_t first = 0, end = 0; first < frames.size(); first = end) {
-            const Frame &frame = *frames[first];
-            do {
-                end++;
-            } while (end < frames.size() && looks[end] == looks[first] &&
-                     frames[end]->number - 1 == frames[end - 1]->number);
-            text.line();
-            if (!pipeline.empty()) {
-                const std::string which = end == first + 1 ? frame_text(frame)
-                                                           : fmt::format("{} frames {} to {}", pipeline, frame.number,
-                                                                         frames[end - 1]->number);
-                text.line(which + frame_remarks(frame),
-                          frame.finished && frame.result == 0 ? Tone::heading : Tone::warning);
-            }
-            frame_table(dump, frame).write(text);
-        }
+    }
+    if (unshown != 0) {
+        text.line();
+        text.line(fmt::format("And {}, which --frame, --pipeline or --json shows.", counted(unshown, "more frame")));
+    }
+    if (!troubled.empty()) {
+        text.line("Of those, these failed or are unfinished: " + name_list(troubled), Tone::warning);
     }
 }
 
@@ -188,7 +215,7 @@ ExitStatus run_info(Dump dump, Terminal &terminal) {
         terminal.damage = error.what();
     }
     FuncDescriber funcs(dump, terminal);
-    Json frames = Json::array();
+    JsonList frames("frames");
     if (terminal.wants_json) {
         for (const Frame &frame : dump.frames) {
             frames.push_back(frame_json(dump, frame, funcs));
@@ -201,7 +228,7 @@ ExitStatus run_info(Dump dump, Terminal &terminal) {
         describe_frames(dump, terminal.text);
         funcs.write(terminal.text);
     }
-    print_result(terminal, {{"path", dump.path}, {"format", dump.format}, {"frames", std::move(frames)}});
+    print_result(terminal, {{"path", dump.path}, {"format", dump.format}}, {&frames});
     return exit_clean;
 }
 

@@ -120,7 +120,8 @@ Json FuncDescriber::json(const Frame &frame, const Stage &stage) {
 void FuncDescriber::write(Text &text) const {
     std::set<std::string> files;
     std::string hint;
-    for (const Described &described : described_) {
+    for (size_t i = 0; i < std::min(described_.size(), max_described_pipelines); i++) {
+        const Described &described = described_[i];
         std::set<FuncId> funcs;
         for (const auto &[name, id] : described.funcs) {
             funcs.insert(id);

@@ -6,6 +6,9 @@
 
 namespace hldump::tool {
 
+// In the text.
+constexpr size_t max_described_pipelines = 12;
+
 class FuncDescriber {
 public:
     // An algorithm that is damaged becomes the terminal's damage.

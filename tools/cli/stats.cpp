@@ -1,46 +1,14 @@
 // hldump stats: one line a stage.
 #include "analysis/stats.h"
 
-#include <algorithm>
-
 #include "analysis/packing.h"
-#include "analysis/recomputed.h"
 #include "cli/json_output.h"
 #include "cli/options.h"
+#include "cli/stats_text.h"
 #include "core/progress.h"
-#include "core/text.h"
 
 namespace hldump::tool {
 namespace {
-
-// A bin with anything in it shows, however little.
-std::string sparkline(const std::vector<uint64_t> &histogram) {
-    constexpr const char *bars[] = {"·", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
-    const uint64_t tallest = *std::max_element(histogram.begin(), histogram.end());
-    std::string line;
-    for (const uint64_t count : histogram) {
-        line += bars[count == 0 ? 0 : (8 * count + tallest - 1) / tallest];
-    }
-    return line;
-}
-
-std::vector<std::string> stats_row(const Stage &stage, const Stats &stats) {
-    const auto extreme = [](const std::optional<Scalar> &value) {
-        return !value ? "-" : is_float(value->type) ? rounded(value->to_double(), 6) : value->text();
-    };
-    return {stage.name,
-            name_of(*stage.type),
-            grouped(stats.count),
-            extreme(stats.min),
-            extreme(stats.max),
-            stats.min ? rounded(stats.mean, 6) : "-",
-            stats.min ? rounded(stats.deviation, 6) : "-",
-            grouped(stats.zeros),
-            grouped(stats.nans),
-            grouped(stats.infinities),
-            sparkline(stats.histogram),
-            recomputed_text(stage)};
-}
 
 Json stats_json(const Frame &frame, const Stage &stage, const Stats &stats) {
     Json entry = json_stage(frame, stage.name);
@@ -60,11 +28,11 @@ Json stats_json(const Frame &frame, const Stage &stage, const Stats &stats) {
 }
 
 // One Func that is too costly to recompute need not hide the others.
-std::optional<Values> load_for_stats(const Dump &dump, const Stage &stage, Terminal &terminal) {
+std::optional<Values> load_for_stats(const Stage &stage, bool is_alone, Terminal &terminal) {
     try {
         return load_packed(stage);
     } catch (const Error &error) {
-        if (!stage.recompute || count_stages_with_values(dump) == 1) {
+        if (!stage.recompute || is_alone) {
             throw;
         }
         terminal.warn(error.what());
@@ -80,30 +48,28 @@ struct StatsArguments {
 ExitStatus run_stats(const StatsArguments &arguments, Terminal &terminal) {
     const Dump dump = arguments.input.open(terminal);
     require_values(dump);
-    Json stages = Json::array();
-    Table table("<<>>>>>>>><<");
-    table.add({"stage", "type", "count", "min", "max", "mean", "deviation", "zeros", "NaN", "Inf", "histogram", ""},
-              Tone::heading);
+    JsonList stages("stages");
+    StatsText text(dump);
+    const bool is_alone = count_stages_with_values(dump) == 1;
     bool has_more = false;
     for (const Frame &frame : dump.frames) {
         report_progress("frames", &frame - dump.frames.data(), dump.frames.size());
-        if (dump.frames.size() > 1) {
-            table.add({frame_text(frame)}, Tone::heading);
-        }
         for (const Stage &stage : frame.stages) {
             has_more |= frame.algorithm != nullptr && !stage.has_values();
-            if (const auto values = stage.has_values() ? load_for_stats(dump, stage, terminal) : std::nullopt) {
+            if (const auto values = stage.has_values() ? load_for_stats(stage, is_alone, terminal) : std::nullopt) {
                 const Stats stats = compute_stats(*values, arguments.bins);
-                table.add(stats_row(stage, stats), stats.nans + stats.infinities != 0 ? Tone::bad : Tone::plain);
-                stages.push_back(stats_json(frame, stage, stats));
+                text.add(frame, stage, stats);
+                if (terminal.wants_json) {
+                    stages.push_back(stats_json(frame, stage, stats));
+                }
             }
         }
     }
-    table.write(terminal.text);
+    text.write(terminal.text);
     if (has_more && dump.named_stage.empty() && arguments.input.options.selection.stages.empty()) {
         terminal.text.line("Add --stage '*' to recompute the Funcs that were not stored.", Tone::faint);
     }
-    print_result(terminal, {{"stages", std::move(stages)}});
+    print_result(terminal, Json::object(), {&stages});
     return exit_clean;
 }
 

@@ -60,7 +60,11 @@ Terminal::Terminal(bool wants_json) : wants_json(wants_json), text(wants_colour(
 }
 
 void Terminal::warn(const std::string &warning) {
-    print_diagnostic("warning: " + warning, Tone::warning);
+    constexpr size_t max_printed = 20;
+    if (warnings.size() <= max_printed) {
+        print_diagnostic("warning: " + (warnings.size() < max_printed ? warning : "and more, which --json lists"),
+                         Tone::warning);
+    }
     warnings.push_back(warning);
 }
 

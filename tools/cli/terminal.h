@@ -13,7 +13,7 @@ public:
     explicit Terminal(bool wants_json);
     virtual ~Terminal() = default;
 
-    // Goes to standard error at once, and into the JSON later.
+    // The first few go to standard error at once, and all into the JSON later.
     virtual void warn(const std::string &warning);
     // Also prints {"error": ...} where JSON is wanted.
     void report_error(const std::string &error) const;
