@@ -87,16 +87,16 @@ Func recursive(const ImageParam &image, int lanes) {
     return out;
 }
 
-// Of each ten, one is stored at root, one by rows, and the rest are inlined.
-Func small_funcs(const ImageParam &image, int lanes, int count) {
+// In each period, one is stored by rows and one at root. The rest are inlined.
+Func small_funcs(const ImageParam &image, int lanes, int count, int period) {
     const Var x("x"), y("y");
     Func out = BoundaryConditions::repeat_edge(image), by_rows;
     for (int i = 1; i <= count; i++) {
         Func next;
-        next(x, y) = i % 10 == 6 ? (out(x, y) + out(x + 1, y)) / 2 : out(x, y) * 0.99F + float(i % 7) / 100;
-        if (i % 10 == 5) {
+        next(x, y) = i % period == 6 ? (out(x, y) + out(x + 1, y)) / 2 : out(x, y) * 0.99F + float(i % 7) / 100;
+        if (i % period == 5) {
             by_rows = next;
-        } else if (i % 10 == 0) {
+        } else if (i % period == 0) {
             next.compute_root().vectorize(x, lanes);
             by_rows.compute_at(next, y).vectorize(x, lanes);
         }
@@ -118,7 +118,8 @@ Pipeline built(const Func &output, Build build) {
 Contestant tuned_pipeline(const std::string &name) {
     const Target target = get_jit_target_from_environment();
     const int lanes = target.natural_vector_size<float>();
-    const auto thousand = [](const ImageParam &image, int width) { return small_funcs(image, width, 1000); };
+    // With many more of them stored, LLVM would take minutes.
+    const auto thousand = [](const ImageParam &image, int width) { return small_funcs(image, width, 1000, 40); };
     struct Case {
         Func (*define)(const ImageParam &, int);
         std::vector<int> input, output;
@@ -145,7 +146,7 @@ Contestant tuned_pipeline(const std::string &name) {
 std::function<void()> lowering_of(int funcs, Build build) {
     const Target target = get_jit_target_from_environment();
     const ImageParam image(Float(32), 2, "image");
-    Pipeline pipeline = built(small_funcs(image, target.natural_vector_size<float>(), funcs), build);
+    Pipeline pipeline = built(small_funcs(image, target.natural_vector_size<float>(), funcs, 10), build);
     return [=]() mutable { pipeline.compile_to_module({image}, "small_funcs", target); };
 }
 
