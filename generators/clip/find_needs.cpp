@@ -1,5 +1,6 @@
 #include "find_needs.h"
 
+#include "../hooks/version_differences.h"
 #include "query_extern_stage.h"
 
 namespace hldump::internal {
@@ -89,7 +90,7 @@ Reads reads_in(const Definition &definition, Scope<Interval> &scope, const Plan 
             e = Call::make(e.type(), Call::if_then_else, {where, e, make_zero(e.type())}, Call::PureIntrinsic);
         }
         for (const auto &[producer, box] :
-             boxes_required(RevealCoordinates(plan).mutate(e), scope, plan.value_bounds)) {
+             boxes_required(mutated(RevealCoordinates(plan), e), scope, plan.value_bounds)) {
             include(reads[producer], box);
         }
     }

@@ -1,5 +1,7 @@
 #include "late_expr.h"
 
+#include "../hooks/version_differences.h"
+
 namespace hldump::internal {
 namespace {
 
@@ -42,7 +44,7 @@ private:
         }
         const std::string host = own_prefix + unique_name('t');
         const Type type = call.type.is_bool() ? UInt(8) : call.type;
-        const Expr value = Let::make(host, buffer_host(name), Load::make(type, host, index, {}, {}, const_true(), {}));
+        const Expr value = Let::make(host, buffer_host(name), make_load(type, host, index));
         return cast(call.type,
                     Call::make(type, Call::if_then_else, {is_there, value, make_zero(type)}, Call::PureIntrinsic));
     }
@@ -58,6 +60,9 @@ private:
         };
         if (is_any({Call::likely, Call::likely_if_innermost, Call::promise_clamped, Call::unsafe_promise_clamped})) {
             return mutate(call->args[0]);
+        }
+        if (call->is_intrinsic(Call::return_second)) {
+            return mutate(call->args[1]);
         }
         // Those that code generation can take as they are. By name, since versions have different ones.
         static const std::set<std::string> arithmetic = {"abs",
@@ -126,7 +131,7 @@ bool can_move(const Expr &e) {
 
 Expr in_terms_of_arguments(const Expr &e) {
     UseArguments rewriter;
-    const Expr result = rewriter.mutate(simplify(common_subexpression_elimination(e)));
+    const Expr result = mutated(rewriter, simplify(common_subexpression_elimination(e)));
     return rewriter.possible ? result : Expr();
 }
 

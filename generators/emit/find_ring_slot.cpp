@@ -3,6 +3,7 @@
 #include "find_ring_slot.h"
 
 #include "../clip/late_expr.h"
+#include "../hooks/version_differences.h"
 
 namespace hldump::internal {
 namespace {
@@ -43,7 +44,7 @@ private:
     }
 
     void visit(const For *loop) override {
-        add(loop->extent > 0, with_value(loop->name, loop->min, index_in(loop->body)));
+        add(extent_of(*loop) > 0, with_value(loop->name, loop->min, index_in(loop->body)));
     }
 
     void visit(const LetStmt *let) override {

@@ -39,8 +39,8 @@ Stmt with_address_of(const Allocate &allocation, Record record) {
     const std::string copy = own_prefix + unique_name('t');
     std::vector<Stmt> steps;
     for (const Store *store : stores) {
-        const Expr value = Load::make(store->value.type(), allocation.name, store->index, {}, {}, store->predicate, {});
-        steps.push_back(Store::make(copy, value, store->index, {}, store->predicate, {}));
+        const Expr value = make_load(store->value.type(), allocation.name, store->index);
+        steps.push_back(make_store(copy, value, store->index));
     }
     steps.insert(steps.end(), {record(Variable::make(Handle(), copy)), Free::make(copy)});
     return Allocate::make(copy, allocation.type, MemoryType::Stack, allocation.extents, const_true(),
@@ -221,7 +221,7 @@ private:
         Allocation allocation = {node, false, false};
         Stmt body = mutate_with(allocations, node->name, &allocation, node->body);
         if (allocation.recorded_after_free) {
-            body = Block::make(RemoveFree(node->name).mutate(body), Free::make(node->name));
+            body = Block::make(mutated(RemoveFree(node->name), body), Free::make(node->name));
         }
         return with_body(*node, body);
     }
@@ -393,7 +393,7 @@ Stmt inject_records(const Stmt &s, Plan plan, const std::string &algorithm,
         choose_optional(s, plan);
     }
     InjectRecords injector(plan);
-    Stmt body = logged("injecting records", injector.mutate(s));
+    Stmt body = logged("injecting records", mutated(injector, s));
     assumes::markers.check(injector.pipeline.has_value(), "no marker around the lowered pipeline");
     body = logged("removing markers", remove_markers(body, plan));
     const Bodies bodies = {body, lower_plain ? lower_plain(injector.pipeline->name) : Stmt()};

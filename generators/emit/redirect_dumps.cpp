@@ -1,6 +1,7 @@
 #include "redirect_dumps.h"
 
 #include "../hooks/lowered_names.h"
+#include "../hooks/version_differences.h"
 #include "../plan/log_pass.h"
 
 namespace hldump::internal {
@@ -23,7 +24,7 @@ struct RedirectingPass : IRMutator {
     using IRMutator::mutate;
 
     Stmt mutate(const Stmt &s) override {
-        return logged("redirecting dumps", RedirectDumps().mutate(s));
+        return logged("redirecting dumps", mutated(RedirectDumps(), s));
     }
 };
 

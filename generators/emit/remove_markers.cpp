@@ -1,6 +1,7 @@
 #include "remove_markers.h"
 
 #include "../hooks/markers.h"
+#include "../hooks/version_differences.h"
 
 namespace hldump::internal {
 namespace {
@@ -34,9 +35,16 @@ public:
     bool pipeline = false;
 
 private:
+    size_t kept = 0;
+    std::map<std::string, size_t> kept_before_task;
+
     using IRMutator::visit;
 
     bool is_wanted(const Marker &marker) const {
+        if (marker.is_of_parallel_task()) {
+            const auto before = kept_before_task.find(marker.name);
+            return before != kept_before_task.end() && kept > before->second;
+        }
         switch (marker.event) {
         case halide_trace_load:
         case halide_trace_store:
@@ -53,14 +61,25 @@ private:
         }
     }
 
+    // A task's markers stay if any between them does, so its body goes first.
+    Stmt visit(const LetStmt *let) override {
+        const std::optional<Marker> marker = Marker::in(let->value);
+        if (!marker || !marker->is_of_parallel_task()) {
+            return IRMutator::visit(let);
+        }
+        kept_before_task[marker->name] = kept;
+        const Stmt body = mutate(let->body);
+        return LetStmt::make(let->name, mutate(let->value), body);
+    }
+
     Expr visit(const Call *call) override {
         const std::optional<Marker> marker = Marker::in(call);
         if (marker && !is_wanted(*marker)) {
-            return 0;
+            return marker->id_if_removed(loads.count(marker->name) + stores.count(marker->name) > 0);
         }
-        // A store in a realization that is not traced has 0 for its parent, as a load gets above.
+        kept += marker ? 1 : 0;
         if (marker && marker->event == halide_trace_store && realizations.count(marker->name) == 0) {
-            return IRMutator::visit(marker->without_parent().as<Call>());
+            return IRMutator::visit(marker->in_untraced_realization().as<Call>());
         }
         return IRMutator::visit(call);
     }
@@ -83,7 +102,7 @@ Stmt remove_markers(const Stmt &s, const Plan &plan) {
             remover.realizations.insert(name);
         }
     }
-    return remover.mutate(s);
+    return mutated(remover, s);
 }
 
 } // namespace hldump::internal

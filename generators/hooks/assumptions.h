@@ -74,7 +74,8 @@ inline constexpr Assumption dump_arguments = {"dump-arguments",
 
 // The names and positions that those rest on.
 struct Conventions {
-    size_t trace_name = 0, trace_coordinates = 2, trace_event = 6, trace_parent = 7, trace_tag = 10;
+    size_t trace_name = 0, trace_coordinates = 2, trace_event = 6, trace_parent = 7;
+    size_t trace_tag = HLDUMP_COMPILER_MAJOR >= 22 ? 11 : 10;
     std::string trace_function = Call::trace;
     std::string trace_id = ".trace_id";
     std::string type_tag = "func_type_and_dim:";

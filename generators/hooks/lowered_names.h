@@ -19,6 +19,10 @@ bool is_original_loop_min(const std::string &variable);
 // Whether Halide starts the loop early, to fill a sliding window.
 bool starts_early(const std::string &loop);
 
+// Whether it does so even for a Func that slides from outside an overhanging consumer, where older
+// versions choose between two bounds.
+constexpr bool warms_up_outer_slides = HLDUMP_COMPILER_MAJOR >= 22;
+
 // Whether it chooses between the first iteration's bound of a window and the rest's.
 bool is_first_iteration_choice(const Select &node);
 

@@ -2,6 +2,7 @@
 
 #include "assumptions.h"
 #include "lowering_target.h"
+#include "version_differences.h"
 
 namespace hldump::internal {
 namespace {
@@ -125,7 +126,7 @@ private:
             }
         }
         lower(outputs, name, target, arguments, LinkageType::Internal, whole.requirements(), false, passes);
-        return unwrap.mutate(take.taken);
+        return mutated(unwrap, take.taken);
 #else
         return {};
 #endif
@@ -134,8 +135,8 @@ private:
     bool find_copies(IRMutator &mutator) {
         Environment found;
         for (const auto &[name, original] : build_environment(outputs)) {
-            const Expr probe = Call::make(original, std::vector<Expr>(original.dimensions(), 0));
-            const Expr answer = mutator.mutate(probe);
+            const Expr probe = make_call(original, std::vector<Expr>(original.dimensions(), 0));
+            const Expr answer = mutated(mutator, probe);
             const auto *call = answer.as<Call>();
             if (call == nullptr || !call->func.defined() || call->func.same_as(original.get_contents())) {
                 return false;

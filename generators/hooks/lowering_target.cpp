@@ -1,6 +1,7 @@
 #include "lowering_target.h"
 
 #include "assumptions.h"
+#include "version_differences.h"
 
 namespace hldump::internal {
 namespace {
@@ -37,12 +38,12 @@ Target likely_target() {
 #if HLDUMP_COMPILER_MAJOR >= 19
 
 std::optional<Target> target_known_to(IRMutator &mutator, Target guess) {
-    const Expr bits = mutator.mutate(target_bits());
+    const Expr bits = mutated(mutator, target_bits());
     if (bits.as<IntImm>() == nullptr) {
         return std::nullopt;
     }
     const auto holds = [&](Call::IntrinsicOp query, int value) {
-        return is_const_one(mutator.mutate(Call::make(Bool(), query, {value}, Call::PureIntrinsic)));
+        return is_const_one(mutated(mutator, Call::make(Bool(), query, {value}, Call::PureIntrinsic)));
     };
     const auto first_that_holds = [&](Call::IntrinsicOp query) {
         int value = 0;
@@ -62,7 +63,7 @@ std::optional<Target> target_known_to(IRMutator &mutator, Target guess) {
         target.set_feature(Target::Feature(feature), holds(Call::target_has_feature, feature));
     }
     if (target.features_any_of({Target::SVE, Target::SVE2, Target::RVV})) {
-        const Expr bytes = mutator.mutate(target_natural_vector_size(UInt(8)));
+        const Expr bytes = mutated(mutator, target_natural_vector_size(UInt(8)));
         assumes::target_queries.check(bytes.as<IntImm>() != nullptr, "it gives no vector size");
         target.vector_bits = 8 * int(bytes.as<IntImm>()->value);
     }

@@ -3,7 +3,10 @@
 namespace hldump::internal {
 namespace {
 
-constexpr size_t trace_argument_count = 11;
+constexpr size_t trace_argument_count = HLDUMP_COMPILER_MAJOR >= 22 ? 12 : 11;
+
+// Whether a marker's parent is the nearest around it. Otherwise it is its Func's or the pipeline's.
+constexpr bool markers_nest = HLDUMP_COMPILER_MAJOR >= 22;
 
 class CheckMarkers : public IRVisitor {
 public:
@@ -111,9 +114,24 @@ bool Marker::is_type_tag() const {
     return text != nullptr && starts_with(text->value, conventions().type_tag);
 }
 
-Expr Marker::without_parent() const {
+bool Marker::is_of_parallel_task() const {
+#if HLDUMP_COMPILER_MAJOR >= 22
+    return event == halide_trace_begin_parallel_task || event == halide_trace_end_parallel_task;
+#else
+    return false;
+#endif
+}
+
+Expr Marker::id_if_removed(bool accesses_are_traced) const {
+    const bool passes_on = markers_nest && !(event == halide_trace_begin_realization && accesses_are_traced);
+    return passes_on ? call->args[conventions().trace_parent] : 0;
+}
+
+Expr Marker::in_untraced_realization() const {
     std::vector<Expr> arguments = call->args;
-    arguments[conventions().trace_parent] = 0;
+    if (!markers_nest) {
+        arguments[conventions().trace_parent] = 0;
+    }
     return Call::make(call->type, call->name, arguments, call->call_type);
 }
 

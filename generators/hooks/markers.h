@@ -30,8 +30,14 @@ struct Marker {
     // Whether it is the tag that Halide adds for every traced Func, and not one of the user's.
     bool is_type_tag() const;
 
-    // The same call, as it is in a realization that is not traced.
-    Expr without_parent() const;
+    // From Halide 22, a parallel loop's body has a pair of these if anything in it is traced.
+    bool is_of_parallel_task() const;
+
+    // What its children would have for a parent, had Halide not made this marker.
+    Expr id_if_removed(bool accesses_are_traced) const;
+
+    // A store's call, as it is in a realization that is not traced.
+    Expr in_untraced_realization() const;
 };
 
 // Each of a target's tracing features covers every realization.

@@ -2,6 +2,7 @@
 
 #include "lowered_names.h"
 #include "markers.h"
+#include "version_differences.h"
 
 namespace hldump::internal {
 namespace {
@@ -130,7 +131,9 @@ Rehearsal::Rehearsal(const std::vector<Function> &original_outputs, const Target
     for (auto &[name, function] : env) {
         function.lock_loop_levels();
     }
+#if HLDUMP_COMPILER_MAJOR < 22
     env = wrap_func_calls(env);
+#endif
     std::tie(order, fused_groups) = realization_order(outputs, env);
 }
 
@@ -166,8 +169,12 @@ Stmt Rehearsal::slide_windows(const Stmt &before) const {
 }
 
 Stmt Rehearsal::fold_storage(Stmt s, const std::set<std::string> &funcs) const {
-    s = uniquify_variable_names(KeepRealizations(funcs).mutate(s));
+    s = uniquify_variable_names(mutated(KeepRealizations(funcs), s));
+#if HLDUMP_COMPILER_MAJOR >= 22
+    s = simplify(s);
+#else
     s = simplify(s, false);
+#endif
     s = simplify_correlated_differences(s);
     s = allocation_bounds_inference(s, env, value_bounds);
     s = add_image_checks(s, outputs, any_device, order, env, value_bounds, false);

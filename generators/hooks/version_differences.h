@@ -5,6 +5,49 @@
 
 namespace hldump::internal {
 
+// Applies a pass from outside it.
+template<typename Pass, typename Node>
+Node mutated(Pass &&pass, const Node &node) {
+#if HLDUMP_COMPILER_MAJOR >= 22
+    return pass(node);
+#else
+    return pass.mutate(node);
+#endif
+}
+
+// A call to the Func itself, and not to a wrapper that has taken its place.
+inline Expr make_call(const Function &function, const std::vector<Expr> &coordinates) {
+#if HLDUMP_COMPILER_MAJOR >= 22
+    return Call::make(function, coordinates, 0, false);
+#else
+    return Call::make(function, coordinates);
+#endif
+}
+
+inline Expr make_load(const Type &type, const std::string &name, const Expr &index) {
+#if HLDUMP_COMPILER_MAJOR >= 22
+    return Load::make(type, name, index);
+#else
+    return Load::make(type, name, index, {}, {}, const_true(type.lanes()), {});
+#endif
+}
+
+inline Stmt make_store(const std::string &name, const Expr &value, const Expr &index) {
+#if HLDUMP_COMPILER_MAJOR >= 22
+    return Store::make(name, value, index);
+#else
+    return Store::make(name, value, index, {}, const_true(value.type().lanes()), {});
+#endif
+}
+
+inline Expr extent_of(const For &loop) {
+#if HLDUMP_COMPILER_MAJOR >= 22
+    return loop.extent();
+#else
+    return loop.extent;
+#endif
+}
+
 inline Stmt with_body(const Allocate &node, const Stmt &body) {
 #if HLDUMP_COMPILER_MAJOR >= 16
     return Allocate::make(node.name, node.type, node.memory_type, node.extents, node.condition, body, node.new_expr,
@@ -16,7 +59,9 @@ inline Stmt with_body(const Allocate &node, const Stmt &body) {
 }
 
 inline Stmt with_type_and_body(const For &loop, ForType type, const Stmt &body) {
-#if HLDUMP_COMPILER_MAJOR >= 17
+#if HLDUMP_COMPILER_MAJOR >= 22
+    return For::make(loop.name, loop.min, loop.max, type, loop.partition_policy, loop.device_api, body);
+#elif HLDUMP_COMPILER_MAJOR >= 17
     return For::make(loop.name, loop.min, loop.extent, type, loop.partition_policy, loop.device_api, body);
 #else
     return For::make(loop.name, loop.min, loop.extent, type, loop.device_api, body);

@@ -172,8 +172,8 @@ Plan plan_capture(Rehearsal &rehearsal, const std::string &stages) {
         return plan;
     }
     const Stmt after_sliding = logged("the rehearsal slid windows", rehearsal.slide_windows(before_sliding));
-    study_windows(before_sliding, after_sliding, plan);
     study_slides(before_sliding, rehearsal, plan);
+    study_windows(before_sliding, after_sliding, plan);
 
     FindStorage find_storage(plan);
     logged("the rehearsal folded storage", rehearsal.fold_storage(after_sliding, reshaped)).accept(&find_storage);

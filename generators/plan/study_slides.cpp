@@ -124,7 +124,7 @@ void study_slides(const Stmt &before_sliding, const Rehearsal &rehearsal, Plan &
     const Bounds bounds = slidable_bounds(plan);
     for (size_t depth = 1; !bounds.empty(); depth++) {
         StopInnerSliding stop(bounds, depth);
-        const Stmt outer_loops = stop.mutate(before_sliding);
+        const Stmt outer_loops = mutated(stop, before_sliding);
         if (!stop.stopped_a_loop) {
             break;
         }

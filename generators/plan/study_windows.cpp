@@ -105,8 +105,13 @@ private:
         for (size_t d = 0; node->is_producer && d < stage.function.args().size(); d++) {
             const Influences min = influences_on(bound_variable(stage.function, d, true));
             const Influences max = influences_on(bound_variable(stage.function, d, false));
-            if (min.choice != max.choice) {
+            const auto is_along_d = [&](const Slide &slide) { return slide.dimension == d; };
+            const bool is_window = min.choice != max.choice;
+            if (is_window) {
                 stage.windows.push_back({d, 1, min.choice});
+            }
+            if (is_window ||
+                (warms_up_outer_slides && std::any_of(stage.slides.begin(), stage.slides.end(), is_along_d))) {
                 // In a loop's early iterations, such a window may lie where its producers have not been.
                 stage.is_unproven |= (min.early_loop || max.early_loop) && stage.reads_a_stored_func;
             }
@@ -135,7 +140,7 @@ private:
 
     void visit(const LetStmt *let) override {
         // Outside the loops only constants matter, such as a split's factor.
-        if ((loops == 0 && !is_const(let->value)) || let->value.type() != Int(32) || Marker::in(let->value)) {
+        if (let->value.type() != Int(32) || Marker::in(let->value) || (loops == 0 && !is_const(simplify(let->value)))) {
             return let->body.accept(this);
         }
         const Expr value = simplify(substitute(values, let->value));

@@ -8,6 +8,7 @@
 
 namespace hldump::internal {
 
+// Follows study_slides.
 void study_windows(const Stmt &before_sliding, const Stmt &after_sliding, Plan &plan);
 
 } // namespace hldump::internal

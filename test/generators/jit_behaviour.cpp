@@ -75,6 +75,13 @@ struct TraceLog : JITUserContext {
             log.push_back(line.str());
             return int(log.size());
         };
+        handlers.custom_do_par_for = [](JITUserContext *context, int (*task)(JITUserContext *, int, uint8_t *), int min,
+                                        int count, uint8_t *closure) {
+            for (int index = min; index < min + count; index++) {
+                task(context, index, closure);
+            }
+            return 0;
+        };
     }
 };
 
@@ -83,6 +90,7 @@ TEST_F(Attach, TheUsersOwnTracingIsUnchanged) {
         [](const Func &, Target &) {},
         [](Func f, Target &) { f.trace_stores().add_trace_tag("tag"); },
         [](Func f, Target &) { f.trace_realizations().trace_loads(); },
+        [](Func f, Target &) { f.trace_loads(); },
         [](const Func &, Target &target) { target.set_feature(Target::TraceStores); },
 #if HALIDE_MAJOR >= 19
         [](const Func &, Target &target) { target.set_feature(Target::TraceRealizations); },
@@ -100,7 +108,7 @@ TEST_F(Attach, TheUsersOwnTracingIsUnchanged) {
                 hldump::instrument(out);
             }
             f.compute_at(g, x);
-            g.compute_root();
+            g.compute_root().parallel(x);
             Target target = get_jit_target_from_environment();
             way(f, target);
             const Capturing capturing("x.tar");
