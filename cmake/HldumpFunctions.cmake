@@ -1,15 +1,15 @@
 # The functions that hldump offers to other projects. Run as a script, this file is also the body of
 # a golden test.
 
-# hldump_add_golden_test(<name> GOLDEN <capture.tar> [ATOL <x>] [RTOL <x>] [ULP <n>] [PARTIAL]
+# hldump_add_golden_test(<name> GOLDEN <capture.tar> [ATOL <x>] [RTOL <x>] [ULP <n>] [PARTIAL] [ROUNDING]
 #                        [STAGES <pattern>...] COMMAND <target or program> [<argument>...])
 # Adds a test that captures a run of the command and diffs it against the golden capture.
 # HLDUMP_UPDATE_GOLDEN=1 in ctest's environment replaces a golden that is missing or differs.
 function(hldump_add_golden_test name)
-    cmake_parse_arguments(PARSE_ARGV 1 ARG "PARTIAL" "GOLDEN;ATOL;RTOL;ULP" "STAGES;COMMAND")
+    cmake_parse_arguments(PARSE_ARGV 1 ARG "PARTIAL;ROUNDING" "GOLDEN;ATOL;RTOL;ULP" "STAGES;COMMAND")
     if (NOT ARG_GOLDEN OR NOT DEFINED ARG_COMMAND OR ARG_UNPARSED_ARGUMENTS OR ARG_KEYWORDS_MISSING_VALUES)
         message(FATAL_ERROR "hldump_add_golden_test(${name}) takes GOLDEN <file> and COMMAND <program>, and "
-                            "optionally ATOL, RTOL, ULP, PARTIAL and STAGES")
+                            "optionally ATOL, RTOL, ULP, PARTIAL, ROUNDING and STAGES")
     endif ()
     get_filename_component(golden "${ARG_GOLDEN}" ABSOLUTE)
     set(options "")
@@ -21,6 +21,9 @@ function(hldump_add_golden_test name)
     endforeach ()
     if (ARG_PARTIAL)
         list(APPEND options --partial)
+    endif ()
+    if (ARG_ROUNDING)
+        list(APPEND options --rounding)
     endif ()
     list(TRANSFORM ARG_STAGES PREPEND --stage=)
     list(APPEND options ${ARG_STAGES})

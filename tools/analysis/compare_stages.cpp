@@ -16,7 +16,7 @@ bool keep_first(std::optional<Difference> &first, const std::optional<Difference
     return is_earlier;
 }
 
-struct Side {
+struct Stitched {
     const Stage &stage;
     const Piece &piece;
     Values stitched;
@@ -41,7 +41,7 @@ struct Side {
 };
 
 // Stitching keeps only the last value at each place. Where earlier ones disagree with it, they count too.
-void compare_overwritten(const Side &a, const Side &b, const Tolerances &tolerances, Comparison &found) {
+void compare_overwritten(const Stitched &a, const Stitched &b, const Tolerances &tolerances, Comparison &found) {
     const bool in_a = a.disagrees_with_itself(tolerances), in_b = b.disagrees_with_itself(tolerances);
     if (!in_a && !in_b) {
         return;
@@ -73,7 +73,7 @@ StageComparison compare_stages(const Aligned &stages, const Tolerances &toleranc
     Comparison &found = result.comparison;
     Comparison overwritten;
     const auto load_sides = [&](const Piece &in_a, const Piece &in_b) {
-        const Side a{stages.a, in_a, load(stages.a, in_a)}, b{stages.b, in_b, load(stages.b, in_b)};
+        const Stitched a{stages.a, in_a, load(stages.a, in_a)}, b{stages.b, in_b, load(stages.b, in_b)};
         result.computed_a += a.stitched.computed;
         result.computed_b += b.stitched.computed;
         compare_overwritten(a, b, tolerances, overwritten);

@@ -4,6 +4,9 @@
 #include <set>
 
 #include "analysis/check.h"
+#include "analysis/psnr.h"
+#include "analysis/recording.h"
+#include "analysis/stand_ins.h"
 #include "core/error.h"
 #include "core/progress.h"
 #include "core/text.h"
@@ -46,9 +49,13 @@ public:
                 fmt::format("{} returned {} in A, and {} in B", frame_text(*frame.a), ending(frame.a), ending(frame.b)),
                 message);
         }
+        runs_ = {};
+        const size_t begin = result_.stages.size();
         for (const StagePair pair : frame.stages) {
-            add_stage({{}, {frame.a, frame.b, {}}, pair, {}, {}});
+            add_stage({{}, {frame.a, frame.b, {}, frame.funcs}, pair, {}, {}});
         }
+        blame_recomputed(begin);
+        diagnose(frame, begin);
     }
 
     DiffResult finish() {
@@ -61,7 +68,11 @@ public:
         if (result_.first && (a_.format == "directory" && b_.format == "directory") && result_.stages.size() > 1) {
             note("a directory has no pipeline order, so stages are in the order of their names");
         }
-        if (result_.first || result_.compared == 0) {
+        if (result_.cause && result_.cause->kind == CauseKind::rounding && !result_.undecided.empty()) {
+            result_.cause.reset();
+        }
+        const bool is_excused = options_.rounding && result_.cause && result_.cause->kind == CauseKind::rounding;
+        if ((result_.first && !is_excused) || result_.compared == 0) {
             verdict_.add_finding();
         }
         return std::move(result_);
@@ -93,6 +104,8 @@ private:
                 return;
             }
             verdict_.coverage.examined++;
+        } else if (compare_recomputed(stage)) {
+            verdict_.coverage.examined++;
         } else if (pair.in_a() || pair.in_b()) {
             verdict_.coverage.one_sided++;
             if ((pair.a != nullptr && pair.a->output) || (pair.b != nullptr && pair.b->output)) {
@@ -107,11 +120,106 @@ private:
             }
             return;
         }
-        result_.compared += stage.comparison.compared;
+        result_.compared += stage.recomputed ? 0 : stage.comparison.compared;
         if (stage.blamed && !result_.first) {
             result_.first = result_.stages.size();
         }
         result_.stages.push_back(std::move(stage));
+    }
+
+    const std::shared_ptr<const interpreter::Run> &run_of(const FramePair &frame, Side side) {
+        return runs_[side] = runs_[side] ? runs_[side] : interpreters_.run_of(side == side_a ? *frame.a : *frame.b);
+    }
+
+    bool compare_recomputed(StageDiff &stage) {
+        const StagePair pair = stage.pair;
+        const Side side = pair.in_a() ? side_b : side_a;
+        if (stage.frame.funcs == nullptr || pair.a == nullptr || pair.b == nullptr || pair.in_a() == pair.in_b()) {
+            return false;
+        }
+        const Stage &stored = *(side == side_b ? pair.a : pair.b), &absent = *(side == side_b ? pair.b : pair.a);
+        const Frame &frame = *(side == side_b ? stage.frame.b : stage.frame.a);
+        const auto element = stage.frame.funcs->algorithm(side).find_stage(absent.name);
+        if (!element || absent.absence_kind != Absence::not_stored || absent.absence == "skipped by the pipeline" ||
+            !frame.finished || frame.result != 0 || stored.output || absent.output || !is_one_piece(stored) ||
+            garbage_excuse(stored) != nullptr) {
+            return false;
+        }
+        try {
+            const interpreter::Run &run = *run_of(stage.frame, side);
+            const interpreter::Func &func = run.func(element->func);
+            if (func.definitions.empty() || func.rank() != stored.region.size()) {
+                return false;
+            }
+            const Values given = load(stored), made = nearest_allowed(run, *element, func.definitions.size(), given);
+            if (made.computed == 0) {
+                return false;
+            }
+            const Values &a = side == side_b ? given : made, &b = side == side_b ? made : given;
+            stage.comparison = compare(a, b, options_.tolerances);
+            stage.psnr = psnr_of(a, b, stage.comparison);
+            std::tie(stage.computed_a, stage.computed_b) = std::tie(a.computed, b.computed);
+            stage.region_a = stage.region_b = stored.region;
+            stage.recomputed = side;
+        } catch (const Error &error) {
+            note(fmt::format("{} was not recomputed in {}: {}", absent.name, name_of(side), error.what()));
+        }
+        return stage.recomputed.has_value();
+    }
+
+    // What both sides stored decides, so that inlining a Func changes no verdict. But runs are not equal
+    // while a Func of theirs is known to differ.
+    void blame_recomputed(size_t begin) {
+        const auto &[atol, rtol, ulp] = options_.tolerances;
+        const auto stages = result_.stages.begin() + static_cast<ptrdiff_t>(begin);
+        const bool has_blame = std::any_of(stages, result_.stages.end(), std::mem_fn(&StageDiff::blamed));
+        for (size_t i = begin; i < result_.stages.size(); i++) {
+            StageDiff &stage = result_.stages[i];
+            if (!stage.recomputed || stage.comparison.differing == 0) {
+                continue;
+            }
+            stage.blamed = has_blame || (atol == 0 && rtol == 0 && ulp == 0);
+            if (!stage.blamed) {
+                note(fmt::format("{} differs as recomputed, but is not blamed: all that both sides stored is within "
+                                 "the tolerance",
+                                 stage.pair.a->name));
+            } else if (!result_.first) {
+                result_.first = i;
+            }
+        }
+    }
+
+    // A real cause in any frame outranks rounding in those before it.
+    void diagnose(const FramePair &frame, size_t begin) {
+        std::vector<const StageDiff *> stages;
+        for (size_t i = begin; i < result_.stages.size(); i++) {
+            stages.push_back(&result_.stages[i]);
+        }
+        const auto blamed = std::find_if(stages.begin(), stages.end(), std::mem_fn(&StageDiff::blamed));
+        if (blamed == stages.end() || (result_.cause && result_.cause->kind != CauseKind::rounding)) {
+            return;
+        }
+        const auto give_up = [&](const std::string &reason) {
+            result_.undecided.push_back({(*blamed)->pair.a->name, (*blamed)->comparison.differing, reason});
+        };
+        if (frame.a->algorithm == nullptr || frame.b->algorithm == nullptr || permuted_) {
+            if (options_.rounding || (a_.is_capture() && b_.is_capture() && frame.a->algorithm != frame.b->algorithm)) {
+                give_up(permuted_ ? "--permute leaves no algorithm to go by"
+                                  : fmt::format("{} has no algorithm", frame.a->algorithm == nullptr ? "A" : "B"));
+            }
+            return;
+        }
+        try {
+            // This refuses a damaged algorithm, which is what leaves no correspondence.
+            const std::array runs = {run_of(frame, side_a), run_of(frame, side_b)};
+            std::optional<DiffCause> cause =
+                find_cause({{frame.a, frame.b}, runs, *frame.funcs}, stages, options_.tolerances, result_.undecided);
+            if (cause && (!result_.cause || cause->kind != CauseKind::rounding)) {
+                result_.cause = std::move(cause);
+            }
+        } catch (const Error &error) {
+            give_up(error.what());
+        }
     }
 
     void compare_stage(StageDiff &stage, const std::string &place) {
@@ -168,6 +276,8 @@ private:
     Verdict &verdict_ = result_.verdict;
     std::set<std::string> noted_;
     bool permuted_ = false;
+    Interpreters interpreters_;
+    std::array<std::shared_ptr<const interpreter::Run>, 2> runs_; // of the frames under way
 };
 
 } // namespace

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "analysis/explain_cause.h"
 #include "analysis/explain_culprit.h"
 #include "core/text.h"
 
@@ -145,7 +146,7 @@ std::string error_text(double error) {
 
 void add_diff_row(Table &table, const StageDiff &stage) {
     const StagePair pair = stage.pair;
-    if (!pair.has_both()) {
+    if (!stage.is_compared()) {
         const bool in_a = pair.in_a();
         const Stage *other = in_a ? pair.b : pair.a;
         table.add({pair_name(pair),
@@ -155,8 +156,9 @@ void add_diff_row(Table &table, const StageDiff &stage) {
         return;
     }
     const Comparison &found = stage.comparison;
-    const bool floats = is_float(*pair.a->type) && is_float(*pair.b->type);
-    table.add({pair_name(pair), grouped(found.compared),
+    const bool floats = is_float(pair.a->type.value_or(Type::u8)) && is_float(pair.b->type.value_or(Type::u8));
+    const std::string mark = stage.recomputed ? fmt::format(" (recomputed in {})", name_of(*stage.recomputed)) : "";
+    table.add({pair_name(pair) + mark, grouped(found.compared),
                percentage(found.compared, stage.computed_a + stage.computed_b - found.compared),
                grouped(found.differing), grouped(found.non_finite), error_text(found.max_absolute),
                rounded(found.max_relative, 3), floats ? error_text(found.max_ulp) : "-",
@@ -300,9 +302,10 @@ std::string headline(const DiffResult &result) {
     if (result.first) {
         const StageDiff &stage = result.stages[*result.first];
         const Difference &first = *stage.comparison.first;
-        return fmt::format("First difference: {}: A has {}, B has {}",
-                           place_text(stage.named_frame(), pair_name(stage.pair), first.coord), first.a.text(),
-                           first.b.text());
+        return fmt::format(
+            "{} {}: A has {}, B has {}",
+            result.verdict.is_sound() ? "Equal but for rounding, which first shows in" : "First difference:",
+            place_text(stage.named_frame(), pair_name(stage.pair), first.coord), first.a.text(), first.b.text());
     }
     if (result.compared == 0) {
         return "Not equal: A and B have no values in common.";
@@ -323,6 +326,7 @@ std::string headline(const DiffResult &result) {
 void explain(const DiffResult &result, Text &text) {
     text.line(headline(result), result.verdict.is_sound() ? Tone::good : Tone::bad);
     write_diff_tables(result, text);
+    write_cause(result, text);
     write_gaps_and_notes(result.verdict, result.notes, text);
     if (!result.likely_axis_order.empty()) {
         text.line(fmt::format("hint: B looks like A with its axes permuted; try --permute {}",

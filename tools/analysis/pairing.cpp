@@ -5,6 +5,7 @@
 #include <set>
 #include <utility>
 
+#include "analysis/recording.h"
 #include "core/error.h"
 #include "core/text.h"
 
@@ -55,7 +56,53 @@ Counterparts pair_pipelines(const Dump &a, const Dump &b) {
     return counterparts;
 }
 
-std::vector<StagePair> pair_stages(const Frame &a, const Frame &b, bool whatever_their_names) {
+// Frames share algorithms, so each pair of those is matched once.
+class Correspondences {
+public:
+    std::shared_ptr<const Correspondence> of(const Frame &a, const Frame &b) {
+        const auto [known, is_new] = known_.try_emplace({a.algorithm.get(), b.algorithm.get()});
+        if (is_new && a.algorithm != nullptr && b.algorithm != nullptr) {
+            try {
+                known->second =
+                    std::make_shared<Correspondence>(interpreters_.algorithm_of(a), interpreters_.algorithm_of(b));
+            } catch (const Error &) {
+                // Names will do. diff reports the damage if it comes to need the algorithm.
+            }
+        }
+        return known->second;
+    }
+
+private:
+    Interpreters interpreters_;
+    std::map<std::pair<const AlgorithmText *, const AlgorithmText *>, std::shared_ptr<const Correspondence>> known_;
+};
+
+// Only what is no Func, such as an input, pairs by name.
+Counterparts pair_funcs(Names a, Names b, const Correspondence &funcs) {
+    Counterparts counterparts = funcs.arguments(side_a);
+    std::set<std::string> known[2];
+    for (const Side side : {side_a, side_b}) {
+        const interpreter::Algorithm &algorithm = funcs.algorithm(side);
+        for (interpreter::FuncId id = 0; id < algorithm.funcs.size(); id++) {
+            const std::optional<interpreter::FuncId> other =
+                side == side_a ? funcs.counterpart(side, id) : std::nullopt;
+            for (size_t i = 0; i < algorithm.funcs[id].types.size(); i++) {
+                const std::string &name = *known[side].insert(algorithm.funcs[id].stage_name(i)).first;
+                if (other && i < funcs.algorithm(side_b).funcs[*other].types.size()) {
+                    counterparts[name] = funcs.algorithm(side_b).funcs[*other].stage_name(i);
+                }
+            }
+        }
+        Names &names = side == side_a ? a : b;
+        const auto is_known = [&](const std::string &name) { return known[side].count(name) != 0; };
+        names.erase(std::remove_if(names.begin(), names.end(), is_known), names.end());
+    }
+    counterparts.merge(pair_names(a, b));
+    return counterparts;
+}
+
+std::vector<StagePair> pair_stages(const FramePair &frames, bool whatever_their_names) {
+    const Frame &a = *frames.a, &b = *frames.b;
     if (whatever_their_names && a.stages.size() == 1 && b.stages.size() == 1) {
         return {{a.stages.data(), b.stages.data()}};
     }
@@ -68,7 +115,8 @@ std::vector<StagePair> pair_stages(const Frame &a, const Frame &b, bool whatever
         names_b.push_back(stage.name);
         unpaired.emplace(stage.name, &stage);
     }
-    const Counterparts counterparts = pair_names(names_a, names_b);
+    const Counterparts counterparts =
+        frames.funcs != nullptr ? pair_funcs(names_a, names_b, *frames.funcs) : pair_names(names_a, names_b);
     std::vector<StagePair> pairs;
     std::set<const Stage *> paired;
     for (const Stage &stage : a.stages) {
@@ -213,9 +261,11 @@ std::vector<FramePair> pair_dumps(Dump &a, Dump &b, const PairSelection &selecti
             frames.push_back({nullptr, frame, {}});
         }
     }
+    Correspondences correspondences;
     for (FramePair &frame : frames) {
         if (frame.a != nullptr && frame.b != nullptr) {
-            frame.stages = pair_stages(*frame.a, *frame.b, two_arrays);
+            frame.funcs = correspondences.of(*frame.a, *frame.b);
+            frame.stages = pair_stages(frame, two_arrays);
         }
     }
     if (!patterns.empty()) {

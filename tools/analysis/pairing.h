@@ -1,6 +1,7 @@
 // Decides which frame and stage of one run corresponds to which of another.
 #pragma once
 
+#include "analysis/correspondence.h"
 #include "reader/select.h"
 
 namespace hldump::tool {
@@ -25,7 +26,8 @@ struct StagePair {
 
 struct FramePair {
     const Frame *a, *b;
-    std::vector<StagePair> stages; // in A's order, then those that only B has
+    std::vector<StagePair> stages;                 // in A's order, then those that only B has
+    std::shared_ptr<const Correspondence> funcs{}; // null unless both have an algorithm that can be used
 
     const Frame &either() const {
         return a != nullptr ? *a : *b;

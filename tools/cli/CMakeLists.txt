@@ -1,7 +1,7 @@
 # The Python package runs these too.
 add_library(hldump_commands STATIC
             check.cpp child.cpp convert.cpp diff.cpp info.cpp info_funcs.cpp json_output.cpp options.cpp print.cpp
-            run.cpp stats.cpp stats_text.cpp terminal.cpp view.cpp)
+            run.cpp stats.cpp stats_text.cpp terminal.cpp view.cpp why.cpp)
 hldump_tool_target(hldump_commands)
 include(GNUInstallDirs)
 cmake_path(RELATIVE_PATH CMAKE_INSTALL_FULL_LIBDIR BASE_DIRECTORY "${CMAKE_INSTALL_FULL_BINDIR}" OUTPUT_VARIABLE libraries)

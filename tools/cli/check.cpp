@@ -1,5 +1,6 @@
 // hldump check: the first thing that went wrong in a run.
 #include "analysis/explain.h"
+#include "analysis/explain_why.h"
 #include "cli/json_output.h"
 #include "cli/options.h"
 
@@ -70,7 +71,9 @@ struct CheckArguments {
 };
 
 ExitStatus run_check(const CheckArguments &arguments, Terminal &terminal) {
-    const Dump dump = arguments.input.open_to_judge(terminal);
+    Dump dump = arguments.input.options.open(arguments.input.path, terminal);
+    const WhyCommands commands(dump, nullptr);
+    select(dump, arguments.input.options.selection);
     const CheckResult result = check(dump, arguments.options);
     explain(result, terminal.text);
     JsonList findings("findings");
@@ -87,6 +90,7 @@ ExitStatus run_check(const CheckArguments &arguments, Terminal &terminal) {
                             {"undecided", result.undecided_count()}}},
                           {"undecided", result.undecided},
                           {"folded", result.folded},
+                          {"why", offer_command(terminal, commands.after(result))},
                           {"notes", result.notes}},
                          {&findings});
 }

@@ -36,6 +36,7 @@ Command stats_command();
 Command print_command();
 Command check_command();
 Command diff_command();
+Command why_command();
 Command convert_command();
 Command view_command();
 

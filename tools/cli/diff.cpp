@@ -1,10 +1,17 @@
 // hldump diff: where one run first departs from another.
 #include "analysis/explain.h"
+#include "analysis/explain_cause.h"
+#include "analysis/explain_why.h"
+#include "analysis/why_json.h"
 #include "cli/json_output.h"
 #include "cli/options.h"
 
 namespace hldump::tool {
 namespace {
+
+const char *side_key(Side side) {
+    return side == side_a ? "a" : "b";
+}
 
 Json pair_json(const StageDiff &stage) {
     Json entry = json_stage(stage.named_frame(), stage.pair.either().name);
@@ -18,19 +25,49 @@ Json difference_json(const Difference &difference) {
 
 Json stage_diff_json(const StageDiff &stage) {
     const Comparison &found = stage.comparison;
-    const Stage &a = *stage.pair.a, &b = *stage.pair.b;
+    const Type a = stage.pair.a->type.value_or(Type::f64), b = stage.pair.b->type.value_or(a);
     Json entry = pair_json(stage);
     entry.update(
-        {{"a", {{"type", name_of(*a.type)}, {"region", json_region(stage.region_a)}, {"computed", stage.computed_a}}},
-         {"b", {{"type", name_of(*b.type)}, {"region", json_region(stage.region_b)}, {"computed", stage.computed_b}}},
+        {{"a", {{"type", name_of(a)}, {"region", json_region(stage.region_a)}, {"computed", stage.computed_a}}},
+         {"b", {{"type", name_of(b)}, {"region", json_region(stage.region_b)}, {"computed", stage.computed_b}}},
          {"compared", found.compared},
          {"differing", found.differing},
          {"non_finite", found.non_finite},
          {"first", found.first ? difference_json(*found.first) : Json()},
          {"max_abs", json_number(found.max_absolute)},
          {"max_rel", json_number(found.max_relative)},
-         {"max_ulp", is_float(*a.type) && is_float(*b.type) ? json_number(found.max_ulp) : Json()},
-         {"psnr", json_number(stage.psnr)}});
+         {"max_ulp", is_float(a) && is_float(b) ? json_number(found.max_ulp) : Json()},
+         {"psnr", json_number(stage.psnr)},
+         {"recomputed", stage.recomputed ? Json(side_key(*stage.recomputed)) : Json()}});
+    return entry;
+}
+
+Json cause_json(const DiffCause &cause) {
+    const auto text = [](const std::string &own) { return own.empty() ? Json() : Json(own); };
+    const auto number = [](const std::optional<Scalar> &value) { return value ? json_number(*value) : Json(); };
+    Json amplifiers = Json::array();
+    for (const Amplifier &amplifier : cause.amplifiers) {
+        amplifiers.push_back({{"stage", amplifier.stage},
+                              {"gain", amplifier.gain},
+                              {"coord", amplifier.coord},
+                              {"through", text(amplifier.through)}});
+    }
+    const bool is_mismatch = cause.kind == CauseKind::mismatch;
+    Json entry = json_stage(*cause.frame_a, cause.stage);
+    entry.update(
+        {{"stage_b", text(cause.stage_b)},
+         {"kind", name_of(cause.kind)},
+         {"update", cause.update ? Json(*cause.update) : Json()},
+         {"coord", cause.coord},
+         {"source", text(cause.source)},
+         {"text", cause_text(cause)},
+         {"a", number(cause.a)},
+         {"b", number(cause.b)},
+         {"change", cause.change ? change_json(*cause.change) : Json()},
+         {"side", is_mismatch ? Json(side_key(cause.side)) : Json()},
+         {"schedules",
+          is_mismatch ? Json{{"a", text(cause.schedules[side_a])}, {"b", text(cause.schedules[side_b])}} : Json()},
+         {"amplifiers", amplifiers}});
     return entry;
 }
 
@@ -40,7 +77,13 @@ Json diff_json(const DiffResult &result) {
         first = pair_json(result.stages[*result.first]);
         first.update(difference_json(*result.stages[*result.first].comparison.first));
     }
+    Json undecided = Json::array();
+    for (const Undecided &entry : result.undecided) {
+        undecided.push_back({{"stage", entry.stage}, {"count", entry.count}, {"reason", entry.reason}});
+    }
     return {{"first", first},
+            {"cause", result.cause ? cause_json(*result.cause) : Json()},
+            {"undecided", undecided},
             {"compared", result.compared},
             {"permute", result.likely_axis_order.empty() ? Json() : Json(result.likely_axis_order)},
             {"notes", result.notes}};
@@ -50,7 +93,7 @@ struct DiffLists {
     JsonList stages{"stages"}, only_a{"only_in_a"}, only_b{"only_in_b"};
 
     void add(const StageDiff &stage) {
-        if (stage.pair.has_both()) {
+        if (stage.is_compared()) {
             stages.push_back(stage_diff_json(stage));
         } else if (stage.pair.in_a()) {
             only_a.push_back(json_stage(*stage.frame.a, stage.pair.a->name));
@@ -69,14 +112,16 @@ struct DiffArguments {
 ExitStatus run_diff(const DiffArguments &arguments, Terminal &terminal) {
     Dump a = arguments.input.open(arguments.a, terminal);
     Dump b = arguments.input.open(arguments.b, terminal);
+    const WhyCommands commands(a, &b);
     const DiffResult result = diff(a, b, pair_dumps(a, b, arguments.input.selection), arguments.options);
     explain(result, terminal.text);
+    Json details = diff_json(result);
+    details["why"] = offer_command(terminal, commands.after(result));
     DiffLists lists;
     for (size_t i = 0; terminal.wants_json && i < result.stages.size(); i++) {
         lists.add(result.stages[i]);
     }
-    return print_verdict(terminal, result.verdict, "equal", diff_json(result),
-                         {&lists.stages, &lists.only_a, &lists.only_b});
+    return print_verdict(terminal, result.verdict, "equal", details, {&lists.stages, &lists.only_a, &lists.only_b});
 }
 
 } // namespace
@@ -84,8 +129,9 @@ ExitStatus run_diff(const DiffArguments &arguments, Terminal &terminal) {
 Command diff_command() {
     const auto arguments = std::make_shared<DiffArguments>();
     Command command{"diff",
-                    "Name the first stage and coordinate where B departs from A",
+                    "Name the first stage and coordinate where B departs from A, and the cause",
                     "  hldump diff old.tar new.tar\n"
+                    "  hldump diff plain.tar tuned.tar --rounding\n"
                     "  hldump diff cpu.tar gpu.tar --rtol 1e-5 --ulp 4\n"
                     "  hldump diff run.tar:blur reference.npy --frame 3 --partial\n"
                     "  hldump diff out.tiff from_matlab.mat --permute 1,0,2",

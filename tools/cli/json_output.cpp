@@ -1,21 +1,8 @@
 #include "cli/json_output.h"
 
-#include <cmath>
-
 #include "reader/watch.h"
 
 namespace hldump::tool {
-
-Json json_number(double value) {
-    return std::isfinite(value) ? Json(value) : Json(std::isnan(value) ? "NaN" : value < 0 ? "-Infinity" : "Infinity");
-}
-
-Json json_number(Scalar value) {
-    if (is_float(value.type)) {
-        return json_number(value.to_double());
-    }
-    return value.type == Type::u64 ? Json(value.bits) : Json(static_cast<int64_t>(value.to_integer()));
-}
 
 Json json_region(const Box &box) {
     return {{"min", mins_of(box)}, {"extent", extents_of(box)}};
@@ -29,6 +16,15 @@ Json json_stage(const Frame &frame, const std::string &stage) {
 
 std::string json_text(const Json &document) {
     return document.dump(-1, ' ', true, Json::error_handler_t::replace) + "\n";
+}
+
+Json offer_command(Terminal &terminal, const std::string &command) {
+    if (command.empty()) {
+        return nullptr;
+    }
+    terminal.text.line();
+    terminal.text.line("Next: " + command);
+    return command;
 }
 
 void JsonList::push_back(const Json &entry) {

@@ -1,17 +1,13 @@
 // The pieces that the commands' --json output shares.
 #pragma once
 
+#include "analysis/json_number.h"
 #include "analysis/verdict.h"
 #include "cli/command.h"
 #include "cli/terminal.h"
 #include "reader/dump.h"
-#include "reader/format/json_fields.h"
 
 namespace hldump::tool {
-
-// JSON has no NaN or Inf, so these are the strings "NaN", "Infinity" and "-Infinity".
-Json json_number(double value);
-Json json_number(Scalar value);
 
 // {"min", "extent"}
 Json json_region(const Box &box);
@@ -20,6 +16,9 @@ Json json_stage(const Frame &frame, const std::string &stage);
 
 // ASCII only, and ends in a newline.
 std::string json_text(const Json &document);
+
+// Ends the text with the command to run next, if there is one, and returns it or null.
+Json offer_command(Terminal &terminal, const std::string &command);
 
 // A member of the result with an entry for each stage of each frame. It is kept as text, which takes a
 // tenth of the room.

@@ -19,6 +19,7 @@ constexpr const char *general_help = R"(Examples:
   hldump run -o run.tar -- ./program    capture it, with no change to its source
   hldump check run.tar                  where did the NaN start?
   hldump diff old.tar new.tar           where does the new schedule first depart?
+  hldump why run.tar:blur --at 40,7     where did that value come from?
   hldump print run.tar:blur --at 40,7   the values around there
   hldump view old.tar new.tar           see both, and their difference, in a browser
 
@@ -63,8 +64,9 @@ void report_bus_errors(const Terminal &terminal) {
 }
 
 int run(int argc, char **argv) {
-    const std::vector<Command> commands = {run_command(),   info_command(), stats_command(),   print_command(),
-                                           check_command(), diff_command(), convert_command(), view_command()};
+    const std::vector<Command> commands = {run_command(),   info_command(),    stats_command(),
+                                           print_command(), check_command(),   diff_command(),
+                                           why_command(),   convert_command(), view_command()};
     CLI::App app("Reads, checks and compares dumps of Halide pipelines.", "hldump");
     app.set_version_flag("--version", "hldump " HLDUMP_VERSION);
     app.require_subcommand(0, 1);

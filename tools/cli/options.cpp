@@ -92,12 +92,6 @@ void OneInput::declare(Command &command) {
     options.declare(command);
 }
 
-Dump OneInput::open_to_judge(Terminal &terminal) const {
-    Dump dump = options.open(path, terminal);
-    select(dump, options.selection);
-    return dump;
-}
-
 Dump OneInput::open(Terminal &terminal) const {
     Dump dump = options.open(path, terminal);
     select_recomputing(dump, options.selection, [&terminal](const std::string &warning) { terminal.warn(warning); });
@@ -130,6 +124,8 @@ void declare_diff_options(Command &command, DiffOptions &options) {
     declare_tolerances(command, options.tolerances);
     command.options.push_back(
         flag_option("--partial", "Accept unfinished runs, and missing frames, outputs and regions", options.partial));
+    command.options.push_back(
+        flag_option("--rounding", "Accept differences whose only cause is rounding", options.rounding));
     command.options.push_back(
         {"--permute", "I,J,...", "Take B's dimensions in this order", [&options](const std::string &text) {
              const Coord order = integers_argument(text);

@@ -31,7 +31,6 @@ struct OneInput {
     InputOptions options;
 
     void declare(Command &command);
-    Dump open_to_judge(Terminal &terminal) const;
     // For a command that gives no verdict, so that gaps become warnings. What is named and was not
     // stored is recomputed.
     Dump open(Terminal &terminal) const;
@@ -39,7 +38,7 @@ struct OneInput {
 
 // --atol, --rtol and --ulp
 void declare_tolerances(Command &command, Tolerances &tolerances);
-// Those, --partial and --permute
+// Those, --partial, --rounding and --permute
 void declare_diff_options(Command &command, DiffOptions &options);
 
 } // namespace hldump::tool

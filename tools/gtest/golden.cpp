@@ -5,9 +5,11 @@
 #include <filesystem>
 
 #include "analysis/explain.h"
+#include "analysis/explain_why.h"
 #include "core/error.h"
 #include "core/halide_buffer.h"
 #include "core/text.h"
+#include "reader/parts.h"
 #include "writer/write.h"
 
 namespace hldump {
@@ -38,11 +40,70 @@ void rewrite(const std::string &golden, const Array &array) {
     std::fprintf(stderr, "hldump: wrote the golden %s\n", printable(golden).c_str());
 }
 
+bool updates_goldens() {
+    const char *update = std::getenv("HLDUMP_UPDATE_GOLDEN");
+    return update != nullptr && std::string_view(update) == "1";
+}
+
+std::string capture_difference_text(const std::string &golden, const std::string &capture, const Tolerance &tolerance) {
+    Dump a = open_dump(golden), b = open_dump(capture);
+    if (!a.is_capture() || !b.is_capture()) {
+        fail("{} is not a capture", a.is_capture() ? capture : golden);
+    }
+    const WhyCommands commands(a, &b);
+    const DiffResult result = diff(a, b, pair_dumps(a, b, {}),
+                                   {{tolerance.atol, tolerance.rtol, tolerance.ulp}, false, {}, tolerance.rounding});
+    if (!result.verdict.damage().empty()) {
+        fail("{}", result.verdict.damage());
+    }
+    Text text;
+    explain(result, text);
+    if (const std::string command = commands.after(result); !command.empty()) {
+        text.line();
+        text.line("Next: " + command);
+    }
+    return result.verdict.is_sound() ? "" : text.str();
+}
+
+void replace_capture(const std::string &golden, const std::string &capture) {
+    namespace fs = std::filesystem;
+    // A run that is not equal to itself has a gap, and no later run could match it.
+    if (const std::string gaps = capture_difference_text(capture, capture, {}); !gaps.empty()) {
+        fail("this run cannot be the golden:\n{}", gaps);
+    }
+    fs::create_directories(fs::absolute(golden).parent_path());
+    fs::copy_file(capture, golden + ".new", fs::copy_options::overwrite_existing);
+    fs::rename(golden + ".new", golden);
+    for (const auto &[number, part] : later_parts(golden)) {
+        fs::remove(part);
+    }
+    for (const auto &[number, part] : later_parts(capture)) {
+        fs::copy_file(part, part_path(golden, number));
+    }
+    std::fprintf(stderr, "hldump: wrote the golden %s\n", printable(golden).c_str());
+}
+
 } // namespace
 
+std::string diff_with_golden(const std::string &capture, const std::string &golden, const Tolerance &tolerance) {
+    if (std::filesystem::exists(golden)) {
+        const std::string difference = capture_difference_text(golden, capture, tolerance);
+        if (difference.empty() || !updates_goldens()) {
+            return difference.empty() ? ""
+                                      : difference + "\nHLDUMP_UPDATE_GOLDEN=1 accepts the capture as the new golden.";
+        }
+    } else if (!updates_goldens()) {
+        fail("the golden {} does not exist; HLDUMP_UPDATE_GOLDEN=1 writes it", golden);
+    }
+    replace_capture(golden, capture);
+    return "";
+}
+
 std::string diff_with_golden(const halide_buffer_t &buffer, const std::string &golden, const Tolerance &tolerance) {
-    const char *update = std::getenv("HLDUMP_UPDATE_GOLDEN");
-    const bool updates = update != nullptr && std::string_view(update) == "1";
+    if (tolerance.rounding) {
+        fail("only captures can be compared within rounding; pass the path of one in place of the buffer");
+    }
+    const bool updates = updates_goldens();
     const Array array = view_of(buffer);
     const bool names_stage = std::filesystem::path(golden).filename().string().find(':') != std::string::npos;
     if (!names_stage && !std::filesystem::exists(golden)) {

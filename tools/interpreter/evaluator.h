@@ -42,6 +42,13 @@ public:
     // Nodes that do not read their own Func, at one value of each variable.
     std::vector<Cell> evaluate(FuncId func, size_t definition, const std::vector<NodeId> &nodes,
                                const Coord &variables);
+    // The same along a row. The registers last until the next call.
+    const std::vector<Register *> &evaluate_row(FuncId func, size_t definition, const std::vector<NodeId> &nodes,
+                                                const Lanes *variables, size_t count) {
+        Machine &machine = machine_for(func, definition, nodes);
+        execute(machine, variables, count);
+        return machine.results;
+    }
 
     Mark mark(size_t lane, Gravity gravity, Cause cause) override;
     bool is_of_infinite_argument(Mark mark) const override;

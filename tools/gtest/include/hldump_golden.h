@@ -1,4 +1,4 @@
-// Compares a buffer with a golden dump, for any test framework. Link hldump::gtest.
+// Compares a buffer or a capture with a golden dump, for any test framework. Link hldump::gtest.
 #ifndef HLDUMP_GOLDEN_H
 #define HLDUMP_GOLDEN_H
 
@@ -14,12 +14,19 @@ struct Tolerance {
     double atol = 0;
     double rtol = 0;
     uint64_t ulp = 0;
+    bool rounding = false; // only for captures, since it needs the algorithm of both
 };
+
+// Accepts all that Halide may do with floats under another schedule, and nothing else.
+constexpr Tolerance within_rounding = {0, 0, 0, true};
 
 // Returns "" for a match, and otherwise what `hldump diff GOLDEN BUFFER` would print. Where
 // HLDUMP_UPDATE_GOLDEN is 1, it replaces a golden that is missing or does not match, and returns "".
 // Throws std::runtime_error if it cannot compare.
 std::string diff_with_golden(const halide_buffer_t &buffer, const std::string &golden, const Tolerance &tolerance = {});
+
+// The same for every stage of the capture at that path, whose run has called hldump_end_capture.
+std::string diff_with_golden(const std::string &capture, const std::string &golden, const Tolerance &tolerance = {});
 
 } // namespace hldump
 

@@ -13,7 +13,7 @@
 
 namespace hldump {
 
-// Matches a Halide::Buffer, a Halide::Runtime::Buffer or a halide_buffer_t.
+// Matches a Halide::Buffer, a Halide::Runtime::Buffer, a halide_buffer_t or the path of a capture.
 class MatchesGolden {
 public:
     using is_gtest_matcher = void;
@@ -23,17 +23,11 @@ public:
     }
 
     bool MatchAndExplain(const halide_buffer_t &buffer, std::ostream *out) const {
-        try {
-            const std::string difference = diff_with_golden(buffer, golden_, tolerance_);
-            if (out != nullptr && !difference.empty()) {
-                *out << "where A is the golden and B the buffer:\n" << difference;
-            }
-            return difference.empty();
-        } catch (const std::exception &error) {
-            // Merely not matching would let Not(MatchesGolden(...)) pass.
-            ADD_FAILURE() << error.what();
-            return false;
-        }
+        return matches(buffer, "buffer", out);
+    }
+
+    bool MatchAndExplain(const std::string &capture, std::ostream *out) const {
+        return matches(capture, "capture", out);
     }
 
     template<typename Buffer, typename = decltype(std::declval<const Buffer &>().raw_buffer())>
@@ -49,6 +43,21 @@ public:
     }
 
 private:
+    template<typename Actual>
+    bool matches(const Actual &actual, const char *noun, std::ostream *out) const {
+        try {
+            const std::string difference = diff_with_golden(actual, golden_, tolerance_);
+            if (out != nullptr && !difference.empty()) {
+                *out << "where A is the golden and B the " << noun << ":\n" << difference;
+            }
+            return difference.empty();
+        } catch (const std::exception &error) {
+            // Merely not matching would let Not(MatchesGolden(...)) pass.
+            ADD_FAILURE() << error.what();
+            return false;
+        }
+    }
+
     std::string golden_;
     Tolerance tolerance_;
 };

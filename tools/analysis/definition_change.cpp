@@ -1,0 +1,199 @@
+#include "analysis/definition_change.h"
+
+#include <algorithm>
+#include <set>
+
+#include <fmt/format.h>
+
+#include "analysis/source_lines.h"
+#include "interpreter/describe.h"
+
+namespace hldump::tool {
+namespace {
+
+using interpreter::Definition;
+using interpreter::FuncId;
+using interpreter::Node;
+using interpreter::NodeId;
+using interpreter::Op;
+
+constexpr size_t max_change_length = 20'000, max_parts = 4;
+
+// Its coordinates and values, its RDom's bounds and its predicate.
+template<typename SomeDefinition>
+auto roots_of(SomeDefinition &definition) {
+    std::vector<decltype(definition.stores[0].at.data())> roots;
+    for (auto &store : definition.stores) {
+        for (auto *list : {&store.at, &store.values}) {
+            std::transform(list->begin(), list->end(), std::back_inserter(roots), [](auto &id) { return &id; });
+        }
+    }
+    for (auto &rvar : definition.rdom) {
+        roots.insert(roots.end(), {&rvar.min, &rvar.extent});
+    }
+    if (definition.where) {
+        roots.push_back(&*definition.where);
+    }
+    return roots;
+}
+
+// Which root, and then which operand at each level. It is the same on both sides.
+using Route = std::vector<size_t>;
+
+class RouteFinder {
+public:
+    RouteFinder(const Correspondence &funcs, FuncId a, FuncId b, size_t index)
+        : a_(funcs.algorithm(side_a).funcs[a].definitions[index]),
+          b_(funcs.algorithm(side_b).funcs[b].definitions[index]), prints_a_(funcs.fingerprints(side_a, a, index)),
+          prints_b_(funcs.fingerprints(side_b, b, index)) {
+    }
+
+    std::vector<Route> find() {
+        const auto a = roots_of(a_), b = roots_of(b_);
+        for (size_t i = 0; i < std::min(a.size(), b.size()); i++) {
+            descend(*a[i], *b[i], {i});
+        }
+        return std::move(routes_);
+    }
+
+private:
+    void descend(NodeId in_a, NodeId in_b, const Route &route) {
+        constexpr size_t max_depth = 200;
+        if (prints_a_[in_a] == prints_b_[in_b] || routes_.size() == max_parts || !seen_.insert({in_a, in_b}).second) {
+            return;
+        }
+        const Node &a = a_.nodes[in_a], &b = b_.nodes[in_b];
+        const auto is_same = [&](NodeId x, NodeId y) { return prints_a_[x] == prints_b_[y]; };
+        if (a.op != b.op || a.operands.size() != b.operands.size() || route.size() == max_depth ||
+            std::equal(a.operands.begin(), a.operands.end(), b.operands.begin(), is_same)) {
+            return routes_.push_back(route);
+        }
+        for (size_t i = 0; i < a.operands.size(); i++) {
+            Route longer = route;
+            longer.push_back(i);
+            descend(a.operands[i], b.operands[i], longer);
+        }
+    }
+
+    const Definition &a_, &b_;
+    const std::vector<Correspondence::Fingerprint> prints_a_, prints_b_;
+    std::set<std::pair<NodeId, NodeId>> seen_;
+    std::vector<Route> routes_;
+};
+
+// Prints the definition with a blot in place of the part, and sees where the two texts part ways.
+std::optional<std::pair<size_t, size_t>> locate(interpreter::Algorithm algorithm, FuncId func, size_t index,
+                                                const Route &route, const std::string &whole) {
+    Definition &definition = algorithm.funcs[func].definitions[index];
+    definition.nodes.reserve(definition.nodes.size() + route.size());
+    NodeId *slot = roots_of(definition)[route[0]];
+    // Other uses of a shared node must stay as they are.
+    for (size_t i = 0; i < route.size(); i++) {
+        slot = i == 0 ? slot : &definition.nodes.back().operands[route[i]];
+        definition.nodes.push_back(definition.nodes[*slot]);
+        *slot = static_cast<NodeId>(definition.nodes.size() - 1);
+    }
+    const std::string part = expression_text(algorithm, definition, *slot, max_change_length);
+    definition.nodes.back().op = Op::var;
+    definition.nodes.back().name = "\1";
+    const std::string blotted = definition_text(algorithm, func, index, max_change_length);
+    const size_t blot = blotted.find('\1'), start = whole.find(part, blot);
+    return start != std::string::npos && start <= blot + 1 ? std::optional(std::pair(start, part.size()))
+                                                           : std::nullopt;
+}
+
+// Keeps what is near the first part.
+void shorten(DefinitionVersion &version) {
+    constexpr size_t length = interpreter::usual_length, before = 60;
+    std::string &text = version.expression;
+    if (text.size() <= length) {
+        return;
+    }
+    const size_t first = version.parts.empty() ? 0 : version.parts[0].first;
+    const size_t begin = first < length - before ? 0 : text.rfind(' ', first - before) + 1;
+    const size_t end = std::min(text.find(' ', begin + length), text.size());
+    const std::string lead = begin == 0 ? "" : "... ";
+    text = lead + text.substr(begin, end - begin) + (end == text.size() ? "" : " ...");
+    for (auto [start, size] : std::exchange(version.parts, {})) {
+        if (start >= begin && start < end) {
+            version.parts.emplace_back(start - begin + lead.size(), std::min(size, end - start));
+        }
+    }
+}
+
+std::vector<std::string> own_funcs_of(const Correspondence &funcs, Side side, const Definition &definition) {
+    constexpr size_t max_listed = 4;
+    const interpreter::Algorithm &algorithm = funcs.algorithm(side);
+    std::set<FuncId, std::greater<>> open;
+    for (const Node &node : definition.nodes) {
+        if (node.op == Op::read) {
+            open.insert(node.func);
+        }
+    }
+    std::vector<std::string> texts;
+    for (const FuncId id : open) {
+        const interpreter::Func &func = algorithm.funcs[id];
+        if (!funcs.counterpart(side, id) && texts.size() < max_listed) {
+            open.insert(func.producers.begin(), func.producers.end());
+            if (!is_copy(func)) {
+                texts.push_back(summary_text(algorithm, id));
+            }
+        }
+    }
+    return texts;
+}
+
+} // namespace
+
+DefinitionChange describe_change(const Correspondence &funcs, FuncId in_a, size_t index) {
+    const FuncId ids[] = {in_a, funcs.counterpart(side_a, in_a).value()};
+    const auto has_it = [&](Side side) { return index < funcs.algorithm(side).funcs[ids[side]].definitions.size(); };
+    const std::vector<Route> routes = has_it(side_a) && has_it(side_b) && !funcs.is_factored(in_a, index)
+                                          ? RouteFinder(funcs, ids[side_a], ids[side_b], index).find()
+                                          : std::vector<Route>();
+    DefinitionChange change;
+    for (const Side side : {side_a, side_b}) {
+        const interpreter::Algorithm &algorithm = funcs.algorithm(side);
+        const interpreter::Func &func = algorithm.funcs[ids[side]];
+        DefinitionVersion &version = change[side];
+        if (!has_it(side)) {
+            version.expression = func.definitions.empty() ? summary_text(algorithm, ids[side]) : "";
+            continue;
+        }
+        version.expression = definition_text(algorithm, ids[side], index, max_change_length);
+        for (const Route &route : routes) {
+            if (const auto part = locate(algorithm, ids[side], index, route, version.expression)) {
+                version.parts.push_back(*part);
+            }
+        }
+        std::sort(version.parts.begin(), version.parts.end());
+        shorten(version);
+        version.source = quoted_source(algorithm, func.definitions[index].source);
+        version.own_funcs = own_funcs_of(funcs, side, func.definitions[index]);
+    }
+    return change;
+}
+
+void write_change(const DefinitionChange &change, Text &text) {
+    for (const Side side : {side_a, side_b}) {
+        const DefinitionVersion &version = change[side];
+        text.line(fmt::format("    {}  {}", name_of(side),
+                              version.expression.empty() ? "has no such update" : version.expression));
+        std::string carets;
+        for (const auto &[start, size] : version.parts) {
+            carets.resize(std::max(carets.size(), start + size), ' ');
+            carets.replace(start, size, size, '^');
+        }
+        if (!carets.empty()) {
+            text.line("       " + carets, Tone::bad);
+        }
+        for (const std::string &own : version.own_funcs) {
+            text.line("       where " + own);
+        }
+        if (!version.source.empty()) {
+            text.line("       " + version.source, Tone::faint);
+        }
+    }
+}
+
+} // namespace hldump::tool

@@ -1,0 +1,27 @@
+// Shows how two runs have written one definition.
+#pragma once
+
+#include "analysis/correspondence.h"
+#include "analysis/table.h"
+
+namespace hldump::tool {
+
+struct DefinitionVersion {
+    std::string expression;                       // empty where this side has no such update
+    std::vector<std::pair<size_t, size_t>> parts; // the start and length of each that differs
+    std::string source;                           // "file:line: text"
+    std::vector<std::string> own_funcs;           // the definitions of what it reads and only this side has
+};
+
+using DefinitionChange = std::array<DefinitionVersion, 2>; // by Side
+
+// The Func has a counterpart. Definition 0 is the pure one.
+DefinitionChange describe_change(const Correspondence &funcs, interpreter::FuncId in_a, size_t definition);
+
+//     A  f(x) = g(x) * 2
+//                 ^
+//     B  f(x) = g(x + 1) * 2
+//                 ^^^^^
+void write_change(const DefinitionChange &change, Text &text);
+
+} // namespace hldump::tool

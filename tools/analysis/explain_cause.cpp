@@ -1,0 +1,95 @@
+#include "analysis/explain_cause.h"
+
+#include "core/text.h"
+
+namespace hldump::tool {
+namespace {
+
+std::string definition_place(const DiffCause &cause) {
+    const bool is_renamed = !cause.stage_b.empty() && base_name(cause.stage_b) != base_name(cause.stage);
+    return fmt::format("{}{}{}{}", cause.stage, is_renamed ? " / " + cause.stage_b : "",
+                       cause.update ? fmt::format(".update({})", *cause.update) : "",
+                       cause.label.empty() ? "" : " (" + cause.label + ")");
+}
+
+void write_mismatch(const DiffCause &cause, Text &text) {
+    const auto line = [&](std::string_view label, const std::string &content) {
+        text.line(fmt::format("    {:<12}{}", label, content));
+    };
+    if (!cause.source.empty()) {
+        line("source", cause.source);
+    }
+    line(cause.culprit->node ? "not computed" : "in", (cause.culprit->node ? " " : "") + cause.culprit->expression);
+    if (cause.schedules[side_a] == cause.schedules[side_b]) {
+        line("both", cause.schedules[side_a] + ", so look to the schedules of its producers and consumers");
+    } else {
+        for (const Side side : {side_a, side_b}) {
+            line(fmt::format("schedule {}", name_of(side)),
+                 cause.schedules[side].empty() ? "has no such Func" : cause.schedules[side]);
+        }
+    }
+    for (const std::string &likely : cause.culprit->likely_causes) {
+        line("likely", likely);
+    }
+}
+
+} // namespace
+
+std::string cause_text(const DiffCause &cause) {
+    const std::string values =
+        cause.a && cause.b ? fmt::format("A has {}, B has {}", cause.a->text(), cause.b->text()) : "";
+    switch (cause.kind) {
+    case CauseKind::input:
+        if (cause.input_kind == "scalar" || !cause.field.empty()) {
+            return fmt::format("{} differs: {}",
+                               cause.field.empty() ? "the parameter " + cause.stage : cause.stage + '.' + cause.field,
+                               values);
+        }
+        return fmt::format("the input {} differs in {}{} at {}: {}", cause.stage, counted(cause.count, "value"),
+                           cause.count == 1 ? "," : ", first", coord_text(cause.coord), values);
+    case CauseKind::definition:
+        return fmt::format("{} is written differently{}", definition_place(cause),
+                           values.empty() ? "" : fmt::format(", and at {} {}", coord_text(cause.coord), values));
+    case CauseKind::mismatch:
+        return fmt::format("{} does not follow the algorithm in {} at {}: it stored {}, but the definition gives {}",
+                           name_of(cause.side), definition_place(cause), coord_text(cause.coord),
+                           cause.culprit->stored.text(), cause.culprit->expected);
+    case CauseKind::rounding:
+        break;
+    }
+    return fmt::format("both runs follow the algorithm, within what Halide may do with floats. It starts in {}",
+                       definition_place(cause));
+}
+
+void write_cause(const DiffResult &result, Text &text) {
+    constexpr size_t max_undecided_listed = 6;
+    if (const std::optional<DiffCause> &cause = result.cause) {
+        const bool is_elsewhere = cause->frame_a != result.stages[result.first.value()].frame.a;
+        text.line();
+        text.line(fmt::format("Cause ({}{}): {}.", name_of(cause->kind),
+                              is_elsewhere ? ", in " + frame_text(*cause->frame_a) : "", cause_text(*cause)),
+                  cause->kind == CauseKind::rounding ? Tone::warning : Tone::bad);
+        if (cause->change) {
+            write_change(*cause->change, text);
+        }
+        if (cause->culprit) {
+            write_mismatch(*cause, text);
+        }
+        for (const Amplifier &amplifier : cause->amplifiers) {
+            text.line(fmt::format("    {} makes it {} times larger{}", amplifier.stage, rounded(amplifier.gain, 2),
+                                  amplifier.through.empty() ? "" : "; it has " + amplifier.through));
+        }
+    } else if (!result.undecided.empty()) {
+        text.line();
+        text.line("No cause found. It may be rounding, but some values that differ are undecided:", Tone::warning);
+        for (size_t i = 0; i < std::min(result.undecided.size(), max_undecided_listed); i++) {
+            const Undecided &entry = result.undecided[i];
+            text.line(fmt::format("    {} of {}: {}", counted(entry.count, "value"), entry.stage, entry.reason));
+        }
+        if (result.undecided.size() > max_undecided_listed) {
+            text.line("    and more, which --json lists");
+        }
+    }
+}
+
+} // namespace hldump::tool

@@ -1,0 +1,42 @@
+// Puts the result of why into words.
+#pragma once
+
+#include "analysis/diff.h"
+#include "analysis/table.h"
+#include "analysis/why.h"
+
+namespace hldump::tool {
+
+// `command` is the one that asks for "STAGE" and no coordinate, to tell how to go on from a line.
+void explain(const WhyResult &result, const std::string &command, Text &text);
+
+// A stored value in which a finding or a cause shows, and from which why leads to it.
+struct Showing {
+    const Frame *a, *b;
+    std::string stage;
+    Coord coord;
+};
+
+// The finding is of a stage.
+std::pair<std::string, Coord> value_showing(const Finding &finding);
+std::optional<Showing> value_showing(const DiffResult &result);
+// The first difference, whatever its cause.
+std::optional<Showing> first_showing(const DiffResult &result);
+
+// Spells commands such as "hldump why run.tar:blur --at 3,4".
+class WhyCommands {
+public:
+    // Takes the dumps before any selection, to learn whether a command must name its frame.
+    WhyCommands(const Dump &a, const Dump *b);
+
+    std::string asking(const Showing &value) const;
+    // Nothing where why could not help.
+    std::string after(const CheckResult &result) const;
+    std::string after(const DiffResult &result) const;
+
+private:
+    std::string path_a_, path_b_;
+    bool has_frames_, has_pipelines_;
+};
+
+} // namespace hldump::tool

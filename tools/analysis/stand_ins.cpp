@@ -1,0 +1,71 @@
+#include "analysis/stand_ins.h"
+
+#include <atomic>
+
+#include "interpreter/crew.h"
+
+namespace hldump::tool {
+namespace {
+
+Scalar nearest_in(Type type, const interpreter::Cell &cell, Scalar given) {
+    if (is_float(type)) {
+        const bool is_allowed = std::abs(given.to_double() - cell.value.real) <= cell.spread.real;
+        return round_to_float(type, is_allowed ? given.to_double() : cell.value.real);
+    }
+    const auto [low, high] = interpreter::integer_range(type, cell);
+    return interpreter::integer_scalar(type, is_float(given.type) ? low : std::clamp(given.to_integer(), low, high));
+}
+
+} // namespace
+
+interpreter::Source shared_source(const interpreter::Run &run, const interpreter::Source &source) {
+    interpreter::Source shared = source;
+    shared.load = [&run, &source] { return *run.pieces(source); };
+    return shared;
+}
+
+interpreter::Recording shared_recording(const interpreter::Run &run) {
+    interpreter::Recording recording = run.recording;
+    for (const auto &[name, source] : run.recording.stages) {
+        recording.stages[name] = shared_source(run, source);
+    }
+    return recording;
+}
+
+Values nearest_allowed(const interpreter::Run &run, interpreter::Element element, size_t definitions,
+                       const Values &given) {
+    const interpreter::Func &func = run.func(element.func);
+    const Type type = func.types[element.index];
+    const Box &box = given.array.box;
+    const NewArray values(type, box), mask(Type::boolean, box);
+    const interpreter::Tiling tiling(run, element.func, box, definitions);
+    std::atomic<uint64_t> computed = 0;
+    for_each_tile(run, "recomputing " + func.name, tiling.size(), [&](interpreter::Evaluator &evaluator, size_t tile) {
+        evaluator.restart(interpreter::Mode::bounded);
+        evaluator.fills_gaps = false;
+        evaluator.compute(element.func, tiling[tile], definitions, [&](const interpreter::Row &row) {
+            const Coord first = row.coord(box.size(), 0), second = row.coord(box.size(), row.count > 1 ? 1 : 0);
+            const auto walk = [&](const Array &array) {
+                return [start = array.address(first), step = array.address(second) - array.address(first)](
+                           size_t lane) { return start + static_cast<int64_t>(lane) * step; };
+            };
+            const auto from = walk(given.array), to = walk(values.array), flag = walk(mask.array);
+            const auto is_given = walk(given.mask.value_or(mask.array));
+            uint64_t known = 0;
+            for (size_t lane = 0; lane < row.count; lane++) {
+                const interpreter::Cell cell = row.values[element.index]->cell(lane);
+                if (interpreter::gravity_of(cell.mark) < interpreter::Gravity::excuse &&
+                    (!given.mask || *is_given(lane) != 0)) {
+                    const Scalar value = nearest_in(type, cell, Scalar::at(given.array.type, from(lane)));
+                    std::memcpy(values.data + (to(lane) - values.array.data), &value.bits, size_of(type));
+                    mask.data[flag(lane) - mask.array.data] = 1;
+                    known++;
+                }
+            }
+            computed += known;
+        });
+    });
+    return {values.array, mask.array, computed};
+}
+
+} // namespace hldump::tool

@@ -1,0 +1,56 @@
+// The things that may make two runs differ, and a test of each.
+#pragma once
+
+#include "analysis/cause.h"
+#include "interpreter/recompute.h"
+
+namespace hldump::tool {
+
+// What the table of a diff has shown.
+struct Symptoms {
+    std::map<interpreter::FuncId, const StageDiff *> blamed; // by A's Func
+    std::array<std::vector<bool>, 2> matters;                // by Func: it has a part in a stage that is blamed
+};
+
+// A cause at a Func of one side, with its names and its source line.
+DiffCause cause_at(const RunPair &sides, CauseKind kind, Side side, interpreter::Element element, size_t definition);
+
+// An input or a definition that differs is a cause only if it changes a stored value. So each is put
+// in the place of A's, and the nearest stored stages are recomputed with it and without.
+class Substitutions {
+public:
+    Substitutions(const RunPair &sides, const Symptoms &symptoms);
+
+    std::optional<DiffCause> try_inputs();
+    std::optional<DiffCause> try_definitions(interpreter::FuncId in_a);
+
+    // The first that could not be tested, where what it feeds does differ.
+    std::optional<DiffCause> untested;
+
+private:
+    // A's run, or one with A's values, and a Func in it for each of A's that it has.
+    struct Trial {
+        const interpreter::Run &run;
+        Side side;
+    };
+
+    std::optional<DiffCause> compare_argument(const std::string &in_a, const std::string &in_b) const;
+    std::optional<Difference> compare_states(interpreter::Element element, size_t definitions, bool is_factored);
+    std::optional<DiffCause> confirm(DiffCause cause, std::vector<bool> is_touched, Trial without, Trial with);
+    const interpreter::Run &on_values_of_a(Side side);
+
+    const RunPair &sides_;
+    const Symptoms &symptoms_;
+    const interpreter::Run &a_;
+    std::optional<interpreter::NeededRegions> regions_;
+    std::array<std::unique_ptr<interpreter::Run>, 2> on_values_of_a_;
+};
+
+// Checks one side's stored Func against its definition, wherever the other side has another value.
+std::optional<DiffCause> find_mismatch(const RunPair &sides, Side side, interpreter::FuncId func,
+                                       const Tolerances &tolerances, std::vector<Undecided> &undecided);
+
+// Where rounding starts, and what makes it grow.
+DiffCause describe_rounding(const RunPair &sides, const std::vector<const StageDiff *> &stages);
+
+} // namespace hldump::tool

@@ -1,0 +1,476 @@
+// Walks from a value to its origin: after a difference if there is one, else after a fault, and else
+// after the operand with the largest share.
+#include "analysis/check_point.h"
+#include "analysis/operands.h"
+#include "analysis/recomputed.h"
+#include "analysis/why_step.h"
+#include "core/text.h"
+#include "interpreter/describe.h"
+
+namespace hldump::tool {
+namespace {
+
+using interpreter::Culprit;
+using interpreter::Definition;
+using interpreter::Fault;
+using interpreter::FuncId;
+using interpreter::NodeId;
+
+// One run, and the means to look into it.
+struct Subject {
+    Subject(const Frame &own_frame, Interpreters &interpreters)
+        : frame(own_frame), run(interpreters.run_of(frame)), probe(frame, *run) {
+    }
+
+    const Frame &frame;
+    const std::shared_ptr<const interpreter::Run> run;
+    Probe probe;
+};
+
+// One write of a definition.
+struct Moment {
+    size_t definition = 0;
+    Place::Tick tick = 0;
+};
+
+// A step, and where the path goes from it.
+struct Move {
+    WhyStep step;
+    std::vector<Place> places; // of the step's reads
+    std::optional<Place> next;
+    WhyOrigin origin; // if there is no next
+    bool follows_trouble = false;
+
+    Move &end(std::string kind, std::string text, bool is_trouble) {
+        origin.kind = std::move(kind);
+        origin.text = std::move(text);
+        follows_trouble = is_trouble;
+        return *this;
+    }
+};
+
+std::string place_text(const WhyValue &value) {
+    return value.state + (value.provenance == Provenance::parameter ? "" : coord_text(value.coord));
+}
+
+class Walker {
+public:
+    Walker(const Frame &a, const Frame *b, bool wraps)
+        : a_(a, interpreters_), run_(*a_.run), of_inputs_(find_funcs_of_inputs(run_.algorithm)), wraps_(wraps) {
+        if (b != nullptr) {
+            b_.emplace(*b, interpreters_);
+            funcs_.emplace(interpreters_.algorithm_of(a), interpreters_.algorithm_of(*b));
+            twin_ = std::make_unique<Probe>(a_.probe, b_->probe, *funcs_);
+        }
+    }
+
+    WhyResult answer(const WhyQuestion &question) {
+        WhyResult result;
+        result.pipeline = a_.frame.pipeline;
+        result.frame = a_.frame.number;
+        result.is_of_two = twin_ != nullptr;
+        const Place start = place_asked(question);
+        if (twin_ != nullptr && !differs(start)) {
+            result.notes.emplace_back("A and B agree on this value, so this is how A came by it");
+        }
+        walk(start, result);
+        if (!result.follows_trouble && question.depth != 0) {
+            grow(start, 0, question.depth, result);
+        }
+        return result;
+    }
+
+private:
+    Place place_asked(const WhyQuestion &question) {
+        Place place{{}, question.coord.value_or(Coord())};
+        const std::vector<interpreter::Func> &funcs = run_.algorithm.funcs;
+        const std::string name = question.stage.empty() && !funcs.empty() ? funcs.back().stage_name(0) : question.stage;
+        if (const std::optional<FuncState> state = find_state(run_.algorithm, name)) {
+            place.element = state->element;
+            place.definitions = state->definitions.value_or(0);
+        } else {
+            place.argument = name;
+        }
+        const Stage *stage = a_.probe.stage_of(place);
+        if (!place.argument.empty() && (stage == nullptr || !stage->has_values())) {
+            fail("{} has no Func or recorded input called '{}'", frame_text(a_.frame), name);
+        }
+        const size_t rank = place.argument.empty() ? run_.func(place.element.func).rank() : stage->region.size();
+        if (place.coord.size() != rank) {
+            fail("{} has {}, but the coordinate has {}", name, counted(rank, "dimension"), place.coord.size());
+        }
+        if (std::any_of(place.coord.begin(), place.coord.end(), [](int64_t at) { return at != int32_t(at); })) {
+            fail("the coordinate {} does not fit 32 bits", coord_text(place.coord));
+        }
+        if (stage != nullptr && stage->has_values() && !stage->recompute && place.definitions == 0 &&
+            !a_.probe.recorded(place)) {
+            fail("{} has no value at {}; its records lie in {}", name, coord_text(place.coord),
+                 box_text(stage->region));
+        }
+        if (question.iteration) {
+            place.tick = tick_asked(place, *question.iteration);
+        }
+        return place;
+    }
+
+    Place::Tick tick_asked(const Place &place, const Coord &iteration) const {
+        if (place.definitions < 2) {
+            fail("an iteration needs an update, named as in f.update(0)");
+        }
+        const Box domain = run_.domain(place.element.func, place.definitions - 1).value_or(Box());
+        if (domain.empty() || !contains(domain, iteration)) {
+            fail("that update has no iteration {}; {}", coord_text(iteration),
+                 domain.empty() ? "it has no known RDom" : "its RDom is " + box_text(domain));
+        }
+        Place::Tick point = 0;
+        for (size_t d = domain.size(); d-- > 0;) {
+            point = point * domain[d].extent + (iteration[d] - domain[d].min);
+        }
+        return (point + 1) * run_.func(place.element.func).definitions[place.definitions - 1].stores.size() - 1;
+    }
+
+    void walk(const Place &start, WhyResult &result) {
+        constexpr size_t max_steps_alike = 1000;
+        size_t alike = 0;
+        for (std::optional<Place> place = start; place;) {
+            Move move = move_from(*place);
+            result.follows_trouble |= move.follows_trouble;
+            const WhyStep *last = result.path.empty() ? nullptr : &result.path.back();
+            alike =
+                last != nullptr && last->stage == move.step.stage && last->update == move.step.update ? alike + 1 : 0;
+            if (alike > max_steps_alike) {
+                move.step.skipped = last->skipped + 1;
+                result.path.pop_back();
+            }
+            result.path.push_back(std::move(move.step));
+            result.origin = std::move(move.origin);
+            place = move.next;
+        }
+    }
+
+    void grow(const Place &place, size_t depth, size_t max_depth, WhyResult &result) {
+        constexpr size_t max_tree_steps = 2000;
+        if (result.tree.size() == max_tree_steps) {
+            result.notes.assign(1, fmt::format("the tree stops at {} steps; go on from a line", max_tree_steps));
+            return;
+        }
+        if (!grown_.emplace(place.element.func, place.element.index, place.definitions, place.tick, place.coord)
+                 .second) {
+            return;
+        }
+        const Move move = move_from(place);
+        result.tree.push_back(move.step);
+        result.tree.back().depth = depth;
+        for (size_t i = 0; depth + 1 < max_depth && i < move.places.size(); i++) {
+            const Place &read = move.places[i];
+            const bool is_running = read.tick != Place::last_tick && read.coord == place.coord;
+            if (read.argument.empty() && move.step.reads[i].is_used && !is_running) {
+                grow(read, depth + 1, max_depth, result);
+            }
+        }
+    }
+
+    bool differs(const Place &place) {
+        return twin_ != nullptr && distance(a_.probe.value(place), twin_->value(place)) != 0;
+    }
+
+    Move move_from(const Place &place) {
+        Move move;
+        static_cast<WhyValue &>(move.step) = describe_value(a_.probe, twin_.get(), place);
+        const bool is_difference = differs(place);
+        if (!place.argument.empty()) {
+            return end_at_argument(move, is_difference);
+        }
+        const interpreter::Func &func = run_.func(place.element.func);
+        if (func.definitions.empty()) {
+            move.step.source = func.extern_source;
+            return move.end("unknown",
+                            fmt::format("The trail ends, because {} is {}", func.name,
+                                        summary_text(run_.algorithm, place.element.func)),
+                            is_difference || a_.probe.value(place).is_troubled());
+        }
+        std::optional<WhyOrigin> verdict = find_mismatch(a_, place, side_a);
+        Place traced = place;
+        if (is_difference && !verdict) {
+            verdict = compare_definitions(traced);
+        }
+        const std::optional<Moment> moment = choose_moment(traced, is_difference);
+        if (!moment) {
+            return move.end("unknown",
+                            fmt::format("The trail ends, because the capture does not tell which "
+                                        "iterations wrote {}",
+                                        place_text(move.step)),
+                            is_difference);
+        }
+        const Trace trace = a_.probe.trace(place.element.func, moment->definition, place.coord, moment->tick);
+        const std::vector<NodeId> reads = describe_trace(a_.probe, twin_.get(), trace, place.element.index, move.step);
+        for (const NodeId read : reads) {
+            move.places.push_back(looked_through(run_, a_.probe.place_of(trace, read)));
+        }
+        if (!move.step.rvars.empty() && place.tick == Place::last_tick) {
+            move.step.reduction = describe_reduction(a_.probe, place, moment->definition);
+        }
+        if (verdict) {
+            move.origin = std::move(*verdict);
+            move.follows_trouble = true;
+        } else {
+            choose_read(move, place, trace, reads, is_difference);
+        }
+        return move;
+    }
+
+    static Move &end_at_argument(Move &move, bool is_difference) {
+        const WhyStep &step = move.step;
+        const char *noun = step.provenance == Provenance::parameter ? "parameter" : "input";
+        if (!step.value || (is_difference && !step.value_b)) {
+            return move.end("unknown", "The trail ends, because the capture lacks " + place_text(step), is_difference);
+        }
+        if (is_difference) {
+            return move.end("input",
+                            fmt::format("The {} {} is {} in A, and {} in B", noun, place_text(step), step.value->text(),
+                                        step.value_b->text()),
+                            true);
+        }
+        const double value = step.value->to_double();
+        return move.end(std::isnan(value)   ? "nan"
+                        : std::isinf(value) ? "inf"
+                                            : noun,
+                        fmt::format("The {} {} is {}", noun, place_text(step), step.value->text()),
+                        !std::isfinite(value));
+    }
+
+    // A plain execution need not give what was stored, so the interpreter's bounds have the last word.
+    std::optional<WhyOrigin> find_mismatch(Subject &subject, const Place &place, Side side) {
+        const std::optional<Scalar> stored = subject.probe.recorded(place);
+        if (!stored || (!wraps_ && distance(subject.probe.value(place), subject.probe.computed(place)) == 0)) {
+            return std::nullopt;
+        }
+        const std::optional<Culprit> culprit =
+            check_point(interpreters_, subject.frame, *subject.run, place.element, place.coord, wraps_);
+        if (culprit && culprit->node && culprit->fault >= Fault::overflow && side == side_a) {
+            subject.probe.watch(
+                {culprit->element.func, static_cast<uint32_t>(culprit->update ? *culprit->update + 1 : 0),
+                 *culprit->node,
+                 culprit->fault == Fault::wrap ? interpreter::Cause::wrap : interpreter::Cause::overflow});
+        }
+        if (!culprit || culprit->expected.empty() ||
+            (culprit->node && (twin_ == nullptr || culprit->fault != Fault::out_of_range))) {
+            return std::nullopt;
+        }
+        WhyOrigin origin;
+        origin.kind = "mismatch";
+        origin.text = fmt::format("{} does not follow the algorithm: it stored {} in {}{}, but the definition gives {}",
+                                  twin_ == nullptr ? "The run" : name_of(side), stored->text(),
+                                  subject.probe.stage_of(place)->name, coord_text(place.coord), culprit->expected);
+        for (const std::string &cause : culprit->likely_causes) {
+            origin.operands.push_back({"likely", cause});
+        }
+        return origin;
+    }
+
+    // Whether B's side of the Func explains the difference, rather than its operands. If a definition
+    // does, the place is moved back to just after it.
+    std::optional<WhyOrigin> compare_definitions(Place &place) {
+        const FuncId id = place.element.func;
+        const std::optional<interpreter::Element> element = funcs_->counterpart(side_a, place.element);
+        if (!element || place.definitions != 0) {
+            return std::nullopt;
+        }
+        Place there{*element, place.coord};
+        if (std::optional<WhyOrigin> mismatch = find_mismatch(*b_, there, side_b)) {
+            return mismatch;
+        }
+        const std::vector<size_t> changed = funcs_->changed_definitions(id);
+        if (changed.empty()) {
+            return std::nullopt;
+        }
+        const auto is_factored = [&](size_t index) { return funcs_->is_factored(id, index); };
+        const auto gap = [&](const Place &in_a, const Place &in_b) {
+            const Reading a = twin_->computed(in_a), b = b_->probe.computed(in_b);
+            const bool is_reordered =
+                is_float(a.scalar.type) && std::any_of(changed.begin(), changed.end(), is_factored);
+            return is_reordered && distance(a, b) <= 0x1p-12 * std::abs(a.scalar.to_double()) ? 0 : distance(a, b);
+        };
+        if (gap(place, there) < distance(a_.probe.value(place), twin_->value(place)) / 2) {
+            return std::nullopt;
+        }
+        const size_t count = run_.func(id).definitions.size(),
+                     count_b = b_->run->func(element->func).definitions.size();
+        const size_t index = *std::find_if(changed.begin(), changed.end() - 1, [&](size_t i) {
+            return gap({place.element, place.coord, std::min(i + 1, count)},
+                       {*element, place.coord, std::min(i + 1, count_b)}) != 0;
+        });
+        place.definitions = std::min(index + 1, count);
+        return WhyOrigin{"definition",
+                         definition_name(run_.func(id), index) + " is written differently",
+                         "",
+                         {},
+                         describe_change(*funcs_, id, index)};
+    }
+
+    std::optional<Moment> choose_moment(const Place &place, bool is_difference) {
+        const FuncId id = place.element.func;
+        const size_t last = (place.definitions == 0 ? run_.func(id).definitions.size() : place.definitions) - 1;
+        for (size_t index = last; index > 0; index--) {
+            const Place::Tick limit = index == last ? place.tick : Place::last_tick;
+            const History &own = a_.probe.history(id, index, place.coord);
+            if (own.is_unknown) {
+                return std::nullopt;
+            }
+            const Place after{place.element, place.coord, index + 1, limit};
+            const std::optional<Place::Tick> parting = is_difference ? find_parting(after) : std::nullopt;
+            if (const size_t count = own.count_until(limit); parting || count != 0) {
+                return Moment{index, parting ? *parting : choose_write(after, own, count)};
+            }
+        }
+        return Moment{};
+    }
+
+    // Whether each write builds on the one before.
+    bool is_cumulative(const Place &after) const {
+        const Definition &definition = run_.func(after.element.func).definitions[after.definitions - 1];
+        return definition.in_place && definition.reads_self;
+    }
+
+    // What the first `count` writes leave.
+    static Reading left_by(Probe &probe, const Place &after, const History &history, size_t count) {
+        const size_t elements = probe.run.func(after.element.func).types.size();
+        return count == 0 ? probe.value({after.element, after.coord, after.definitions - 1})
+                          : history.values[(count - 1) * elements + after.element.index];
+    }
+
+    Place::Tick choose_write(const Place &after, const History &history, size_t count) {
+        const auto left = [&](size_t writes) { return left_by(a_.probe, after, history, writes); };
+        const auto is_unsound = [&](size_t writes) { return left(writes).state != Reading::State::sound; };
+        if (is_cumulative(after) && is_unsound(count)) {
+            while (count > 1 && is_unsound(count - 1)) {
+                count--;
+            }
+        } else if (!history.largest_terms.empty() && after.tick == Place::last_tick) {
+            return history.largest_terms.begin()->second.first;
+        } else if (is_cumulative(after) && after.tick == Place::last_tick) {
+            while (count > 1 && distance(left(count), left(count - 1)) == 0) {
+                count--;
+            }
+        }
+        return history.writes[count - 1].tick;
+    }
+
+    // The write, by either side, since which they have been more than a sliver of their final distance apart.
+    std::optional<Place::Tick> find_parting(const Place &after) {
+        const History &a = a_.probe.history(after.element.func, after.definitions - 1, after.coord);
+        const History &b = twin_->history(after.element.func, after.definitions - 1, after.coord);
+        size_t in_a = a.count_until(after.tick), in_b = b.count_until(after.tick);
+        const auto apart = [&] { return distance(left_by(a_.probe, after, a, in_a), left_by(*twin_, after, b, in_b)); };
+        const double sliver = std::min(apart() / 1024, DBL_MAX);
+        while (in_a + in_b != 0 && sliver != 0) {
+            const Place::Tick tick_a = in_a == 0 ? 0 : Place::Tick{a.writes[in_a - 1].tick};
+            const Place::Tick tick_b = in_b == 0 ? 0 : Place::Tick{b.writes[in_b - 1].tick};
+            const Place::Tick tick = std::max(tick_a, tick_b);
+            in_a -= in_a != 0 && tick_a == tick;
+            in_b -= in_b != 0 && tick_b == tick;
+            if (!is_cumulative(after) || apart() < sliver) {
+                return tick;
+            }
+        }
+        // They were apart before the update began.
+        return a.count_until(after.tick) != 0 && sliver != 0 ? std::optional<Place::Tick>(a.writes[0].tick)
+                                                             : std::nullopt;
+    }
+
+    void choose_read(Move &move, const Place &place, const Trace &trace, const std::vector<NodeId> &reads,
+                     bool is_difference) {
+        const NodeId root = trace.store->values[place.element.index];
+        std::vector<NodeId> roots = deciders_of(run_, trace);
+        roots.push_back(root);
+        const std::optional<NodeId> event = trace.origin_of(roots);
+        const bool is_stored_soundly = move.step.provenance == Provenance::stored && !trace.values[root].known() &&
+                                       !a_.probe.value(place).is_troubled();
+        std::optional<NodeId> chosen =
+            is_difference ? most_telling_difference(move, trace, roots, reads) : std::nullopt;
+        if (!chosen && is_difference && !event) {
+            move.end("rounding",
+                     fmt::format("Both sides computed {} from the same operands, so it differs by "
+                                 "rounding",
+                                 place_text(move.step)),
+                     true);
+            return;
+        }
+        const interpreter::Cause cause = event ? trace.causes.at(*event) : interpreter::Cause::nan;
+        const bool is_unknown = event && !trace.values[*event].known() && cause != interpreter::Cause::out_of_range;
+        if (!chosen && is_unknown && !is_stored_soundly) {
+            // What cannot be computed may still have passed on a NaN.
+            const auto troubled =
+                std::find_if(reads.begin(), reads.end(), [&](NodeId id) { return trace.values[id].is_troubled(); });
+            chosen = troubled == reads.end() ? std::nullopt : std::optional(*troubled);
+        }
+        move.follows_trouble = is_difference || chosen || (event && !is_unknown);
+        if (!chosen && event && cause != interpreter::Cause::non_finite_operand) {
+            move.origin = describe_event(a_.probe, trace, *event);
+        } else if (!chosen) {
+            chosen = event ? event : weightiest_read(run_, trace, root, of_inputs_);
+            move.end("constant", place_text(move.step) + " is made of constants and coordinates", move.follows_trouble);
+        }
+        const size_t position = chosen ? std::find(reads.begin(), reads.end(), *chosen) - reads.begin() : reads.size();
+        if (position != reads.size()) {
+            move.step.reads[position].is_followed = true;
+            move.next = move.places[position];
+        }
+        const bool is_inherited = move.next && move.next->definitions != 0 && move.next->tick == Place::last_tick &&
+                                  move.next->coord == place.coord;
+        if (move.step.reduction && move.follows_trouble && !is_inherited) {
+            const Place after{place.element, place.coord, trace.definition + 1, trace.tick};
+            move.step.reduction->first_wrong = {a_.probe.iteration_at(trace.func, trace.definition, trace.tick),
+                                                a_.probe.computed(after).known()};
+        }
+    }
+
+    // The read that moves the outcome furthest when it alone is given B's value.
+    std::optional<NodeId> most_telling_difference(const Move &move, const Trace &trace,
+                                                  const std::vector<NodeId> &roots, const std::vector<NodeId> &reads) {
+        std::optional<NodeId> best;
+        std::pair<double, double> best_effect;
+        for (size_t i = 0; i < reads.size(); i++) {
+            const Reading own = trace.values[reads[i]], other = twin_->value(move.places[i]);
+            if (!move.step.reads[i].is_used || distance(own, other) == 0) {
+                continue;
+            }
+            const Trace tried =
+                a_.probe.trace(trace.func, trace.definition, move.step.coord, trace.tick, {{reads[i], other}});
+            const auto moved = [&](NodeId id) { return distance(trace.values[id], tried.values[id]); };
+            const double size = std::max(std::abs(own.scalar.to_double()), std::abs(other.scalar.to_double()));
+            const std::pair<double, double> effect(
+                std::any_of(roots.begin(), roots.end() - 1, moved) ? INFINITY : moved(roots.back()),
+                std::isfinite(distance(own, other)) ? distance(own, other) / size : INFINITY);
+            if (!best || effect > best_effect) {
+                best = reads[i];
+                best_effect = effect;
+            }
+        }
+        return best;
+    }
+
+    Interpreters interpreters_;
+    Subject a_;
+    const interpreter::Run &run_;
+    std::optional<Subject> b_;
+    std::optional<Correspondence> funcs_;
+    std::unique_ptr<Probe> twin_;
+    const std::vector<bool> of_inputs_;
+    const bool wraps_;
+    std::set<std::tuple<FuncId, size_t, size_t, Place::Tick, Coord>> grown_;
+};
+
+} // namespace
+
+WhyResult why(const Frame &a, const Frame *b, const WhyQuestion &question) {
+    for (const Frame *frame : {&a, b}) {
+        if (frame != nullptr && frame->algorithm == nullptr) {
+            fail("{} has no algorithm to follow; why needs a capture of a pipeline that was instrumented with it",
+                 b != nullptr ? name_of(frame == b ? side_b : side_a) : "this input");
+        }
+    }
+    return Walker(a, b, question.wraps).answer(question);
+}
+
+} // namespace hldump::tool

@@ -1,0 +1,75 @@
+// hldump why: where one value came from.
+#include "analysis/explain_why.h"
+#include "analysis/why_json.h"
+#include "cli/json_output.h"
+#include "cli/options.h"
+
+namespace hldump::tool {
+namespace {
+
+// A gap may hide the record that a value was made from.
+void warn_of_gaps(const Dump &dump, Terminal &terminal) {
+    for (const Gap &gap : all_gaps(dump)) {
+        const std::string text = fmt::format("{}: {}", dump.path, gap.text());
+        if (gap.kind == GapKind::damaged && terminal.damage.empty()) {
+            terminal.damage = text;
+        } else {
+            terminal.warn(text);
+        }
+    }
+}
+
+struct WhyArguments {
+    std::string a, b;
+    InputOptions input;
+    WhyQuestion question;
+};
+
+ExitStatus run_why(const WhyArguments &arguments, Terminal &terminal) {
+    const Dump a = arguments.input.open(arguments.a, terminal);
+    const std::optional<Dump> b =
+        arguments.b.empty() ? std::nullopt : std::optional(arguments.input.open(arguments.b, terminal));
+    warn_of_gaps(a, terminal);
+    if (b) {
+        warn_of_gaps(*b, terminal);
+    }
+    const WhyResult result = why(a, b, arguments.input.selection, arguments.question);
+
+    Frame frame, frame_b;
+    frame.pipeline = result.pipeline;
+    frame.number = result.frame;
+    frame_b.number = arguments.input.selection.frame_b.value_or(result.frame);
+    explain(result, WhyCommands(a, b ? &*b : nullptr).asking({&frame, &frame_b, "STAGE", {}}), terminal.text);
+    print_result(terminal, why_json(result));
+    return exit_clean;
+}
+
+} // namespace
+
+Command why_command() {
+    const auto arguments = std::make_shared<WhyArguments>();
+    WhyQuestion &question = arguments->question;
+    Command command{
+        "why",
+        "Trace a value back to its inputs, to where it went wrong, or to where two runs part",
+        "  hldump why run.tar                        from check's first finding\n"
+        "  hldump why run.tar:blur --at 40,7\n"
+        "  hldump why old.tar:blur new.tar --at 40,7   follow the operand that differs\n"
+        "  hldump why 'run.tar:sum.update(0)' --at 3 --iteration 17",
+        {text_option("FILE", "FILE", "A capture, or FILE:NAME for a stage other than the output", arguments->a),
+         text_option("B", "B", "A second capture", arguments->b)},
+        [arguments](Terminal &terminal) { return run_why(*arguments, terminal); }};
+    command.options.back().optional = true;
+    command.options.push_back({"--at", "X,Y,...", "The coordinate; without it, what check or diff finds",
+                               [&question](const std::string &text) { question.coord = integers_argument(text); }});
+    command.options.push_back({"--iteration", "R,...", "With NAME.update(N): as this point of the RDom left it",
+                               [&question](const std::string &text) { question.iteration = integers_argument(text); }});
+    command.options.push_back(
+        {"--depth", "N", "How many levels of the tree to show; 0 for the path alone",
+         [&question](const std::string &text) { question.depth = integer_argument(text, 0, 100); }});
+    command.options.push_back(flag_option("--wraps", "Follow an integer that wrapped, too", question.wraps));
+    arguments->input.declare(command, 2);
+    return command;
+}
+
+} // namespace hldump::tool
