@@ -31,7 +31,7 @@ std::vector<Expr> describe_stages(const Plan &plan) {
             notes += R"(, "not_captured": ")" + stage.not_captured + '"';
         } else {
             notes += uses_undef(function) ? R"(, "undef": true)" : "";
-            notes += stage.is_unproven ? R"(, "unproven": true)" : "";
+            notes += stage.is_unproven || may_be_half_done(stage) ? R"(, "unproven": true)" : "";
         }
         const std::string unless_named = stage.optional.empty() || !stage.not_captured.empty()
                                              ? ""

@@ -106,8 +106,29 @@ void choose_optional(const Stmt &lowered, Plan &plan) {
         } else if (registers.allocations.count(storage_name(stage.function, 0, false)) > 0 &&
                    can_be_recomputed(stage.function)) {
             stage.optional = "kept in registers";
+        } else if (may_be_half_done(stage) && can_be_recomputed(stage.function)) {
+            stage.optional = "partly left half done";
         }
     }
+}
+
+bool may_be_half_done(const StagePlan &stage) {
+    const Function &function = stage.function;
+    if (stage.is_output || function.schedule().compute_level().is_root()) {
+        return false;
+    }
+    for (size_t d = 0; d < function.args().size(); d++) {
+        bool is_widened = false;
+        for (const Definition &update : function.updates()) {
+            const auto *variable = update.args()[d].as<Variable>();
+            const bool is_pure = variable != nullptr && variable->name == function.args()[d];
+            if (is_pure && is_widened) {
+                return true;
+            }
+            is_widened |= !is_pure;
+        }
+    }
+    return false;
 }
 
 std::vector<const Store *> register_stores(const Allocate &allocation) {

@@ -70,9 +70,11 @@ void add_func_rows(const Algorithm &algorithm, FuncId id, Table &table, std::set
 void write_how_to_record(const Dump &dump, Text &text) {
     for (const Frame &frame : dump.frames) {
         for (const Stage &stage : frame.stages) {
-            if (stage.absence == "only copies its producer" || stage.absence == "kept in registers") {
-                text.line("To record a stage that only copies its producer or is kept in registers, name it in "
-                          "HLDUMP_FILTER. HLDUMP_FILTER='*' records them all.",
+            if (stage.absence == "only copies its producer" || stage.absence == "kept in registers" ||
+                stage.absence == "partly left half done") {
+                text.line(fmt::format("To record a stage like {} ({}), name it in HLDUMP_FILTER. HLDUMP_FILTER='*' "
+                                      "records all such stages.",
+                                      stage.name, stage.absence),
                           Tone::faint);
                 return;
             }

@@ -89,14 +89,14 @@ protected:
         }
         values += result.values;
         verified += result.verified;
-        expect_changes_to_be_named(scheduled, result, is_exact, seed);
+        expect_changes_to_be_named(scheduled, is_exact, seed);
         if (is_exact) {
             expect_recomputed_as_stored(scheduled, capture_recipe({seed}).frames[0]);
         }
     }
 
 private:
-    void expect_changes_to_be_named(const tool::Dump &sound, const tool::CheckResult &before, bool is_exact, int seed) {
+    void expect_changes_to_be_named(const tool::Dump &sound, bool is_exact, int seed) {
         std::mt19937 random(seed);
         for (size_t i = 0; i < sound.frames[0].stages.size(); i++) {
             tool::Dump dump = sound;
@@ -111,7 +111,8 @@ private:
                                   result.findings[0].coord == coord;
             // A float's bound may be too wide to tell, but then the value is not called verified.
             const bool is_undecided =
-                result.undecided_count() > 0 && (result.verified < before.verified || before.undecided_count() > 0);
+                result.findings.empty() && result.undecided.count("rounding leaves no useful bound on " +
+                                                                  stage.name.substr(0, stage.name.find('.'))) != 0;
             EXPECT_TRUE(is_named || (!is_exact && is_undecided))
                 << stage.name << " at " << tool::coord_text(coord) << ": " << explained(result);
             changes++;
@@ -144,6 +145,23 @@ TEST_F(RandomPipelines, RaiseNoFalseAlarmAndMissNoChange) {
     EXPECT_GE(named, changes * 9 / 10);
     EXPECT_GT(recomputed, 0U);
     EXPECT_LE(miscompiled, static_cast<uint64_t>(end - first) / 8);
+}
+
+// The scan runs over all of each row, and the last update only over one tile of it.
+TEST_F(RandomPipelines, RecordNothingThatAnUpdateLeftHalfDone) {
+    const Var x("x"), y("y"), xi("xi");
+    const RDom r(1, 15);
+    Func means = test::named("means"), out = test::named("out");
+    means(x, y) = x + y;
+    means(r, y) += means(r - 1, y);
+    means(x, y) /= x + 1;
+    out(x, y) = means(x, y);
+    means.compute_at(out.split(x, x, xi, 4, TailStrategy::GuardWithIf), x);
+    tool::Dump dump = capture(out, {16, 2});
+    const tool::CheckResult result = tool::check(dump, {});
+    EXPECT_TRUE(result.verdict.is_sound() && result.verified == result.values) << explained(result);
+    add_recomputed(dump);
+    EXPECT_TRUE(has_same_values(dump.frames[0].stages[0], dump.frames[0].stages[1]));
 }
 
 TEST(RandomPipeline, HasAPlaceForEachChange) {
