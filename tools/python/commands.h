@@ -15,7 +15,7 @@ public:
         warnings.push_back(warning);
     }
     void print(const std::string &output) const override {
-        json += output;
+        json = output;
     }
 
     mutable std::string json;

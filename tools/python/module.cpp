@@ -99,6 +99,13 @@ private:
     std::shared_ptr<OpenedDump> opened_;
 };
 
+// Its program may still be adding to it.
+bool is_unfinished(const PythonDump &opened) {
+    const Dump &dump = opened.dump();
+    return dump.is_capture() && std::any_of(dump.gaps.begin(), dump.gaps.end(),
+                                            [](const Gap &gap) { return gap.kind == GapKind::unfinished; });
+}
+
 nb::list frames_of(const PythonDump &opened) {
     nb::list frames;
     for (const Frame &frame : opened.dump().frames) {
@@ -180,6 +187,7 @@ NB_MODULE(_native, native) {
         .def(nb::init<const Arguments &>())
         .def_prop_ro("path", [](const PythonDump &opened) { return opened.dump().path; })
         .def_prop_ro("format", [](const PythonDump &opened) { return opened.dump().format; })
+        .def_prop_ro("is_unfinished", is_unfinished)
         .def("frames", frames_of)
         .def("names", &PythonDump::call<&OpenedDump::names, Frames>, "frame"_a.none())
         .def("find", &PythonDump::call<&OpenedDump::find, std::string, Frames>, "pattern"_a, "frame"_a.none())

@@ -1,6 +1,7 @@
 """hldump.instrument and hldump.capture, on Halide's own Python objects."""
 
 import inspect
+import math
 import os
 import subprocess
 import sys
@@ -11,7 +12,7 @@ import numpy as np
 import pytest
 from dumping import assert_same
 from reports import assert_is_the_tools
-from tooling import run
+from tooling import changed, run
 
 x, y = hl.Var("x"), hl.Var("y")
 IMAGE = np.random.default_rng(3).uniform(5, 9, (12, 16)).astype(np.float32)
@@ -47,9 +48,9 @@ def gradient():
     return Gradient()
 
 
-def ramp_func(name):
+def ramp_func(name, step=3):
     func = hl.Func(name)
-    func[x] = x * 3
+    func[x] = x * step
     return func
 
 
@@ -81,6 +82,35 @@ def test_a_nan_is_traced_to_its_line(gradient):
     assert report.first.source == f"{__file__}:{gradient.gain_line}"
     assert_is_the_tools(report, "check", "bad.tar")
 
+    traced = hldump.why("bad.tar", "out", (7, 5))
+    assert (traced.path[0].stage, traced.path[0].coord) == ("out", (7, 5)) and math.isnan(traced.path[0].value)
+    assert (traced.origin.kind, traced.path[-1].stage, traced.path[-1].reads[0].value) == ("nan", "gain", 3)
+    assert_is_the_tools(traced, "why", "bad.tar", "--stage", "out", "--at", "7,5")
+    assert hldump.why("bad.tar").origin == traced.origin
+
+
+def test_a_difference_is_traced_to_its_cause(gradient):
+    for path, image in [("a.tar", IMAGE), ("b.tar", changed(IMAGE, (5, 7), 20))]:
+        with hldump.capture(path):
+            gradient(image)
+    report = hldump.diff("a.tar", "b.tar", rounding=True)
+    assert (report.cause.kind, report.cause.stage, report.cause.coord) == ("input", "image", (7, 5))
+    assert_is_the_tools(report, "diff", "a.tar", "b.tar", "--rounding")
+    traced = hldump.why("a.tar", other="b.tar")
+    assert (traced.path[-1].value, traced.path[-1].value_b) == (IMAGE[5, 7], 20)
+    assert_is_the_tools(traced, "why", "a.tar", "b.tar")
+
+
+def test_a_changed_definition_is_shown():
+    for path, step in [("a.tar", 3), ("b.tar", 4)]:
+        with hldump.capture(path):
+            func = ramp_func("ramp", step)
+            hldump.instrument(func)
+            func.realize([4])
+    report = hldump.diff("a.tar", "b.tar")
+    assert report.cause.kind == "definition" and [part.text for part in report.cause.change.b.parts] == ["4"]
+    assert_is_the_tools(report, "diff", "a.tar", "b.tar")
+
 
 def test_only_calls_inside_the_block_are_recorded_and_options_end_with_it(gradient):
     with hldump.capture("run.tar", frames=[0, 2], filter=["out"], limit="1M"):
@@ -105,10 +135,14 @@ def test_an_older_capture_cannot_pass_for_a_new_one(gradient, tmp_path):
     assert os.listdir() == ["run.tar"] and (tmp_path / "run.tar").read_text() == "older"
 
 
-def test_a_failed_call_is_in_the_capture(gradient):
+@pytest.mark.parametrize("fault", ["requirement", "output too small"])
+def test_a_failed_call_is_in_the_capture(gradient, fault):
     with pytest.raises(hl.HalideError), hldump.capture("run.tar"):
         gradient()
-        gradient(scale=0)
+        if fault == "requirement":
+            gradient(scale=0)
+        else:
+            gradient.out.realize(hl.Buffer(hl.Float(32), [2, 2]))
     report = hldump.check("run.tar")
     assert (report.first.kind, report.first.frame) == ("failed", 1)
     assert_is_the_tools(report, "check", "run.tar")

@@ -167,6 +167,21 @@ def test_a_file_that_changes_after_it_was_opened():
         opened["a"]
 
 
+def test_only_an_unfinished_capture_may_grow(tmp_path):
+    path = tmp_path / capture("run.tar", frame({"out": PICTURE}))
+    whole = path.read_bytes()
+    finished = hldump.open(path)
+    capture("run.tar", frame({"other": ramp(99, 99), "out": PICTURE}))
+    with pytest.raises(hldump.Error, match="written over"):
+        finished["out"]
+    path.write_bytes(whole[: whole.index(b"p/0/@end.json")])
+    with pytest.warns(UserWarning):
+        running = hldump.open(path)
+    with path.open("ab") as file:
+        file.write(whole[path.stat().st_size :])
+    assert_same(running["out"].values, PICTURE)
+
+
 def test_a_path_that_is_not_utf8():
     path = b"caf\xe9.npy"
     with pytest.raises(hldump.Error, match=r"caf\\xe9.npy: No such file"):

@@ -1,12 +1,12 @@
 """Captures Halide pipelines, reads their values as NumPy arrays, and finds the first wrong one."""
 
 from ._capturing import capture, instrument
-from ._judging import check, diff
+from ._judging import check, diff, why
 from ._native import Error
 from ._native import version as __version__
 from ._reading import Frame, Run, open
 from ._stage import Stage
-from .reports import CheckReport, DiffReport
+from .reports import CheckReport, DiffReport, WhyReport
 
 Error.__module__ = __name__
 
@@ -17,10 +17,12 @@ __all__ = [
     "Frame",
     "Run",
     "Stage",
+    "WhyReport",
     "__version__",
     "capture",
     "check",
     "diff",
     "instrument",
     "open",
+    "why",
 ]

@@ -1,4 +1,4 @@
-"""The commands that judge a run."""
+"""The commands that judge a run, and explain it."""
 
 import json
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from typing import TypeVar, cast
 from . import _native
 from ._arguments import AnyPath, Names, arguments
 from ._decoding import decode
-from .reports import CheckReport, DiffReport, Report
+from .reports import CheckReport, DiffReport, Report, WhyReport
 
 SomeReport = TypeVar("SomeReport", bound=Report)
 
@@ -52,11 +52,33 @@ def diff(
     rtol: float | None = None,
     ulp: int | None = None,
     partial: bool = False,
+    rounding: bool = False,
     permute: Sequence[int] | None = None,
     type: str | None = None,
     shape: Sequence[int] | None = None,
 ) -> DiffReport:
     """`hldump diff`: names the first stage and coordinate where `b` departs from `a`."""
     words = arguments(a, b, stage=stage, frame=frame, pipeline=pipeline, type=type, shape=shape)
-    words += arguments(atol=atol, rtol=rtol, ulp=ulp, partial=bool(partial), permute=permute)
+    words += arguments(atol=atol, rtol=rtol, ulp=ulp, partial=bool(partial), rounding=bool(rounding), permute=permute)
     return _run("diff", DiffReport, words)
+
+
+def why(
+    path: AnyPath,
+    stage: str | None = None,
+    at: Sequence[int] | int | None = None,
+    *,
+    other: AnyPath | None = None,
+    iteration: Sequence[int] | int | None = None,
+    depth: int | None = None,
+    wraps: bool = False,
+    frame: int | tuple[int, int] | None = None,
+    pipeline: str | None = None,
+) -> WhyReport:
+    """`hldump why`: traces a value back to its inputs, to where it went wrong, or to where it parts from `other`.
+
+    Without `at`, it starts from what `check` or `diff` finds.
+    """
+    words = arguments(path, *([] if other is None else [other]), stage=stage, frame=frame, pipeline=pipeline)
+    words += arguments(at=at, iteration=iteration, depth=depth, wraps=bool(wraps))
+    return _run("why", WhyReport, words)

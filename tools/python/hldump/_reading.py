@@ -21,6 +21,7 @@ class _Source:
     def __init__(self, dump: _native.Dump) -> None:
         self.dump: _native.Dump | None = dump
         self.path, self.format = dump.path, dump.format
+        self.may_grow = dump.is_unfinished
         self.opened_as = os.stat(self.path) if os.path.isfile(self.path) else None
 
     def get(self) -> _native.Dump:
@@ -35,7 +36,7 @@ class _Source:
         then = self.opened_as
         if then is None or not os.path.exists(self.path) or not os.path.samestat(then, now := os.stat(self.path)):
             return False
-        is_still_growing = self.format == "capture" and now.st_size > then.st_size
+        is_still_growing = self.may_grow and now.st_size > then.st_size
         return not is_still_growing and (now.st_size, now.st_mtime_ns) != (then.st_size, then.st_mtime_ns)
 
     def pass_on_warnings(self) -> None:

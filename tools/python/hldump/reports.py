@@ -105,6 +105,7 @@ class CheckReport(Report):
     checked: Checked
     undecided: dict[str, int]
     folded: int
+    why: str | None
     gaps: list[str]
     coverage: Coverage
     notes: list[str]
@@ -158,6 +159,64 @@ class StageDiff(StageName):
     max_rel: float
     max_ulp: float | None
     psnr: float
+    recomputed: str | None
+
+
+@dataclass(frozen=True)
+class Part:
+    start: int
+    text: str
+
+
+@dataclass(frozen=True)
+class Version:
+    expression: str | None
+    parts: list[Part]
+    source: str | None
+    where: list[str]
+
+
+@dataclass(frozen=True)
+class Change:
+    a: Version
+    b: Version
+
+
+@dataclass(frozen=True)
+class Schedules:
+    a: str | None
+    b: str | None
+
+
+@dataclass(frozen=True)
+class Amplifier:
+    stage: str
+    gain: float
+    coord: Coord
+    through: str | None
+
+
+@dataclass(frozen=True)
+class Cause(StageName):
+    kind: str
+    stage_b: str | None
+    update: int | None
+    coord: Coord
+    source: str | None
+    text: str
+    a: Number | None
+    b: Number | None
+    change: Change | None
+    side: str | None
+    schedules: Schedules | None
+    amplifiers: list[Amplifier]
+
+
+@dataclass(frozen=True)
+class Undecided:
+    stage: str
+    count: int
+    reason: str
 
 
 @dataclass(frozen=True, repr=False)
@@ -166,6 +225,9 @@ class DiffReport(Report):
 
     equal: bool
     first: FirstDifference | None
+    cause: Cause | None
+    undecided: list[Undecided]
+    why: str | None
     compared: int
     stages: list[StageDiff]
     only_in_a: list[StageName]
@@ -177,3 +239,74 @@ class DiffReport(Report):
 
     def __bool__(self) -> bool:
         return self.equal
+
+
+@dataclass(frozen=True)
+class Value:
+    stage: str
+    coord: Coord
+    value: Number | None
+    value_b: Number | None
+    state: str
+    iteration: Coord | None
+    provenance: str
+    label: str | None
+
+
+@dataclass(frozen=True)
+class Read(Value):
+    used: bool
+    followed: bool
+
+
+@dataclass(frozen=True)
+class Write:
+    iteration: Coord
+    value: Number | None
+
+
+@dataclass(frozen=True)
+class Reduction:
+    rvars: list[str]
+    scatter: bool
+    count: int
+    writes: list[Write]
+    largest: list[Write]
+    first_wrong: Write | None
+
+
+@dataclass(frozen=True)
+class Step(Value):
+    update: int | None
+    source: str | None
+    source_line: str | None
+    definition: str | None
+    working: str | None
+    rvars: list[NamedValue]
+    result: Number | None
+    reduction: Reduction | None
+    skipped: int
+    depth: int
+    reads: list[Read]
+
+
+@dataclass(frozen=True)
+class Origin:
+    kind: str
+    text: str
+    expression: str | None
+    operands: list[NamedValue]
+    change: Change | None
+
+
+@dataclass(frozen=True, repr=False)
+class WhyReport(Report):
+    path: list[Step]
+    origin: Origin
+    tree: list[Step]
+    pipeline: str | None
+    frame: int
+    notes: list[str]
+
+    def __repr__(self) -> str:
+        return f"<WhyReport: {self.origin.text}>"
