@@ -2,12 +2,16 @@
 
 import dataclasses
 import math
+import typing
 
 from tooling import ask, run
 
 
 def assert_has_fields(typed, plain, where):
     if dataclasses.is_dataclass(typed):
+        for field in dataclasses.fields(typed):
+            may_be_none = type(None) in typing.get_args(field.type)
+            assert may_be_none or getattr(typed, field.name) is not None, f"the JSON lacks {where}.{field.name}"
         for key, value in plain.items():
             assert hasattr(typed, key), f"{type(typed).__name__} lacks the JSON's {key}"
             assert_has_fields(getattr(typed, key), value, f"{where}.{key}")
