@@ -35,7 +35,7 @@ public:
         const int64_t per_line = cache_line / view.element_size;
         const auto spanned = [&] { return contiguous < cut ? INT64_MAX : contiguous == cut ? cut_extent : 1; };
         cut_to_fit(smaller<int64_t>(capacity, 2 * cached_block_size / view.written_element_size()));
-        if (spanned() < 2 * per_line) {
+        if (spanned() < 4 * per_line) {
             cut_to_fit(capacity);
         }
         // Reading short pixels again costs less than writing more runs, which are then shorter.
@@ -62,7 +62,8 @@ public:
         return product;
     }
 
-    Runs gather(uint64_t index, uint8_t *scratch) const {
+    // Kernels may use what the block leaves of the first `room` bytes of scratch memory.
+    Runs gather(uint64_t index, uint8_t *scratch, size_t room = 0) const {
         const int written_size = view.written_element_size();
         Copy copy = {view.base, scratch, view.element_size, {}};
         Runs runs = {0, 0, 0, 1};
@@ -91,6 +92,10 @@ public:
         runs.size = elements * written_size / runs.count;
 
         if (view.widen == View::Widen::No) {
+            if (!favours_size && room >= runs.size * runs.count + sizeof(Staging) + cache_line) {
+                uint8_t *const last = scratch + room - sizeof(Staging);
+                copy.staging = reinterpret_cast<Staging *>(last - uintptr_t(last) % cache_line);
+            }
             copy_block(copy);
         } else {
             copy_widened(copy, elements);

@@ -71,11 +71,14 @@ struct Odometer {
     }
 };
 
+struct Staging;
+
 struct Copy {
     const uint8_t *from;
     uint8_t *to;
     int element_size;
     Loops loops;
+    Staging *staging = nullptr; // where there is memory to spare
 
     // Runs kernel(from, to) for each iteration of the loops that a kernel has not taken.
     template<typename Kernel>

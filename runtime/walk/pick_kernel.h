@@ -3,7 +3,7 @@
 #pragma once
 
 #include "row_kernels.h"
-#include "transpose.h"
+#include "staged_transpose.h"
 
 namespace {
 
@@ -71,6 +71,19 @@ HLDUMP_NOINLINE bool try_transpose(const Copy &original) {
     return true;
 }
 
+inline bool try_staged_transpose(Copy &copy) {
+    const Loop across = copy.loops.loop[0];
+    const int found = copy.loops.find(1, 1);
+    if (copy.staging == nullptr || across.from == 0 || across.from % Staging::competing_stride != 0 ||
+        across.extent < Staging::height || found < 0 || copy.loops.loop[found].extent < cache_line) {
+        return false;
+    }
+    const Loop along = copy.loops.take(found);
+    copy.loops.take(0);
+    copy.repeat([&](const uint8_t *from, uint8_t *to) { transpose_staged(from, to, along, across, *copy.staging); });
+    return true;
+}
+
 template<typename T>
 bool try_vector_kernels(Copy &copy) {
     // An outer loop may run in either direction, and the kernels want the source's upward.
@@ -83,8 +96,8 @@ bool try_vector_kernels(Copy &copy) {
         }
     }
     if constexpr (sizeof(T) == 1) {
-        // The byte planes of 64-bit elements.
-        if (try_deinterleave<T, 8>(copy)) {
+        // The first is for the byte planes of 64-bit elements.
+        if (try_deinterleave<T, 8>(copy) || try_staged_transpose(copy)) {
             return true;
         }
     }

@@ -53,7 +53,7 @@ struct SharedBlocks {
     void work(Scratch memory) {
         const uint64_t count = blocks.count();
         for (uint32_t index; out.ok() && (index = __atomic_fetch_add(&next, 1, __ATOMIC_RELAXED)) < count;) {
-            const Runs runs = blocks.gather(index, memory.data);
+            const Runs runs = blocks.gather(index, memory.data, memory.size);
             // A file takes one write at a time. Without turns, tasks fall into step and all wait at once.
             with_lock(turn, [&] { write_runs(out, start, runs, memory.data); });
         }
@@ -117,9 +117,9 @@ inline void write_blocks(Output &out, const View &view, Scratch scratch) {
     }
     for (uint64_t index = 0, count = blocks.count(); index < count && out.ok(); index++) {
         if (blocks.in_order()) {
-            out.send(scratch.data, blocks.gather(index, scratch.data).size);
+            out.send(scratch.data, blocks.gather(index, scratch.data, scratch.size).size);
         } else {
-            write_runs(out, start, blocks.gather(index, scratch.data), scratch.data);
+            write_runs(out, start, blocks.gather(index, scratch.data, scratch.size), scratch.data);
         }
     }
 }

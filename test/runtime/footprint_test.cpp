@@ -164,7 +164,7 @@ TEST_F(Footprint, OfADump) {
 }
 
 TEST_F(Footprint, OfDumpsFromAParallelLoopThatUseThreadsThemselves) {
-    TestBuffer buffer(f64, {{0, 1001, 400}, {0, 399, 1}});
+    TestBuffer buffer(u8, {{0, 1001, 2200}, {0, 2199, 1}});
     const std::string expected = dump_of("x.h5", buffer);
     int left = 0, failures = 0;
     other_task = [&] {

@@ -116,6 +116,17 @@ TEST(Walker, EveryKernelAtEverySizeAroundItsVectorWidth) {
     }
 }
 
+TEST(Walker, BytesInRowsThatCompeteForTheCache) {
+    for (const int rows : {63, 64, 65, 130}) {
+        for (const int columns : {63, 64, 79, 513, 530}) {
+            expect_naive_elements(u8, {{0, rows, 2048}, {0, columns, 1}});
+        }
+    }
+    expect_naive_elements(u8, {{0, 70, -4096}, {0, 600, -1}});
+    expect_naive_elements(u8, {{0, 70, 2048}, {0, 3, 100}, {0, 90, 1}, {0, 2, 1024}});
+    expect_naive_elements(u8, {{0, 1100, 2048}, {0, 2048, 1}});
+}
+
 TEST(Walker, LayoutsThatNeedSeveralBlocksOfThePool) {
     expect_naive_elements(f64, {{0, 701, 520}, {0, 513, 1}});
     expect_naive_elements(f64, {{0, 120001, 3}, {0, 3, 1}});
