@@ -74,6 +74,25 @@ inline double time_limit(const std::string &folder, const void *data, size_t siz
     });
 }
 
+// The same, with the fewest calls that make the file appear whole or not at all.
+inline double time_atomic_limit(const std::string &folder, const void *data, size_t size) {
+    const std::string path = folder + "/limit";
+    return timed_write(path, [&] {
+        return timed([&] {
+            const int file = open(folder.c_str(), O_WRONLY | O_TMPFILE, 0666);
+            const auto link = [&](int from, const std::string &name, int flags) {
+                return linkat(from, name.c_str(), AT_FDCWD, path.c_str(), flags) == 0;
+            };
+            // The first way is quicker, but before Linux 6.10 only for root.
+            check(write(file, data, size) == ssize_t(size) &&
+                      (link(file, "", AT_EMPTY_PATH) ||
+                       link(AT_FDCWD, "/proc/self/fd/" + std::to_string(file), AT_SYMLINK_FOLLOW)) &&
+                      close(file) == 0,
+                  "writing " + path);
+        });
+    });
+}
+
 // Google Benchmark shows the first entrant's time, with each median in milliseconds as a counter.
 inline void add_contest(const std::string &name, int rounds,
                         const std::function<std::vector<Entrant>(Medians &)> &enter) {

@@ -80,7 +80,9 @@ void add(const Case &c) {
                                                      {"limit", [=] { return time_limit(folder, arena(), size); }}};
                     if (existing) {
                         entrants.push_back({"hldump_new", dump(1, false)});
-                    } else if (buffer.dim(0).stride() != 1 && !is_small) {
+                    } else if (is_small) {
+                        entrants.push_back({"atomic", [=] { return time_atomic_limit(folder, arena(), size); }});
+                    } else if (buffer.dim(0).stride() != 1) {
                         entrants.push_back({"hldump_2", dump(2, false)});
                     }
                     if (settings.peers) {

@@ -86,8 +86,10 @@ void print_dump_tables(const std::string &place) {
                  {"16 KiB, new file", "dump/" + place + "/16KiB.*new"},
                  {"16 KiB, existing file", "dump/" + place + "/16KiB.*existing"}},
                 {{"Halide/hldump", ratio("Halide", "hldump")}, {"best peer/hldump", best_peer_over_hldump}});
+    print_table("Being atomic, " + place, {{"16 KiB, new file", "dump/" + place + "/16KiB.*new"}},
+                {{"atomic/limit", ratio("atomic", "limit")}, {"hldump/atomic", ratio("hldump", "atomic")}});
     print_table("Replacing a file, " + place, {{"dense, 48 MB", large + ".*existing"}},
-                {{"replace/new", ratio("hldump", "hldump_new")}, {"best peer/hldump", best_peer_over_hldump}});
+                {{"replace/new", ratio("hldump", "hldump_new")}});
 }
 
 double over_48_megabytes(const Medians &large) {
