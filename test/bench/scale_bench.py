@@ -84,7 +84,9 @@ CONVERSIONS = [
     command
     for output in ("out/a.h5", "out/a.safetensors", "out/a.npz")
     for command in (f"convert a.tar {output}", f"stats {output}")
-] + ["stats out --stage a.npz/*", "convert a.tar files/ --format npy", "stats files", "diff files a.tar"]
+] + ["convert a.tar files/ --format npy", "stats files", "diff files a.tar"]
+
+MORE_COMMANDS = {"frames": CONVERSIONS, "stages": [*CONVERSIONS, "stats out --stage a.npz/*"]}
 
 
 def children_seconds() -> float:
@@ -118,7 +120,7 @@ def bench_shape(tool: Path, shape: str, folder: Path, repeats: int) -> None:
         (place / "out").mkdir(parents=True)
         write_tar(place / "a.tar", members(size, 0))
         write_tar(place / "wrong.tar", members(size, 0.5))
-    for command in COMMANDS + (CONVERSIONS if shape in ("frames", "stages") else []):
+    for command in COMMANDS + MORE_COMMANDS.get(shape, []):
         short, long = (
             min(measure(tool, command, place, size * records * SIDE**2) for _ in range(repeats))
             for size, place in sizes.items()
