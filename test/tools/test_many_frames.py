@@ -1,5 +1,7 @@
 """With many frames or pipelines, the text is a summary that hides no trouble, and the JSON has everything."""
 
+import json
+
 import numpy as np
 import pytest
 from tooling import ask, capture, changed, frame, ramp, run
@@ -45,3 +47,20 @@ def test_many_pipelines_and_many_warnings():
     for command, status in ((["info"], 0), (["stats"], 0), (["check"], 1), (["diff", "run.tar"], 1)):
         result = run(*command, "run.tar", status=status)
         assert (result.stdout + result.stderr).count("\n") < 80
+
+
+def test_check_finds_each_of_many_far_apart_records():
+    """out = f + 1, where only the records know f."""
+    nodes = [["var", "int32", [], "x"], ["var", "int32", [], "y"], ["read", "int32", [0, 1], "f", 0]]
+    nodes += [["const", "int32", [], "1"], ["add", "int32", [2, 3]]]
+    head = {"args": ["x", "y"], "types": ["int32"]}
+    funcs = [
+        {"name": "f", **head, "extern": {"name": "scatter", "funcs": [], "inputs": []}},
+        {"name": "out", **head, "definitions": [{"stores": [{"at": [0, 1], "values": [4]}], "nodes": nodes}]},
+    ]
+    places = np.random.default_rng(0).integers(-(10**6), 10**6, (200, 2))
+    records = [(mins, ramp(2, 3, dtype=np.int32) + 10 * n) for n, mins in enumerate(places)]
+    members = frame({"f": records, "out": [(mins, values + 1) for mins, values in records]})
+    members.insert(1, ("p/0/@algorithm.json", b'{"id": "A"}'))
+    capture("run.tar", [("@algorithms/A.json", json.dumps({"version": 1, "funcs": funcs}).encode())], members)
+    assert ask("check", "run.tar")["checked"]["verified"] == 200 * 6

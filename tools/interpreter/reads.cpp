@@ -1,5 +1,7 @@
 // How the evaluator gets the values of a producer: from its records, from a region that the plan
 // holds, or by computing them there and then.
+#include <utility>
+
 #include "interpreter/evaluator.h"
 #include "interpreter/real_math.h"
 #include "interpreter/records.h"
@@ -163,9 +165,17 @@ void Evaluator::fetch_recorded(const Node &node, const Source &source, Register 
     } else {
         absences = read_records(pieces->front(), index, count, last_only, out);
     }
-    for (size_t i = 1; i < pieces->size() && absences.missing.any(); i++) {
+    const Piece *latest = pieces->data();
+    for (size_t wanted = 0; pieces->size() > 1 && wanted < count; wanted++) {
+        const Piece *piece =
+            absences.missing[wanted]
+                ? piece_at(*pieces, mins_of(box_around(index, node.operands.size(), wanted, wanted + 1)))
+                : nullptr;
+        if (piece == nullptr || piece == std::exchange(latest, piece)) {
+            continue;
+        }
         const Scratch other(*this, 1);
-        const Absences there = read_records((*pieces)[i], index, count, last_only, other[0]);
+        const Absences there = read_records(*piece, index, count, last_only, other[0]);
         for (size_t lane = 0; lane < count; lane++) {
             if (absences.missing[lane] && !there.missing[lane]) {
                 out.put(lane, other[0].cell(lane), count);

@@ -30,7 +30,32 @@ std::optional<Box> find_domain(Evaluator &evaluator, FuncId func, size_t index) 
     return domain;
 }
 
+// Pieces come in the order that space was divided, so the hulls of two halves overlap little.
+const Box &set_hulls(Piece *first, Piece *end) {
+    Piece *middle = first + (end - first) / 2;
+    middle->hull = middle->values.array.box;
+    for (const auto &[from, to] : {std::pair(first, middle), std::pair(middle + 1, end)}) {
+        if (from != to) {
+            middle->hull = bounding_box(std::move(middle->hull), set_hulls(from, to));
+        }
+    }
+    return middle->hull;
+}
+
+const Piece *search_pieces(const Piece *first, const Piece *end, const Coord &coord) {
+    const Piece *middle = first + (end - first) / 2;
+    if (first == end || !contains(middle->hull, coord)) {
+        return nullptr;
+    }
+    const Piece *found = contains(middle->values.array.box, coord) ? middle : search_pieces(first, middle, coord);
+    return found != nullptr ? found : search_pieces(middle + 1, end, coord);
+}
+
 } // namespace
+
+const Piece *piece_at(const std::vector<Piece> &pieces, const Coord &coord) {
+    return search_pieces(pieces.data(), pieces.data() + pieces.size(), coord);
+}
 
 Run::Run(const Algorithm &bound_algorithm, Recording bound_recording, Limits bound_limits)
     : algorithm(bound_algorithm), recording(std::move(bound_recording)), limits(bound_limits) {
@@ -128,6 +153,9 @@ std::shared_ptr<const std::vector<Piece>> Run::pieces(const Source &source) cons
         std::vector<Piece> pieces = source.load();
         const auto is_empty = [](const Piece &piece) { return count_of(piece.values.array.box) == 0; };
         pieces.erase(std::remove_if(pieces.begin(), pieces.end(), is_empty), pieces.end());
+        if (!pieces.empty()) {
+            set_hulls(pieces.data(), pieces.data() + pieces.size());
+        }
         loaded = std::make_shared<const std::vector<Piece>>(std::move(pieces));
     }
     return loaded;

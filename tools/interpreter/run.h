@@ -19,7 +19,12 @@ struct Piece {
     // Only where overlapping records disagree: the least and greatest that each coordinate was
     // given, laid out as the values are. A NaN counts as the greatest.
     std::optional<Array> least, greatest;
+    // A list of pieces is also a search tree, halved again and again. This bounds the part whose middle it is.
+    Box hull{};
 };
+
+// Null where none has the coordinate in its box. The list comes from Run::pieces.
+const Piece *piece_at(const std::vector<Piece> &pieces, const Coord &coord);
 
 // A stage's records, or an argument's values.
 struct Source {
