@@ -354,6 +354,11 @@ def test_json_hides_nothing(content, cause):
     assert cause in refusal("check", write("f.json", content))
 
 
+def test_json_whose_numbers_are_all_floats():
+    assert_reads(write("f.json", b'{"shape": [2.0], "type": "int8", "values": [1.0, -2.0]}'), np.int8([1, -2]))
+    assert "not 2.5" in refusal("stats", write("f.json", b'{"shape": [2.5], "values": [1, 2]}'))
+
+
 # float8
 
 

@@ -75,6 +75,9 @@ const char *broken_promise(const Bytes &bytes, const std::string &extension) {
     if (has_magic(bytes, {"\xff\xfe", "\xfe\xff"}) && extension == "json") {
         return "this JSON is UTF-16; save it as UTF-8";
     }
+    if (extension == "json" && bytes.size == 0) {
+        return "the file is empty";
+    }
     if (extension == "raw") {
         return "a raw file does not say what it holds; give --type and --shape";
     }

@@ -1,5 +1,7 @@
 #include "reader/format/json_fields.h"
 
+#include <cmath>
+
 #include "core/text.h"
 
 namespace hldump::tool {
@@ -33,8 +35,13 @@ void refuse_deep_nesting(std::string_view text) {
 }
 
 int64_t json_integer(const Json &value, const char *key) {
+    // Some programs write every number as a float.
+    if (const double real = value.is_number_float() ? value.get<double>() : NAN;
+        real == std::trunc(real) && std::abs(real) < 0x1p53) {
+        return static_cast<int64_t>(real);
+    }
     if (!value.is_number_integer() || (value.is_number_unsigned() && value.get<uint64_t>() > INT64_MAX)) {
-        fail("\"{}\" must hold 64-bit integers", key);
+        fail("\"{}\" must hold 64-bit integers, and not {}", key, value.dump(-1, ' ', true).substr(0, 40));
     }
     return value.get<int64_t>();
 }
