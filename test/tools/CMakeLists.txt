@@ -15,13 +15,14 @@ hldump_add_replay(replay_plain_camera camera)
 set(programs ${writers} CMAKE=${CMAKE_COMMAND} CTEST=${CMAKE_CTEST_COMMAND} HLDUMP=$<TARGET_FILE:hldump::cli>
     CAMERA_FRAMES=$<TARGET_FILE:camera_frames> RUN_CORNERS=$<TARGET_FILE:run_corners> RUN_LAYER=$<TARGET_FILE:run_layer>
     CAPTURE_DRIVER=$<TARGET_FILE:capture_driver> REPLAY=$<TARGET_FILE:replay_camera> REPLAY_PLAIN=$<TARGET_FILE:replay_plain_camera>)
-foreach (name reading tiff foreign_files inspecting many_frames verdicts gaps diff convert real_captures golden layer replay)
+foreach (name reading tiff foreign_files inspecting many_frames verdicts gaps diff rounding convert real_captures golden layer replay)
     hldump_add_pytest(tool_${name} test_${name}.py ENVIRONMENT ${programs})
 endforeach ()
 
 # Its pipeline is in Python, whose Halide is 21.
 if (Halide_VERSION_MAJOR EQUAL 21 AND TARGET hldump_run AND NOT HLDUMP_SANITIZE)
     hldump_add_pytest(tool_recomputing test_recomputing.py ENVIRONMENT ${programs})
+    hldump_add_pytest(tool_why test_why.py ENVIRONMENT ${programs})
 endif ()
 
 # A sanitizer's own memory would count against the limit, and the ARM program has no sanitizer.

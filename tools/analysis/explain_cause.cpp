@@ -1,5 +1,7 @@
 #include "analysis/explain_cause.h"
 
+#include <cmath>
+
 #include "core/text.h"
 
 namespace hldump::tool {
@@ -76,7 +78,8 @@ void write_cause(const DiffResult &result, Text &text) {
             write_mismatch(*cause, text);
         }
         for (const Amplifier &amplifier : cause->amplifiers) {
-            text.line(fmt::format("    {} makes it {} times larger{}", amplifier.stage, rounded(amplifier.gain, 2),
+            text.line(fmt::format("    {} makes it {} times larger{}", amplifier.stage,
+                                  grouped(std::llround(amplifier.gain)),
                                   amplifier.through.empty() ? "" : "; it has " + amplifier.through));
         }
     } else if (!result.undecided.empty()) {

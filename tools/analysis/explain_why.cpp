@@ -211,7 +211,8 @@ std::optional<Showing> first_showing(const DiffResult &result) {
 
 WhyCommands::WhyCommands(const Dump &a, const Dump *b)
     : path_a_(a.path), path_b_(b != nullptr ? b->path : ""),
-      has_frames_(a.frames.size() > 1 || (b != nullptr && b->frames.size() > 1)),
+      has_frames_(a.frames.size() > pipeline_names(a).size() ||
+                  (b != nullptr && b->frames.size() > pipeline_names(*b).size())),
       has_pipelines_(pipeline_names(a).size() > 1) {
 }
 

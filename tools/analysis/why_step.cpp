@@ -142,8 +142,9 @@ WhyOrigin describe_event(Probe &probe, const Trace &trace, NodeId id) {
     const Node &node = definition.nodes[id];
     WhyOrigin origin;
     origin.expression = expression_text(algorithm, definition, id);
+    std::set<NodeId> listed;
     for (const NodeId operand : node.operands) {
-        if (definition.nodes[operand].op != Op::constant) {
+        if (definition.nodes[operand].op != Op::constant && listed.insert(operand).second) {
             origin.operands.push_back(
                 {expression_text(algorithm, definition, operand, operand_length), reading_text(trace.values[operand])});
         }

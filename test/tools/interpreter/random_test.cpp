@@ -4,23 +4,10 @@
 #include "analysis/stats.h"
 #include "captured.h"
 #include "core/text.h"
-#include "support/random_pipeline.h"
+#include "recipes.h"
 
 namespace test {
 namespace {
-
-std::pair<int, int> chosen_pipelines() {
-    const char *setting = std::getenv("RANDOM_PIPELINES");
-    const std::string text = setting != nullptr ? setting : "8";
-    const size_t dash = text.find('-');
-    return dash == std::string::npos ? std::pair(0, std::stoi(text))
-                                     : std::pair(std::stoi(text), std::stoi(text.substr(dash + 1)) + 1);
-}
-
-tool::Dump capture_recipe(const Recipe &recipe) {
-    const RandomPipeline pipeline = random_pipeline(recipe);
-    return capture(pipeline.output, pipeline.size);
-}
 
 std::string explained(const tool::CheckResult &result) {
     tool::Text text;
@@ -134,7 +121,7 @@ private:
 };
 
 TEST_F(RandomPipelines, RaiseNoFalseAlarmAndMissNoChange) {
-    const auto [first, end] = chosen_pipelines();
+    const auto [first, end] = chosen_pipelines(8);
     for (int seed = first; seed < end; seed++) {
         SCOPED_TRACE("pipeline " + std::to_string(seed));
         EXPECT_NO_THROW(try_seed(seed));

@@ -1,0 +1,55 @@
+"""What diff --rounding must not pass, on captures that are written here with no Halide."""
+
+import numpy as np
+import pytest
+from definitions import Expr, X, Y, algorithm_members, func, image, read
+from tooling import argument_members, ask, capture, changed, frame, ramp, run
+
+LIGHT = ramp(4, 6) / 7 + 1
+THIRD = LIGHT / np.float32(3)
+NUDGED = changed(THIRD, (1, 2), np.nextafter(THIRD[1, 2], np.float32(9)))
+NOISE = Expr("extern", "float32", [X], "noise")
+
+
+def write(path, third, last, value=None, has_algorithm=True):
+    funcs = [func("third", image("light", X, Y) / 3), func("last", value or read("third", X, Y) * 2, output=True)]
+    begin, *rest = frame({"third": third, "last": last})
+    return capture(path, [begin, *algorithm_members(funcs) * has_algorithm, *argument_members({"light": LIGHT}), *rest])
+
+
+def test_one_step_is_rounding_and_a_thousand_are_not():
+    a = write("a.tar", THIRD, THIRD * 2)
+    assert ask("diff", a, write("b.tar", NUDGED, NUDGED * 2), "--rounding")["cause"]["coord"] == [2, 1]
+    wrong = changed(NUDGED * 2, (3, 4), THIRD[3, 4] * 2.0002)
+    cause = ask("diff", a, write("c.tar", NUDGED, wrong), "--rounding", status=1)["cause"]
+    assert (cause["kind"], cause["stage"], cause["coord"], cause["side"]) == ("mismatch", "last", [4, 3], "b")
+
+
+def test_a_constant_that_moves_by_one_step_is_a_change():
+    factor = np.nextafter(np.float32(2), np.float32(3))
+    b = write("b.tar", THIRD, THIRD * factor, read("third", X, Y) * float(factor))
+    assert ask("diff", write("a.tar", THIRD, THIRD * 2), b, "--rounding", status=1)["cause"]["kind"] == "definition"
+
+
+def test_undecided_values_stand_in_the_way_only_where_they_differ():
+    value = read("third", X, Y) + NOISE
+    a = write("a.tar", THIRD, LIGHT, value)
+    assert ask("diff", a, write("b.tar", NUDGED, LIGHT, value), "--rounding")["undecided"] == []
+    c = write("c.tar", NUDGED, changed(LIGHT, (0, 0), 5), value)
+    result = ask("diff", a, c, "--rounding", status=1)
+    assert result["cause"] is None and {(entry["stage"], entry["count"]) for entry in result["undecided"]} == {
+        ("last", 1)
+    }
+    assert "last calls noise" in run("diff", a, c, "--rounding", status=1).stdout
+
+
+def test_a_change_that_cannot_be_evaluated_is_named_if_its_stage_differs():
+    a, b = write("a.tar", THIRD, LIGHT, NOISE * 2), write("b.tar", THIRD, LIGHT * 1.5, NOISE * 3)
+    assert ask("diff", a, b, "--rounding", status=1)["cause"]["kind"] == "definition"
+
+
+@pytest.mark.parametrize("has_algorithm", [False, True])
+def test_rounding_needs_both_algorithms(has_algorithm):
+    a = write("a.tar", THIRD, THIRD * 2, has_algorithm=has_algorithm)
+    result = ask("diff", a, write("b.tar", NUDGED, NUDGED * 2, has_algorithm=False), "--rounding", status=1)
+    assert result["cause"] is None and "has no algorithm" in result["undecided"][0]["reason"]
