@@ -73,12 +73,16 @@ if (HLDUMP_TOOLS)
     endforeach ()
     if (PkgConfig_FOUND)
         pkg_check_modules(hldump_hdf5 QUIET IMPORTED_TARGET hdf5)
+        pkg_check_modules(hldump_httplib QUIET IMPORTED_TARGET cpp-httplib)
         pkg_check_modules(hldump_liblzma QUIET IMPORTED_TARGET liblzma)
         pkg_check_modules(hldump_libzip QUIET IMPORTED_TARGET libzip)
         pkg_check_modules(hldump_matio QUIET IMPORTED_TARGET matio)
     endif ()
+    find_file(HLDUMP_DAGRE dagre.min.js PATH_SUFFIXES share/nodejs/dagre/dist lib/node_modules/dagre/dist
+              DOC "dagre's dagre.min.js, which lays out the report's graph")
     hldump_part_needs(HLDUMP_TOOLS Halide::Runtime CLI11_FOUND fmt_FOUND JPEG_FOUND nlohmann_json_FOUND PNG_FOUND
-                      ZLIB_FOUND hldump_hdf5_FOUND hldump_liblzma_FOUND hldump_libzip_FOUND hldump_matio_FOUND)
+                      ZLIB_FOUND hldump_hdf5_FOUND hldump_liblzma_FOUND hldump_libzip_FOUND hldump_matio_FOUND
+                      hldump_httplib_FOUND HLDUMP_DAGRE)
 endif ()
 
 # Python could not load a sanitized module.

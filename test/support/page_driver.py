@@ -2,13 +2,30 @@
 
 import base64
 import io
+import os
 import re
+from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
 NAN, PLUS_INF, MINUS_INF, NOT_COMPUTED = (255, 0, 255), (255, 255, 0), (0, 255, 255), (0, 96, 72)
-MARKER = (255, 69, 69)
+MARKER, READ = (255, 69, 69), (255, 194, 51)
+
+# Ends once the page has drawn twice with nothing left to load.
+SETTLE = """async () => {
+  for (let calm = 0, start = Date.now(); calm < 2; ) {
+    await new Promise(requestAnimationFrame);
+    calm = document.body.ariaBusy === "false" ? calm + 1 : 0;
+    if (Date.now() - start > 100000) throw new Error("the page stays busy");
+  }
+}"""
+
+
+def launch_browser(playwright):
+    """The one in CHROMIUM, else Debian's, else the one that Playwright installed."""
+    debians = "/usr/bin/chromium" if Path("/usr/lib/chromium").is_dir() else None
+    return playwright.chromium.launch(executable_path=os.environ.get("CHROMIUM") or debians)
 
 
 def where_is(pixels, colour):
@@ -17,13 +34,38 @@ def where_is(pixels, colour):
 
 
 class Report:
-    def __init__(self, page, path):
+    def __init__(self, page, address=None):
         self.page = page
-        page.goto(path.as_uri())
+        if address:
+            page.goto(address)
         self.settle()
 
     def settle(self):
-        self.page.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
+        self.page.evaluate(SETTLE)
+
+    def await_verdict(self):
+        """For a served page, whose findings come later than its first picture."""
+        self.page.wait_for_selector("#progress:empty", state="attached")
+        self.settle()
+        return self
+
+    def click(self, selector):
+        self.page.click(selector)
+        self.settle()
+
+    def click_picture(self, x, y):
+        self.hover(x, y)
+        self.settle()
+        self.page.mouse.down()
+        self.page.mouse.up()
+        self.settle()
+
+    def back(self):
+        self.page.go_back()
+        self.settle()
+
+    def texts(self, selector):
+        return [" ".join(text.split()) for text in self.page.locator(selector).all_text_contents()]
 
     def text(self, selector):
         return self.page.inner_text(selector, timeout=5000)
@@ -31,6 +73,7 @@ class Report:
     def press(self, *keys):
         for key in keys:
             self.page.keyboard.press(key)
+            self.page.wait_for_selector("body[aria-busy=false]")
         self.settle()
 
     def type_into(self, selector, text):

@@ -59,6 +59,9 @@ public:
 private:
     void add(Finding finding) {
         result_.verdict.add_finding();
+        if (options_.on_finding) {
+            options_.on_finding(finding);
+        }
         if (finding.is_inherited && !options_.all) {
             result_.folded++;
         } else {

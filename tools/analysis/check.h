@@ -48,6 +48,8 @@ struct CheckOptions {
     bool partial = false; // accepts an unfinished capture
     bool wraps = false;   // an integer that wraps and so changes a stored value is a finding
     bool all = false;     // keeps the findings that are inherited
+    // Hears of each finding as it is made: in no sure order, and perhaps twice.
+    std::function<void(const Finding &)> on_finding{};
 };
 
 struct CheckResult {

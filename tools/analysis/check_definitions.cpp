@@ -251,6 +251,9 @@ private:
                 result_.notes.push_back(hint);
             }
         }
+        if (options_.on_finding && suspect.excuse == nullptr) {
+            options_.on_finding(suspect.finding);
+        }
         return suspects_.emplace_back(std::move(suspect)).finding;
     }
 

@@ -1,19 +1,20 @@
 # The Python package runs these too.
 add_library(hldump_commands STATIC
             check.cpp child.cpp convert.cpp diff.cpp info.cpp info_funcs.cpp json_output.cpp options.cpp print.cpp
-            run.cpp stats.cpp stats_text.cpp terminal.cpp view.cpp why.cpp)
+            page_options.cpp run.cpp stats.cpp stats_text.cpp terminal.cpp view.cpp why.cpp)
 hldump_tool_target(hldump_commands)
 include(GNUInstallDirs)
 cmake_path(RELATIVE_PATH CMAKE_INSTALL_FULL_LIBDIR BASE_DIRECTORY "${CMAKE_INSTALL_FULL_BINDIR}" OUTPUT_VARIABLE libraries)
 target_compile_definitions(hldump_commands PRIVATE HLDUMP_INSTALLED_LIBRARIES="${libraries}/hldump")
 target_link_libraries(hldump_commands PUBLIC hldump_report hldump_writer PRIVATE nlohmann_json::nlohmann_json)
 
-add_executable(hldump_cli main.cpp)
+add_executable(hldump_cli main.cpp http_server.cpp serve.cpp)
 add_executable(hldump::cli ALIAS hldump_cli)
 hldump_tool_target(hldump_cli)
 set_target_properties(hldump_cli PROPERTIES OUTPUT_NAME hldump)
 target_compile_definitions(hldump_cli PRIVATE HLDUMP_VERSION="${PROJECT_VERSION}")
-target_link_libraries(hldump_cli PRIVATE hldump_commands CLI11::CLI11)
+target_link_libraries(hldump_cli PRIVATE hldump_commands CLI11::CLI11 nlohmann_json::nlohmann_json
+                      PkgConfig::hldump_httplib)
 
 # The one file with CLI11, which takes far longer to optimise than to run.
 set_source_files_properties(main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O0)

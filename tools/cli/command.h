@@ -39,5 +39,6 @@ Command diff_command();
 Command why_command();
 Command convert_command();
 Command view_command();
+Command serve_command();
 
 } // namespace hldump::tool

@@ -4,7 +4,7 @@
 
 #include "analysis/explain.h"
 #include "cli/json_output.h"
-#include "cli/options.h"
+#include "cli/page_options.h"
 #include "core/text.h"
 #include "report/report.h"
 
@@ -12,11 +12,9 @@ namespace hldump::tool {
 namespace {
 
 struct ViewArguments {
-    std::string run, output = "report.html";
-    std::optional<std::string> other;
+    PageOptions page;
+    std::string output = "report.html";
     uint64_t max_size = 50'000'000;
-    InputOptions input;
-    DiffOptions options;
 };
 
 uint64_t megabytes_argument(const std::string &text) {
@@ -29,19 +27,17 @@ uint64_t megabytes_argument(const std::string &text) {
     return std::llround(megabytes * 1e6);
 }
 
-Dump open_for_view(const ViewArguments &arguments, const std::string &path, Terminal &terminal) {
-    Dump dump = arguments.input.open(path, terminal);
-    std::error_code unused;
-    if (std::filesystem::equivalent(dump.path, arguments.output, unused)) {
-        fail("the report would replace its own input, {}; give another name to -o", dump.path);
+ExitStatus run_view(const ViewArguments &arguments, Terminal &terminal) {
+    const std::unique_ptr<Subject> subject = arguments.page.open(terminal);
+    for (const std::string &path : subject->paths()) {
+        if (std::error_code unused; std::filesystem::equivalent(path, arguments.output, unused)) {
+            fail("the report would replace its own input, {}; give another name to -o", path);
+        }
     }
-    return dump;
-}
-
-ExitStatus publish_report(const ViewArguments &arguments, const Contents &contents, const Verdict &verdict,
-                          Terminal &terminal) {
-    const WrittenReport report = write_report(arguments.output, contents, arguments.max_size);
-    terminal.text.line(contents.headline, contents.clean ? Tone::good : Tone::bad);
+    const Judgement judgement = judge_subject(*subject);
+    const Verdict &verdict = judgement.verdict;
+    const WrittenReport report = write_report(arguments.output, *subject, judgement, arguments.max_size);
+    terminal.text.line(judgement.headline, judgement.clean ? Tone::good : Tone::bad);
     write_gaps_and_notes(verdict, {}, terminal.text);
     terminal.text.line(
         fmt::format("Wrote {} ({} MB).", arguments.output, rounded(static_cast<double>(report.size) / 1e6, 3)));
@@ -60,52 +56,27 @@ ExitStatus publish_report(const ViewArguments &arguments, const Contents &conten
     print_verdict(terminal, verdict, "clean",
                   {{"path", arguments.output},
                    {"bytes", report.size},
-                   {"headline", contents.headline},
+                   {"headline", judgement.headline},
                    {"reduced", reduced},
                    {"frames_left_out", report.frames_left_out}});
     // The page is the result, whatever it shows.
     return exit_clean;
 }
 
-ExitStatus run_view(const ViewArguments &arguments, Terminal &terminal) {
-    const PairSelection &selection = arguments.input.selection;
-    const DiffOptions &options = arguments.options;
-    if (!arguments.other && (!options.axis_order.empty() || selection.frame_b)) {
-        fail("--permute and --frame N,M are for two runs");
-    }
-    Dump a = open_for_view(arguments, arguments.run, terminal);
-    if (!arguments.other) {
-        select(a, selection);
-        const CheckResult result = check(a, {options.tolerances, options.partial, /*wraps=*/false, /*all=*/true});
-        return publish_report(arguments, contents_of_check(a, result), result.verdict, terminal);
-    }
-    Dump b = open_for_view(arguments, *arguments.other, terminal);
-    const std::vector<FramePair> frames = pair_dumps(a, b, selection);
-    const DiffResult result = diff(a, b, frames, options);
-    return publish_report(arguments, contents_of_diff(a, b, frames, result, options, selection), result.verdict,
-                          terminal);
-}
-
 } // namespace
 
 Command view_command() {
     const auto arguments = std::make_shared<ViewArguments>();
-    Option other = {"OTHER", "OTHER", "A second run, to compare with the first",
-                    [arguments](const std::string &text) { arguments->other = text; }};
-    other.optional = true;
     Command command{"view",
                     "Write a page that shows every stage, and opens on what check or diff finds",
                     "  hldump view run.tar -o report.html\n"
                     "  hldump view old.tar new.tar -o report.html --ulp 4\n"
                     "  hldump view run.tar --stage 'blur*' --frame 3 --max-mb 10",
-                    {text_option("RUN", "RUN", "A file, FILE:NAME or a directory", arguments->run),
-                     other,
-                     text_option("-o,--output", "FILE", "The page (default report.html)", arguments->output),
+                    {text_option("-o,--output", "FILE", "The page (default report.html)", arguments->output),
                      {"--max-mb", "N", "Reduce stages to keep the page under this many megabytes (default 50)",
                       [arguments](const std::string &text) { arguments->max_size = megabytes_argument(text); }}},
                     [arguments](Terminal &terminal) { return run_view(*arguments, terminal); }};
-    declare_diff_options(command, arguments->options);
-    arguments->input.declare(command, 2);
+    arguments->page.declare(command);
     return command;
 }
 

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "core/error.h"
+#include "report/listing.h"
 #include "report/sheet.h"
 
 namespace hldump::tool {
@@ -37,9 +38,9 @@ bool merge_pixels(const Box &box, Coord &steps) {
 } // namespace
 
 uint64_t text_size(const Entry &entry) {
-    // A byte of a name is spelled in up to six.
-    const uint64_t words = 6 * (entry.name.size() + entry.remark.size());
-    return words + (entry.has_picture() ? 2500 + 250 * entry.region.size() : 150);
+    constexpr size_t last_place = 999'999;
+    const uint64_t listing = Parcel().text(listing_json(entry, last_place, last_place)).size();
+    return listing + (entry.has_picture() ? 2300 + 250 * entry.region.size() : 80);
 }
 
 uint64_t cell_size(const Entry &entry) {
@@ -47,7 +48,7 @@ uint64_t cell_size(const Entry &entry) {
     bool may_have_flags = entry.pair.has_both();
     for (const Stage *stage : {entry.pair.a, entry.pair.b}) {
         size += stage == nullptr ? 0 : size_of(*stage->type);
-        may_have_flags = may_have_flags || (stage != nullptr && stage->record_count > 1);
+        may_have_flags = may_have_flags || (stage != nullptr && (stage->record_count > 1 || stage->recompute));
     }
     return size + (may_have_flags ? 1 : 0);
 }
@@ -70,16 +71,16 @@ uint64_t least_size(const Entry &entry) {
     return std::min(whole_size(entry), text_size(entry) + encoded_size(least_cells * cell_size(entry)));
 }
 
-size_t drop_frames(Contents &contents, uint64_t room) {
-    std::vector<ReportFrame> &frames = contents.frames;
+size_t drop_frames(std::vector<FrameContents> &frames, const Subject &subject, size_t opening, uint64_t room) {
     std::vector<int> worth(frames.size());
     std::vector<uint64_t> sizes(frames.size());
     for (size_t i = 0; i < frames.size(); i++) {
         for (const Entry &entry : frames[i].entries) {
-            worth[i] = std::max(worth[i], entry.opens ? 2 : entry.blamed ? 1 : 0);
+            worth[i] = std::max(worth[i], frames[i].index == opening ? 2 : entry.ruling.fault.empty() ? 0 : 1);
             sizes[i] += least_size(entry);
         }
-        sizes[i] += 6 * frames[i].label.size() + 8;
+        // A byte of a name is spelled in up to six.
+        sizes[i] += 6 * subject.label_of(frames[i].index).size() + 80;
     }
     std::vector<size_t> order(frames.size());
     std::iota(order.begin(), order.end(), 0);
@@ -92,7 +93,7 @@ size_t drop_frames(Contents &contents, uint64_t room) {
         fail("the page would be too small for even one frame; raise --max-mb, or pick stages with --stage");
     }
     std::sort(order.begin(), order.begin() + fitting);
-    std::vector<ReportFrame> kept(fitting);
+    std::vector<FrameContents> kept(fitting);
     std::transform(order.begin(), order.begin() + fitting, kept.begin(),
                    [&](size_t i) { return std::move(frames[i]); });
     frames = std::move(kept);

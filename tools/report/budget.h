@@ -5,10 +5,7 @@
 
 namespace hldump::tool {
 
-// All sizes are bytes of the page, where data is base64.
-constexpr uint64_t encoded_size(uint64_t bytes) {
-    return (bytes + 2) / 3 * 4;
-}
+// All sizes are bytes of the page, were its data not to compress.
 
 // Bounds what is said of the entry, as against its data.
 uint64_t text_size(const Entry &entry);
@@ -20,8 +17,8 @@ uint64_t whole_size(const Entry &entry);
 uint64_t least_size(const Entry &entry);
 
 // Drops frames until the rest fit, those without findings first. Returns how many it dropped.
-// Refuses a room that the opening frame does not fit.
-size_t drop_frames(Contents &contents, uint64_t room);
+// Refuses a room that the opening frame, given by its index, does not fit.
+size_t drop_frames(std::vector<FrameContents> &frames, const Subject &subject, size_t opening, uint64_t room);
 
 // The least steps, in picture order, that leave at most `max_cells` or else as few as they can.
 Coord choose_steps(const Box &box, bool has_colour, uint64_t max_cells);

@@ -1,51 +1,18 @@
 #include "report/contents.h"
 
 #include <algorithm>
-#include <cmath>
-#include <map>
 #include <utility>
 
 #include "analysis/explain.h"
-#include "core/error.h"
+#include "analysis/recomputed.h"
+#include "core/text.h"
+#include "report/graph.h"
 
 namespace hldump::tool {
 namespace {
 
-std::string label_of(const Frame &frame) {
-    const std::string ending = !frame.finished     ? " (unfinished)"
-                               : frame.result != 0 ? fmt::format(" (returned {})", frame.result)
-                                                   : "";
-    return fmt::format("frame {}{}{}{}", frame.number, frame.pipeline.empty() ? "" : " of ", frame.pipeline, ending);
-}
-
-Entry lone_entry(const Stage &stage, bool is_b) {
-    Entry entry;
-    entry.name = stage.name;
-    entry.region = stage.region;
-    if (stage.has_values()) {
-        (is_b ? entry.pair.b : entry.pair.a) = &stage;
-    }
-    entry.remark = !stage.has_values() ? stage.absence : !entry.has_picture() ? "empty" : "";
-    return entry;
-}
-
-Entry one_sided_entry(StagePair pair) {
-    Entry entry = lone_entry(pair.in_b() ? *pair.b : pair.either(), pair.in_b());
-    if (entry.has_picture()) {
-        entry.remark = pair.in_b() ? "only in B" : "only in A";
-    }
-    return entry;
-}
-
-// Those of a frame that only one run has.
-std::vector<StagePair> unpaired_stages(const FramePair &frame, const Selection &selection) {
-    std::vector<StagePair> pairs;
-    for (const Stage &stage : frame.either().stages) {
-        if (selection.stages.empty() || match_names(selection.stages, {stage.name})[0]) {
-            pairs.push_back(frame.a != nullptr ? StagePair{&stage, nullptr} : StagePair{nullptr, &stage});
-        }
-    }
-    return pairs;
+const Stage *side_of(StagePair pair, size_t side) {
+    return side == 0 ? pair.a : pair.b;
 }
 
 // Boxes with permuted axes, or far apart, would be lost in the box that bounds them.
@@ -54,51 +21,10 @@ bool can_overlay(const Box &a, const Box &b) {
            volume_of(bounding_box(a, b)) <= 4 * (volume_of(a) + volume_of(b)) + 1e4;
 }
 
-void add_first_difference(Entry &entry, const StageDiff &stage) {
-    if (const std::optional<Difference> &first = stage.comparison.first) {
-        entry.findings.push_back(
-            {first->coord, fmt::format("First difference: {} in A, {} in B", first->a.text(), first->b.text())});
-    }
-}
-
-void add_compared(std::vector<Entry> &entries, const StageDiff &stage) {
-    if (!can_overlay(stage.region_a, stage.region_b)) {
-        for (const bool is_b : {false, true}) {
-            Entry &entry = entries.emplace_back(lone_entry(is_b ? *stage.pair.b : *stage.pair.a, is_b));
-            entry.remark = entry.has_picture() ? fmt::format("{} alone: the regions hardly overlap", is_b ? "B" : "A")
-                                               : entry.remark;
-            entry.blamed = stage.blamed;
-            if (entry.region == (is_b ? stage.region_b : stage.region_a)) {
-                add_first_difference(entry, stage);
-            }
-        }
-        return;
-    }
-    Entry &entry = entries.emplace_back();
-    entry.name = pair_name(stage.pair);
-    entry.pair = stage.pair;
-    entry.region = bounding_box(stage.region_a, stage.region_b);
-    entry.diff = &stage;
-    entry.blamed = stage.blamed;
-    add_first_difference(entry, stage);
-}
-
-void add_findings(Entry &entry, const Faults &faults) {
-    entry.blamed = true;
-    if (const std::optional<NonFinite> &first = faults.first_non_finite) {
-        entry.findings.push_back({first->coord, std::isnan(first->value.to_double()) ? "First NaN" : "First Inf"});
-    }
-    if (const std::optional<Disagreement> &first = faults.disagreements.first) {
-        entry.findings.push_back(
-            {first->values.coord, fmt::format("Record {} has {}, and record {} has {}", first->record_a,
-                                              first->values.a.text(), first->record_b, first->values.b.text())});
-    }
-}
-
 // Empty for an entry that is one picture.
 std::vector<Box> piece_boxes(const Entry &entry, const AxisOrder &order) {
     std::vector<Box> boxes;
-    if (entry.diff != nullptr) {
+    if (entry.pair.has_both()) {
         for (const auto &[in_a, in_b] : align(entry.pair, order).common_pieces()) {
             boxes.push_back(in_a.box);
         }
@@ -110,145 +36,255 @@ std::vector<Box> piece_boxes(const Entry &entry, const AxisOrder &order) {
     return boxes;
 }
 
-// Records that lie far apart get a picture for each piece: the first few, and those with a finding.
-void add_in_pieces(std::vector<Entry> &entries, const Entry &whole, const AxisOrder &order) {
-    constexpr size_t max_pieces = 16;
-    const std::vector<Box> boxes = piece_boxes(whole, order);
-    if (boxes.empty()) {
-        entries.push_back(whole);
-    }
-    for (size_t i = 0; i < boxes.size(); i++) {
-        Entry piece = whole;
-        piece.is_piece = true;
-        piece.region = boxes[i];
-        piece.name += fmt::format(" (piece {} of {})", i + 1, boxes.size());
-        piece.findings.clear();
-        std::copy_if(whole.findings.begin(), whole.findings.end(), std::back_inserter(piece.findings),
-                     [&](const Mark &mark) { return contains(boxes[i], mark.coord); });
-        piece.blamed = whole.blamed && !piece.findings.empty();
-        if (i < max_pieces || !piece.findings.empty()) {
-            entries.push_back(std::move(piece));
-        }
-    }
-}
-
-Entry unreadable_entry(const Stage &stage) {
-    return lone_entry(absent_stage(stage.name, "cannot be read"), false);
-}
-
-// The first stage that is blamed, or else the last picture of the first frame that has any.
-void choose_opening(Contents &contents) {
-    Entry *fallback = nullptr;
-    for (ReportFrame &frame : contents.frames) {
-        const bool may_fall_back = fallback == nullptr;
-        for (Entry &entry : frame.entries) {
-            if (entry.has_picture() && entry.blamed) {
-                entry.opens = true;
-                return;
+class Lister {
+public:
+    Lister(const Subject &subject, size_t index, bool recomputes) : subject_(subject), frame_(subject.frames[index]) {
+        contents_.index = index;
+        const std::array<std::optional<size_t>, 2> indices = subject.algorithms_of(index);
+        for (size_t side = 0; side < 2; side++) {
+            if (indices[side]) {
+                algorithms_[side] = &subject.algorithms[*indices[side]];
+                inputs_[side] = input_nodes(*algorithms_[side]);
+                if (recomputes) {
+                    recompute(side);
+                }
             }
-            fallback = may_fall_back && entry.has_picture() ? &entry : fallback;
         }
     }
-    if (fallback == nullptr) {
-        fail("there is nothing to show, as no stage has any values. {}", contents.headline);
-    }
-    fallback->opens = true;
-}
 
-void add_notes(Contents &contents, const std::vector<std::string> &notes) {
-    constexpr size_t max_notes = 20;
-    const size_t listed = std::min(notes.size(), max_notes);
-    contents.notes.insert(contents.notes.end(), notes.begin(), notes.begin() + listed);
-    if (listed < notes.size()) {
-        contents.notes.push_back(fmt::format("and {} more like those", notes.size() - listed));
+    FrameContents list() {
+        add_inputs();
+        for (const StagePair pair : frame_.stages) {
+            const StagePair filled = {recomputed(0, pair.a, ""), recomputed(1, pair.b, "")};
+            const size_t final_place = contents_.entries.size();
+            add(filled, std::nullopt);
+            const std::string final_key = contents_.entries[final_place].key;
+            for (size_t applied = 1;; applied++) {
+                const std::string suffix = state_name("", applied);
+                const StagePair state = {recomputed(0, pair.a, suffix), recomputed(1, pair.b, suffix)};
+                if (state.a == nullptr && state.b == nullptr) {
+                    break;
+                }
+                add(state, applied, final_key);
+            }
+        }
+        return std::move(contents_);
     }
-}
 
-void add_verdict(Contents &contents, const Verdict &verdict) {
-    contents.clean = verdict.is_sound();
-    add_notes(contents, verdict.gaps());
-    if (const std::string coverage = coverage_summary(verdict.coverage); !coverage.empty()) {
-        contents.notes.push_back(coverage);
-    }
-}
-
-void finish(Contents &contents) {
-    for (ReportFrame &frame : contents.frames) {
-        for (const Entry &entry : std::exchange(frame.entries, {})) {
-            add_in_pieces(frame.entries, entry, contents.options.axis_order);
+private:
+    // Works on a copy of the frame, which gains a stage for each state between two definitions.
+    void recompute(size_t side) {
+        const Frame &original = side == 0 ? *frame_.a : *frame_.b;
+        const auto copy = contents_.copies[side] = std::make_shared<Dump>();
+        copy->path = subject_.paths()[side];
+        Frame &frame = copy->frames.emplace_back(original);
+        if (frame.before_selection == nullptr) {
+            frame.before_selection = std::make_shared<const Frame>(original);
+        }
+        for (const Stage &stage : original.stages) {
+            const auto element = stage.input_kind.empty() ? algorithms_[side]->find_stage(stage.name) : std::nullopt;
+            for (size_t n = 1; element && n < algorithms_[side]->funcs[element->func].definitions.size(); n++) {
+                frame.stages.push_back(absent_stage(state_name(stage.name, n),
+                                                    stage.has_values() ? "before its last update" : stage.absence,
+                                                    Absence::not_stored));
+            }
+        }
+        try {
+            add_recomputed(*copy);
+        } catch (const Error &error) {
+            trouble_ = error.what();
+        }
+        for (const Stage &stage : frame.stages) {
+            copied_[side].emplace(stage.name, &stage);
         }
     }
-    choose_opening(contents);
-}
+
+    // The stage with its values filled in, or one of its states.
+    const Stage *recomputed(size_t side, const Stage *stage, const std::string &suffix) const {
+        if (stage == nullptr || (suffix.empty() && (stage->has_values() || !stage->input_kind.empty()))) {
+            return stage;
+        }
+        const auto found = copied_[side].find(stage->name + suffix);
+        return found != copied_[side].end() ? found->second : suffix.empty() ? stage : nullptr;
+    }
+
+    void add_inputs() {
+        std::vector<StagePair> pairs;
+        for (size_t i = 0; frame_.a != nullptr && i < frame_.a->inputs.size(); i++) {
+            pairs.push_back({&frame_.a->inputs[i], nullptr});
+        }
+        for (size_t i = 0; frame_.b != nullptr && i < frame_.b->inputs.size(); i++) {
+            const Stage &input = frame_.b->inputs[i];
+            const auto is_namesake = [&](StagePair pair) { return pair.a != nullptr && pair.a->name == input.name; };
+            const auto found = std::find_if(pairs.begin(), pairs.end(), is_namesake);
+            (found == pairs.end() ? pairs.emplace_back(StagePair{}) : *found).b = &input;
+        }
+        for (const StagePair pair : pairs) {
+            const auto is_selected = [&](StagePair other) {
+                return StageName::of(other.either()) == StageName::of(pair.either());
+            };
+            if (std::none_of(frame_.stages.begin(), frame_.stages.end(), is_selected)) {
+                add(pair, std::nullopt);
+            }
+        }
+    }
+
+    void add(StagePair pair, std::optional<size_t> applied, const std::string &final_key = "") {
+        Entry entry;
+        entry.final_key = final_key;
+        entry.name = pair.has_both() ? pair_name(pair) : pair.in_b() ? pair.b->name : pair.either().name;
+        entry.stage = StageName::of(pair.either());
+        entry.named = pair;
+        entry.applied = applied;
+        for (size_t side = 0; side < 2; side++) {
+            entry.funcs[side] = node_of(side, side_of(pair, side));
+        }
+        if (!pair.has_both()) {
+            add_side(entry, pair.in_b() || pair.a == nullptr ? 1 : 0, subject_.b ? "only in {}" : "");
+            return;
+        }
+        const Aligned aligned = align(pair, subject_.options.axis_order);
+        if (!can_overlay(aligned.a.region, aligned.b.region)) {
+            for (size_t side = 0; side < 2; side++) {
+                entry.name = side_of(pair, side)->name;
+                add_side(entry, side, "{} alone: the regions hardly overlap");
+            }
+            return;
+        }
+        entry.pair = pair;
+        entry.region = bounding_box(aligned.a.region, aligned.b.region);
+        entry.is_recomputed = pair.a->recompute && pair.b->recompute;
+        entry.remark = entry.is_recomputed ? pair.a->absence
+                       : pair.a->recompute ? "recomputed in A"
+                       : pair.b->recompute ? "recomputed in B"
+                                           : pair.a->input_kind;
+        add_in_pieces(entry);
+    }
+
+    void add_side(Entry entry, size_t side, const char *remark) {
+        const Stage &stage = *side_of(entry.named, side);
+        entry.region = stage.region;
+        (side == 0 ? entry.pair.a : entry.pair.b) = stage.has_values() ? &stage : nullptr;
+        entry.is_recomputed = stage.has_values() && stage.recompute;
+        if (!entry.has_picture()) {
+            entry.remark = stage.has_values() ? "empty" : stage.absence;
+            entry.absence = trouble_.empty() || stage.has_values() ? entry.remark : trouble_;
+        } else if (*remark != 0) {
+            entry.remark = fmt::format(fmt::runtime(remark), side == 0 ? "A" : "B");
+        } else {
+            entry.remark = entry.is_recomputed ? stage.absence : stage.input_kind;
+        }
+        add_in_pieces(entry);
+    }
+
+    // Records that lie far apart get a picture for each piece.
+    void add_in_pieces(const Entry &whole) {
+        const std::vector<Box> boxes = piece_boxes(whole, subject_.options.axis_order);
+        if (boxes.empty()) {
+            add_named(whole);
+        }
+        for (size_t i = 0; i < boxes.size(); i++) {
+            Entry piece = whole;
+            piece.is_piece = true;
+            piece.region = boxes[i];
+            piece.name += fmt::format(" (piece {} of {})", i + 1, boxes.size());
+            add_named(std::move(piece));
+        }
+    }
+
+    void add_named(Entry entry) {
+        entry.key = printable(entry.name);
+        for (size_t n = 2; !keys_.insert(entry.key).second; n++) {
+            entry.key = fmt::format("{} #{}", printable(entry.name), n);
+        }
+        entry.final_key = entry.final_key.empty() ? entry.key : entry.final_key;
+        const size_t side = entry.funcs[0] ? 0 : 1;
+        if (entry.funcs[side] && !entry.stage.is_input) {
+            entry.hint = func_hint(*algorithms_[side], *entry.funcs[side]);
+        }
+        contents_.entries.push_back(std::move(entry));
+    }
+
+    std::optional<size_t> node_of(size_t side, const Stage *stage) const {
+        if (stage == nullptr || algorithms_[side] == nullptr) {
+            return std::nullopt;
+        }
+        if (!stage->input_kind.empty()) {
+            const auto found = inputs_[side].find(stage->name);
+            return found == inputs_[side].end() ? std::nullopt : std::optional(found->second);
+        }
+        const std::optional<FuncState> state = find_state(*algorithms_[side], stage->name);
+        return state ? std::optional<size_t>(state->element.func) : std::nullopt;
+    }
+
+    const Subject &subject_;
+    const FramePair &frame_;
+    std::array<const interpreter::Algorithm *, 2> algorithms_{};
+    std::array<std::map<std::string, size_t>, 2> inputs_;
+    std::array<std::map<std::string, const Stage *>, 2> copied_;
+    std::string trouble_; // why nothing can be recomputed
+    std::set<std::string> keys_;
+    FrameContents contents_;
+};
 
 } // namespace
 
-Contents contents_of_check(const Dump &dump, const CheckResult &result) {
-    Contents contents{{dump.path}, headline(result), {}, {}, {}, {}};
-    add_notes(contents, dump.warnings);
-    add_verdict(contents, result.verdict);
-    add_notes(contents, result.notes);
-    std::map<const Stage *, const Faults *> faults;
-    for (const Finding &found : result.findings) {
-        faults[found.stage] = &found.faults;
+void Entry::apply(const Judgement &judgement, size_t frame) {
+    const auto in_frame = judgement.rulings.find(frame);
+    if (in_frame == judgement.rulings.end() || in_frame->second.count(stage) == 0) {
+        return;
     }
-    for (const Frame &frame : dump.frames) {
-        contents.frames.push_back({label_of(frame), {}});
-        std::vector<Entry> &entries = contents.frames.back().entries;
-        const auto add = [&](const Stage &stage) {
-            entries.push_back(result.verdict.could_read(stage) ? lone_entry(stage, false) : unreadable_entry(stage));
-            if (faults.count(&stage) != 0) {
-                add_findings(entries.back(), *faults[&stage]);
-            }
-        };
-        // Inputs are shown where they are blamed, or where the call failed before it had anything else.
-        const bool has_stages = std::any_of(frame.stages.begin(), frame.stages.end(), std::mem_fn(&Stage::has_values));
-        for (const Stage &input : frame.inputs) {
-            if (faults.count(&input) != 0 || !has_stages) {
-                add(input);
-            }
-        }
-        std::for_each(frame.stages.begin(), frame.stages.end(), add);
+    ruling = in_frame->second.at(stage);
+    if (ruling.unreadable) {
+        drop_picture(remark = "cannot be read");
     }
-    finish(contents);
-    return contents;
+    const auto is_elsewhere = [&](const Mark &mark) {
+        return has_picture() && (mark.coord.size() != region.size() || (is_piece && !contains(region, mark.coord)));
+    };
+    ruling.marks.erase(std::remove_if(ruling.marks.begin(), ruling.marks.end(), is_elsewhere), ruling.marks.end());
+    if (is_piece && ruling.marks.empty()) {
+        ruling.fault.clear();
+        ruling.blamed = false;
+    }
 }
 
-Contents contents_of_diff(const Dump &a, const Dump &b, const std::vector<FramePair> &frames, const DiffResult &result,
-                          const DiffOptions &options, const Selection &selection) {
-    Contents contents{{a.path, b.path}, headline(result), {}, {}, {}, options};
-    add_notes(contents, a.warnings);
-    add_notes(contents, b.warnings);
-    add_verdict(contents, result.verdict);
-    add_notes(contents, result.notes);
-    if (!result.likely_axis_order.empty()) {
-        contents.notes.push_back(
-            fmt::format("B's axes look permuted; try --permute {}", fmt::join(result.likely_axis_order, ",")));
-    }
-    std::map<const Stage *, const StageDiff *> compared;
-    for (const StageDiff &stage : result.stages) {
-        compared[stage.pair.a] = &stage;
-    }
-    for (const FramePair &frame : frames) {
-        if (frame.a == nullptr && frame.b == nullptr) {
-            continue;
-        }
-        const bool named_by_b = frame.a == nullptr || (frame.b != nullptr && frame.a->pipeline.empty());
-        contents.frames.push_back({label_of(named_by_b ? *frame.b : *frame.a), {}});
-        std::vector<Entry> &entries = contents.frames.back().entries;
-        const bool is_paired = frame.a != nullptr && frame.b != nullptr;
-        for (const StagePair pair : is_paired ? frame.stages : unpaired_stages(frame, selection)) {
-            if (!result.verdict.could_read(pair.either())) {
-                entries.push_back(unreadable_entry(pair.either()));
-            } else if (pair.has_both()) {
-                add_compared(entries, *compared.at(pair.a));
-            } else {
-                entries.push_back(one_sided_entry(pair));
+const Entry *FrameContents::find(const StageName &stage, const Coord &coord, size_t side) const {
+    const Entry *found = nullptr;
+    for (const Entry &entry : entries) {
+        const Stage *own = side_of(entry.named, side);
+        if (own != nullptr && StageName::of(*own) == stage) {
+            if (coord.size() == entry.region.size() && contains(entry.region, coord)) {
+                return &entry;
             }
+            found = found == nullptr ? &entry : found;
         }
     }
-    finish(contents);
-    return contents;
+    return found;
+}
+
+const Entry *FrameContents::opening(const std::optional<Spot> &spot) const {
+    if (const Entry *own = spot && spot->frame == index ? find(spot->stage, spot->coord) : nullptr;
+        own != nullptr && own->has_picture()) {
+        return own;
+    }
+    // Outputs, then other stored stages, then inputs and the rest.
+    const auto worth = [](const Entry &entry) {
+        return entry.is_recomputed || entry.stage.is_input ? 0 : entry.named.either().output ? 2 : 1;
+    };
+    const Entry *fallback = nullptr;
+    for (const Entry &entry : entries) {
+        if (entry.has_picture() && !entry.ruling.fault.empty()) {
+            return &entry;
+        }
+        if (entry.has_picture() && !entry.applied && (fallback == nullptr || worth(entry) >= worth(*fallback))) {
+            fallback = &entry;
+        }
+    }
+    return fallback;
+}
+
+FrameContents contents_of(const Subject &subject, size_t frame, bool recomputes) {
+    return Lister(subject, frame, recomputes).list();
 }
 
 } // namespace hldump::tool

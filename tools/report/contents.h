@@ -1,50 +1,51 @@
-// What a report shows, before any of it is loaded: frames of stages, with their findings.
+// What the page lists for one frame, before any of it is loaded.
 #pragma once
 
-#include "analysis/check.h"
-#include "analysis/diff.h"
+#include "report/judgement.h"
 
 namespace hldump::tool {
 
-// A finding, as the page shows it.
-struct Mark {
-    Coord coord;
-    std::string text;
-};
-
-// One line of the page's list of stages. It points into the dumps and into the diff.
+// One picture, or a stage that has none.
 struct Entry {
-    std::string name;
-    StagePair pair{}; // the sides that have values
-    Box region;       // bounds them, or one piece of them
+    std::string key;       // printable, and unique in the frame
+    std::string final_key; // that of the same Func after its last update
+    std::string name;      // as shown
+    std::string hint;      // for an unnamed Func: its variable, or its line
+    StageName stage;
+    StagePair named{}; // the sides that have the stage
+    StagePair pair{};  // those that are drawn
+    Box region;        // bounds them, or one piece of them
     bool is_piece = false;
+    bool is_recomputed = false;                 // on every side that is drawn
+    std::array<std::optional<size_t>, 2> funcs; // its node in each run's graph
+    std::optional<size_t> applied;              // how many definitions, for a state before the last
     std::string remark;
-    std::vector<Mark> findings;
-    const StageDiff *diff = nullptr;
-    bool blamed = false;
-    bool opens = false; // the page opens on it
+    std::string absence; // why it has no picture
+    Ruling ruling;
 
     bool has_picture() const {
         return (pair.in_a() || pair.in_b()) && volume_of(region) != 0;
     }
+    void drop_picture(const std::string &why) {
+        pair = {};
+        absence = why;
+    }
+    void apply(const Judgement &judgement, size_t frame);
 };
 
-struct ReportFrame {
-    std::string label;
+struct FrameContents {
+    size_t index = 0;
     std::vector<Entry> entries;
+    std::array<std::shared_ptr<Dump>, 2> copies; // hold the stages that are recomputed
+
+    // Of the pieces of a stage, the one that has the coordinate. Null if there is no such stage.
+    const Entry *find(const StageName &stage, const Coord &coord, size_t side = 0) const;
+    // Where the page opens: the spot if it has a picture, else the first with a fault, else the last
+    // stored one. Null if there is no picture.
+    const Entry *opening(const std::optional<Spot> &spot) const;
 };
 
-struct Contents {
-    std::vector<std::string> paths; // one run or two
-    std::string headline;
-    bool clean = true;
-    std::vector<std::string> notes;
-    std::vector<ReportFrame> frames;
-    DiffOptions options;
-};
-
-Contents contents_of_check(const Dump &dump, const CheckResult &result);
-Contents contents_of_diff(const Dump &a, const Dump &b, const std::vector<FramePair> &frames, const DiffResult &result,
-                          const DiffOptions &options, const Selection &selection);
+// The entries have no rulings yet. With `recomputes`, the Funcs that are not stored have pictures too.
+FrameContents contents_of(const Subject &subject, size_t frame, bool recomputes);
 
 } // namespace hldump::tool

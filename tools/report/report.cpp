@@ -2,48 +2,16 @@
 
 #include <algorithm>
 
-#include "core/error.h"
 #include "core/text.h"
 #include "report/budget.h"
-#include "report/markup.h"
-#include "report/palette.h"
+#include "report/choice.h"
+#include "report/graph.h"
+#include "report/listing.h"
 #include "report/section.h"
 #include "writer/output.h"
 
 namespace hldump::tool {
-
-// page/page.html with its style sheet and scripts, from embed.cmake.
-extern const char page_text[];
-
 namespace {
-
-std::string summary_html(const Contents &contents, uint64_t max_size, size_t frames_left_out) {
-    const auto printables = [](std::vector<std::string> texts) {
-        std::transform(texts.begin(), texts.end(), texts.begin(), printable);
-        return texts;
-    };
-    Json labels = Json::array();
-    for (const ReportFrame &frame : contents.frames) {
-        labels.push_back(printable(frame.label));
-    }
-    std::string html;
-    append_json(html, "report-data",
-                {{"paths", printables(contents.paths)},
-                 {"headline", printable(contents.headline)},
-                 {"clean", contents.clean},
-                 {"notes", printables(contents.notes)},
-                 {"frames", labels},
-                 {"maxSize", max_size},
-                 {"framesLeftOut", frames_left_out},
-                 {"colours",
-                  {{"nan", nan_colour},
-                   {"plusInfinity", plus_infinity_colour},
-                   {"minusInfinity", minus_infinity_colour},
-                   {"notComputed", not_computed_colour},
-                   {"negative", negative_colour},
-                   {"positive", positive_colour}}}});
-    return html;
-}
 
 struct Claimant {
     const Entry *entry;
@@ -53,13 +21,14 @@ struct Claimant {
 };
 
 // The smallest come first, so that what they leave goes to the others.
-std::vector<Claimant> claimants_of(const Contents &contents) {
+std::vector<Claimant> claimants_of(const Choice &choice) {
     std::vector<Claimant> claimants;
-    for (size_t frame = 0; frame < contents.frames.size(); frame++) {
-        const std::vector<Entry> &entries = contents.frames[frame].entries;
+    for (size_t frame = 0; frame < choice.frames.size(); frame++) {
+        const std::vector<Entry> &entries = choice.frames[frame].entries;
         for (size_t place = 0; place < entries.size(); place++) {
             const Entry &entry = entries[place];
-            const double weight = entry.opens ? 3 : 1;
+            const bool opens = choice.frames[frame].index == choice.opening_frame && entry.key == choice.opening_key;
+            const double weight = opens ? 3 : entry.is_recomputed && entry.ruling.fault.empty() ? 0.5 : 1;
             claimants.push_back(
                 {&entry, frame, place, weight, static_cast<double>(whole_size(entry) - least_size(entry)) / weight});
         }
@@ -69,19 +38,85 @@ std::vector<Claimant> claimants_of(const Contents &contents) {
     return claimants;
 }
 
+// The definitions and the layout library, as far as they fit.
+struct Graphs {
+    std::string html;
+    std::set<size_t> algorithms;
+    bool has_layout = false;
+};
+
+Graphs graphs_within(const Subject &subject, size_t opening_frame, uint64_t room) {
+    Graphs graphs;
+    const auto add = [&](const std::string &kind, const std::string &parcel) {
+        const std::string html = parcel_html(kind, parcel);
+        const bool fits = graphs.html.size() + html.size() <= room;
+        graphs.html += fits ? html : "";
+        return fits;
+    };
+    const auto add_algorithm = [&](size_t index) {
+        if (graphs.algorithms.count(index) == 0 &&
+            add(fmt::format("algorithm-{}", index), algorithm_parcel(subject.algorithms[index]))) {
+            graphs.algorithms.insert(index);
+        }
+    };
+    for (const std::optional<size_t> index : subject.algorithms_of(opening_frame)) {
+        if (index) {
+            add_algorithm(*index);
+        }
+    }
+    graphs.has_layout = !subject.algorithms.empty() && add("layout-data", layout_parcel());
+    for (size_t index = 0; index < subject.algorithms.size(); index++) {
+        add_algorithm(index);
+    }
+    return graphs;
+}
+
+// Adds the frames that were kept, and where the page opens.
+void add_frames(Json &summary, const Subject &subject, const Judgement &judgement, const Choice &choice,
+                const Graphs &graphs) {
+    for (const FrameContents &contents : choice.frames) {
+        const size_t position = summary["frames"].size();
+        Json frame = frame_json(subject, judgement, contents.index, contents.opening(std::nullopt) == nullptr);
+        for (Json &index : frame["algorithms"]) {
+            index = index.is_null() || graphs.algorithms.count(index.get<size_t>()) == 0 ? Json() : index;
+        }
+        summary["frames"].push_back(frame);
+        if (contents.index == choice.opening_frame) {
+            summary["opening"] = opening_json(*contents.opening(judgement.first), position, judgement);
+            if (!choice.path.is_null()) {
+                summary["path"]["frame"] = position;
+            }
+        }
+    }
+}
+
 } // namespace
 
-WrittenReport write_report(const std::string &path, Contents contents, uint64_t max_size) {
-    const std::string_view page = page_text;
-    const size_t middle = page.find("<!-- data -->");
+WrittenReport write_report(const std::string &path, const Subject &subject, const Judgement &judgement,
+                           uint64_t max_size) {
+    const auto [head, tail] = page_halves();
     const auto room_after = [&](uint64_t used) { return max_size - std::min(max_size, used); };
+    const uint64_t page_size = head.size() + tail.size();
 
-    const Contents frameless = {contents.paths, contents.headline, contents.clean, contents.notes, {}, {}};
+    Choice choice = choose_contents(subject, judgement, room_after(page_size));
+    const Graphs graphs = graphs_within(subject, choice.opening_frame, room_after(page_size) / 3);
+    Json summary = summary_json(subject, judgement);
+    summary.update({{"maxSize", max_size},
+                    {"hasGraph", graphs.has_layout},
+                    {"graphLeftOut", !subject.algorithms.empty() && !graphs.has_layout},
+                    {"path", choice.path},
+                    {"frames", Json::array()}});
+    const auto summary_html = [&] { return parcel_html("report-data", Parcel().text(summary)); };
+    // For what the summary gains below, beside its frames.
+    const uint64_t slack = 500 + 6 * choice.opening_key.size();
     WrittenReport report;
-    report.frames_left_out =
-        drop_frames(contents, room_after(page.size() + summary_html(frameless, max_size, SIZE_MAX).size()));
-    const std::vector<Claimant> claimants = claimants_of(contents);
-    uint64_t promised = page.size() - middle;
+    report.frames_left_out = drop_frames(choice.frames, subject, choice.opening_frame,
+                                         room_after(page_size + graphs.html.size() + summary_html().size() + slack));
+    summary["framesLeftOut"] = report.frames_left_out;
+    add_frames(summary, subject, judgement, choice, graphs);
+
+    const std::vector<Claimant> claimants = claimants_of(choice);
+    uint64_t promised = tail.size();
     double weights = 0;
     for (const Claimant &claimant : claimants) {
         promised += least_size(*claimant.entry);
@@ -90,21 +125,23 @@ WrittenReport write_report(const std::string &path, Contents contents, uint64_t 
 
     OutputFile file = with_context(path, [&] { return OutputFile(path); });
     const auto append = [&](std::string_view html) { with_context(path, [&] { file.append(html); }); };
-    append(page.substr(0, middle));
-    append(summary_html(contents, max_size, report.frames_left_out));
+    append(head);
+    append(summary_html());
+    append(graphs.html);
     for (const Claimant &claimant : claimants) {
         const Entry &entry = *claimant.entry;
         const auto spare = static_cast<double>(room_after(file.size() + promised));
         const uint64_t room = least_size(entry) + static_cast<uint64_t>(spare * claimant.weight / weights);
-        const Section section = make_section(entry, claimant.frame, claimant.place, contents.options, room);
+        const Section section = make_section(entry, claimant.frame, claimant.place, subject.options, room);
         append(section.html);
         promised -= least_size(entry);
         weights -= claimant.weight;
         if (!section.reduction.empty()) {
-            report.reductions.push_back({contents.frames[claimant.frame].label, entry.name, section.reduction});
+            report.reductions.push_back(
+                {subject.label_of(choice.frames[claimant.frame].index), entry.name, section.reduction});
         }
     }
-    append(page.substr(middle));
+    append(tail);
     report.size = file.size();
     if (report.size > max_size) {
         fail("the page needs {}; raise --max-mb, or pick stages with --stage", counted(report.size, "byte"));

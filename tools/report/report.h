@@ -1,7 +1,7 @@
 // Writes the report: one HTML file that needs nothing else.
 #pragma once
 
-#include "report/contents.h"
+#include "report/judgement.h"
 
 namespace hldump::tool {
 
@@ -16,6 +16,7 @@ struct WrittenReport {
 };
 
 // The file has at most `max_size` bytes. Stages are loaded one at a time.
-WrittenReport write_report(const std::string &path, Contents contents, uint64_t max_size);
+WrittenReport write_report(const std::string &path, const Subject &subject, const Judgement &judgement,
+                           uint64_t max_size);
 
 } // namespace hldump::tool

@@ -11,6 +11,6 @@ struct Section {
 };
 
 // `room` is least_size(entry) or more. `frame` and `place` are the entry's indices in the contents.
-Section make_section(const Entry &entry, size_t frame, size_t place, const DiffOptions &options, uint64_t room);
+Section make_section(Entry entry, size_t frame, size_t place, const DiffOptions &options, uint64_t room);
 
 } // namespace hldump::tool

@@ -1,9 +1,5 @@
 """The report's page, in headless Chromium."""
 
-import os
-import subprocess
-from pathlib import Path
-
 import numpy as np
 import pytest
 from captures import read_capture
@@ -13,17 +9,15 @@ from tooling import ask, capture, changed, frame, ramp, save, tiles
 RANDOM = np.random.default_rng(1)
 
 
-def test_the_planted_bug_is_found_and_marked(view):
-    for name, options in (("good.tar", []), ("bad.tar", ["--bug"])):
-        subprocess.run([os.environ["RUN_CORNERS"], *options], env=os.environ | {"HLDUMP_CAPTURE": name}, check=True)
-    first = ask("check", "bad.tar", status=1)["first"]
-    report = view("bad.tar", "--stage", "gr*")
+def test_the_planted_bug_is_found_and_marked(view, demo):
+    first = ask("check", demo[1], status=1)["first"]
+    report = view(demo[1], "--stage", "gr*")
     assert report.text("#stage-name") == first["stage"]
     assert report.readout()[:2] == (tuple(first["coord"]), "nan")
     ring = where_is(report.pixels(), MARKER).mean(axis=0)
     assert np.abs(np.subtract(report.hover(*ring.round())[0], first["coord"])).max() <= 1
 
-    mins, values = read_capture(Path("bad.tar")).only_frame().stitch("gradient_x")
+    mins, values = read_capture(demo[1]).only_frame().stitch("gradient_x")
     report.press("j", "n", "n")
     for right, down in RANDOM.integers(-40, 40, (6, 2)).tolist():
         (x, y), text, *_ = report.hover_centre(right, down)

@@ -1,37 +1,9 @@
-// Starts the page, and ties its buttons and keys to the viewer.
-/* global reportFrames, ERROR_LAYER, fromHalide, byId, showHeader, Viewer */
+// Starts the page, and ties its buttons and keys to the browser and its viewer.
+/* global ERROR_LAYER, fromHalide, byId, track, Browser */
 "use strict";
 
-const viewer = new Viewer();
-const pictured = reportFrames.flatMap((frame) => frame.stages.filter((stage) => stage.sheet));
-const findings = pictured.flatMap((stage) => stage.findings.map((finding) => ({ stage, finding })));
-
-function stepStage(by) {
-  const next = pictured[pictured.indexOf(viewer.stage) + by];
-  if (next && next.frame === viewer.stage.frame) {
-    viewer.showStage(next);
-  }
-}
-
-function showFrame(frame) {
-  const stages = pictured.filter((stage) => stage.frame === frame);
-  viewer.showStage(stages.find((stage) => stage.name === viewer.stage.name) || stages[0]);
-}
-
-function stepFrame(by) {
-  const beyond = pictured.filter((stage) => (stage.frame - viewer.stage.frame) * by > 0);
-  if (beyond.length > 0) {
-    showFrame(beyond[by > 0 ? 0 : beyond.length - 1].frame);
-  }
-}
-
-function stepFinding(by) {
-  const current = Math.max(findings.findIndex(({ finding }) => finding === viewer.finding), by > 0 ? -1 : 0);
-  const next = findings[(current + by + findings.length) % findings.length];
-  if (next) {
-    viewer.showFinding(next.stage, next.finding);
-  }
-}
+const browser = new Browser();
+const { viewer } = browser;
 
 // Steps along the first sliced axis, and carries into the next at its end.
 function stepSlice(by) {
@@ -85,11 +57,22 @@ function goTo(text) {
   return true;
 }
 
-const KEYS = new Map(Object.entries({
-  "j": () => stepStage(1),
-  "k": () => stepStage(-1),
-  "]": () => stepFrame(1),
-  "[": () => stepFrame(-1),
+const BROWSER_KEYS = {
+  "j": () => browser.stepStage(1),
+  "k": () => browser.stepStage(-1),
+  "]": () => browser.stepFrame(1),
+  "[": () => browser.stepFrame(-1),
+  "n": () => track(browser.stepFinding(1)),
+  "p": () => track(browser.stepFinding(-1)),
+  "/": () => byId("search").select(),
+  "z": () => browser.graph.toggleFolds(),
+  "m": () => browser.graph.toggleSize(),
+  "?": () => {
+    byId("keys").toggleAttribute("open");
+    byId("keys").scrollIntoView({ block: "nearest" });
+  },
+};
+const PICTURE_KEYS = {
   ".": () => stepSlice(1),
   ",": () => stepSlice(-1),
   "c": stepChannel,
@@ -97,8 +80,7 @@ const KEYS = new Map(Object.entries({
   "b": () => viewer.setLayer(1),
   "e": () => viewer.setLayer(ERROR_LAYER),
   "x": () => viewer.setLayer(viewer.layer === 0 ? 1 : 0),
-  "n": () => stepFinding(1),
-  "p": () => stepFinding(-1),
+  "w": () => browser.explainCursor(),
   "+": () => zoom(2),
   "=": () => zoom(2),
   "-": () => zoom(0.5),
@@ -107,14 +89,12 @@ const KEYS = new Map(Object.entries({
   "o": () => viewer.toggleOutlines(),
   "s": () => viewer.stretch(),
   "r": () => viewer.setLevels(null),
-  "?": () => {
-    byId("keys").toggleAttribute("open");
-    byId("keys").scrollIntoView({ block: "nearest" });
-  },
-}));
+};
+const KEYS = new Map([...Object.entries(BROWSER_KEYS),
+  ...Object.entries(PICTURE_KEYS).map(([key, act]) => [key, () => viewer.stage && act()])]);
 const ARROWS = new Map([["ArrowLeft", [-1, 0]], ["ArrowRight", [1, 0]], ["ArrowUp", [0, -1]], ["ArrowDown", [0, 1]]]);
 const BUTTON_KEYS = { "layer-0": "a", "layer-1": "b", "layer-2": "e", "fit": "f", "outlines": "o",
-  "next-finding": "n", "stretch": "s", "reset": "r", "help": "?" };
+  "next-finding": "n", "stretch": "s", "reset": "r", "help": "?", "fold": "z", "graph-size": "m" };
 
 function pressKey(event) {
   const isTyping = event.target.matches("input:not([type=range])");
@@ -124,14 +104,13 @@ function pressKey(event) {
   } else if (!isTyping && !isShortcut && KEYS.has(event.key)) {
     event.preventDefault();
     KEYS.get(event.key)();
-  } else if (!isShortcut && ARROWS.has(event.key) && !event.target.matches("input, select")) {
+  } else if (viewer.stage && !isShortcut && ARROWS.has(event.key) && !event.target.matches("input, select")) {
     event.preventDefault();
     moveCursor(ARROWS.get(event.key), event.shiftKey);
   }
 }
 
 function start() {
-  showHeader();
   document.addEventListener("keydown", pressKey);
   for (const [id, key] of Object.entries(BUTTON_KEYS)) {
     byId(id).addEventListener("click", KEYS.get(key));
@@ -140,19 +119,16 @@ function start() {
   for (const [id, factor] of [["zoom-in", 2], ["zoom-out", 0.5]]) {
     byId(id).addEventListener("click", () => viewer.viewport.zoomBy(factor, viewer.viewport.centre));
   }
-  byId("next-finding").disabled = findings.length === 0;
-  byId("frame").addEventListener("change", ({ target }) => showFrame(target.selectedIndex));
+  byId("frame").addEventListener("change", ({ target }) => browser.showFrame(target.selectedIndex));
   byId("go-to").addEventListener("keydown", ({ key, target }) => {
-    const arrived = key === "Enter" && goTo(target.value);
+    const arrived = key === "Enter" && viewer.stage && goTo(target.value);
     target.setAttribute("aria-invalid", key === "Enter" && !arrived);
     if (arrived) {
       byId("picture").focus();
     }
   });
-  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => viewer.refresh());
-
-  const opening = pictured.find((stage) => stage.opens);
-  viewer.open(opening);
+  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => viewer.stage && viewer.refresh());
+  track(browser.start());
 }
 
 start();

@@ -1,7 +1,7 @@
-// Reads what hldump put into the page. Coordinates are in picture order (across, down, then the
-// rest) until they are shown.
-/* exported report, reportFrames, ERROR_LAYER, MISSING, DIFFERS, sheetsOf, outlinesOf,
-   toHalide, fromHalide, shortNumber */
+// Decodes values. Coordinates called `at` are in picture order: across, down, then the rest. Those
+// called `coord` are in Halide's.
+/* global inflate */
+/* exported ERROR_LAYER, MISSING, DIFFERS, unpack, unpackSheet, toHalide, fromHalide, shortNumber */
 "use strict";
 
 // Layers 0 and 1 are the runs.
@@ -10,22 +10,15 @@ const ERROR_LAYER = 2;
 const MISSING = [1, 2];
 const DIFFERS = 4;
 
-const report = JSON.parse(document.querySelector(".report-data").textContent);
-const reportFrames = report.frames.map((label) => ({ label, stages: [] }));
-for (const script of document.querySelectorAll(".stage-data")) {
-  const stage = JSON.parse(script.textContent);
-  reportFrames[stage.frame].stages[stage.place] = stage;
-}
-
-function bytesOf(id) {
-  const text = document.getElementById(id).textContent;
-  if (Uint8Array.fromBase64) {
-    return Uint8Array.fromBase64(text);
-  }
-  const binary = atob(text);
-  const bytes = new Uint8Array(binary.length);
-  for (let i = 0; i < bytes.length; i++) {
-    bytes[i] = binary.charCodeAt(i);
+// Undoes Parcel::add in parcel.cpp. `size` is an element's.
+async function unpack(base64, size) {
+  const deltas = await inflate(base64);
+  const bytes = new Uint8Array(deltas.length);
+  for (let plane = 0, from = 0; plane < size; plane++) {
+    for (let to = plane, byte = 0; to < bytes.length; to += size) {
+      byte = (byte + deltas[from++]) & 255;
+      bytes[to] = byte;
+    }
   }
   return bytes;
 }
@@ -99,12 +92,10 @@ function shortNumber(value, digits) {
 
 // A box of cells. Each holds the values of one element in a block of `step`.
 class Sheet {
-  constructor(stage, description) {
-    Object.assign(this, { stage, min: description.min, extent: description.extent, step: description.step });
-    this.cells = this.extent.map((extent, axis) => Math.ceil(extent / this.step[axis]));
-    this.isExact = this.step.every((step) => step === 1);
-    this.sides = description.values.map((id, side) => id && decodeElements(stage.sides[side].type, bytesOf(id)));
-    this.flags = description.flags && bytesOf(description.flags);
+  constructor(stage, { min, extent, step }, sides, flags) {
+    Object.assign(this, { stage, min, extent, step, sides, flags });
+    this.cells = extent.map((length, axis) => Math.ceil(length / step[axis]));
+    this.isExact = step.every((length) => length === 1);
   }
 
   // -1 outside the sheet.
@@ -154,16 +145,15 @@ class Sheet {
   }
 }
 
-// The whole stage, then the exact patches that lie over it.
-function sheetsOf(stage) {
-  stage.sheets = stage.sheets || [stage.sheet, ...stage.patches].map((sheet) => new Sheet(stage, sheet));
-  return stage.sheets;
-}
-
-// For each record and axis, a min and an extent.
-function outlinesOf(stage, side) {
-  stage.boxes = stage.boxes || stage.outlines.map((id) => new Int32Array(id ? bytesOf(id).buffer : 0));
-  return stage.boxes[side];
+// The description names its blobs by their places in `blobs`, or by null.
+async function unpackSheet(stage, description, blobs) {
+  const unpackSide = async (blob, side) => {
+    const { type } = stage.sides[side];
+    return decodeElements(type, await unpack(blobs[blob], ARRAY_TYPES[type].BYTES_PER_ELEMENT));
+  };
+  const [flags, ...sides] = await Promise.all([description.flags === null ? null : unpack(blobs[description.flags], 1),
+    ...description.values.map((blob, side) => (blob === null ? null : unpackSide(blob, side)))]);
+  return new Sheet(stage, description, sides, flags);
 }
 
 function toHalide(stage, at) {

@@ -1,5 +1,5 @@
 // The small pictures: each stage's thumbnail, and the loupe that follows the cursor.
-/* global fittedView, viewAround */
+/* global fittedView, viewAround, findingsOf, fromHalide */
 /* exported drawThumbnail, drawLoupe */
 "use strict";
 
@@ -22,7 +22,8 @@ function drawThumbnail(canvas, plane, map) {
   context.drawImage(large, 0, 0, ...size);
 
   const { origin, scale } = fittedView(plane.sheet, size);
-  for (const { at } of plane.sheet.stage.findings) {
+  const { stage } = plane.sheet;
+  for (const at of findingsOf(stage).map(({ coord }) => fromHalide(stage, coord))) {
     context.beginPath();
     context.arc(...[0, 1].map((axis) => (at[axis] + 0.5 - origin[axis]) * scale[axis]), 4 * devicePixelRatio, 0,
       2 * Math.PI);

@@ -1,6 +1,7 @@
 // Builds the page's text. Whatever came from a file goes in as a text node, never as markup.
-/* global report, reportFrames, ERROR_LAYER, DIFFERS, sheetsOf, toHalide, cssColour, legendOf */
-/* exported byId, coordText, showHeader, stageItem, showStageDetails, showLegend, showSliceControls, showReadout */
+/* global report, ERROR_LAYER, DIFFERS, toHalide, findingsOf, cssColour, legendOf */
+/* exported LAYER_NAMES, byId, element, grouped, counted, coordText, showHeader, showStageDetails, showLegend,
+   showSliceControls, showReadout */
 "use strict";
 
 const LAYER_NAMES = ["A", "B", "B−A"];
@@ -23,70 +24,44 @@ function counted(count, noun) {
   return `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
 
-function coordText(stage, at) {
-  return `(${toHalide(stage, at).map((value) => (value === null ? ":" : value)).join(", ")})`;
+function coordText(coord) {
+  return `(${coord.map((value) => (value === null ? ":" : value)).join(", ")})`;
 }
 
-function showHeader() {
+// `reduced` holds the stages of which the page has only a part.
+function showHeader(reduced) {
   document.title = `${report.paths.join(" against ")} – hldump`;
-  Object.assign(byId("headline"), { textContent: report.headline, className: report.clean ? "good" : "bad" });
+  Object.assign(byId("headline"),
+    { textContent: report.headline, className: !report.clean ? "bad" : report.working ? "faint" : "good" });
+  byId("cause").textContent = report.cause;
+  byId("progress").textContent = report.working || "";
   byId("paths").textContent =
     report.paths.map((path, side) => (report.paths.length > 1 ? `${LAYER_NAMES[side]}: ${path}` : path)).join("    ");
 
-  const reduced = reportFrames.flatMap((frame) => frame.stages.filter((stage) => stage.reduction).map((stage) =>
-    `${stage.name}${reportFrames.length > 1 ? ` in ${frame.label}` : ""} keeps ${stage.reduction}.`));
+  const reductions = reduced.map((stage) =>
+    `${stage.name}${report.frames.length > 1 ? ` in ${report.frames[stage.frame].label}` : ""} keeps ` +
+    `${stage.reduction}.`);
   const cuts = [reduced.length && `reduces ${counted(reduced.length, "stage")}`,
-    report.framesLeftOut && `leaves out ${counted(report.framesLeftOut, "frame")}`].filter(Boolean);
+    report.framesLeftOut && `leaves out ${counted(report.framesLeftOut, "frame")}`,
+    report.graphLeftOut && "leaves out the graph"].filter(Boolean);
   const firstNote = (report.notes[0] || "").replace(/^(.{100}).+/, "$1…");
   const summary = [cuts.length && `To stay under ${report.maxSize / 1e6} MB, this page ${cuts.join(" and ")}`,
     report.notes.length && `${counted(report.notes.length, "note")}: ${firstNote}`].filter(Boolean);
-  const advice = cuts.length ? ["hldump view keeps more with a larger --max-mb, or with --stage or --frame."] : [];
+  const advice = cuts.length ? ["hldump serve shows everything. hldump view keeps more with a larger --max-mb, or " +
+    "with --stage or --frame."] : [];
   byId("notes").hidden = summary.length === 0;
   byId("notes-summary").textContent = summary.join(". ");
-  byId("notes").append(...[...report.notes, ...reduced, ...advice].map((note) => element("p", {}, note)));
+  byId("notes").replaceChildren(byId("notes-summary"),
+    ...[...report.notes, ...reductions, ...advice].map((note) => element("p", {}, note)));
 
-  byId("frame-choice").hidden = reportFrames.length < 2;
-  byId("frame").replaceChildren(...reportFrames.map((frame) => element("option",
-    { disabled: !frame.stages.some((stage) => stage.sheet) },
-    (frame.stages.some((stage) => stage.blamed) ? "⚠ " : "") + frame.label)));
+  const chosen = byId("frame").selectedIndex;
+  byId("frame-choice").hidden = report.frames.length < 2;
+  byId("frame").replaceChildren();
+  for (const { label, blamed, empty } of report.frames) {
+    byId("frame").append(element("option", { disabled: empty }, (blamed ? "⚠ " : "") + label));
+  }
+  byId("frame").selectedIndex = chosen;
   byId("layers").hidden = report.paths.length < 2;
-}
-
-function verdictsOf(stage) {
-  const verdicts = [];
-  if (stage.comparison) {
-    const { differing, compared, largest } = stage.comparison;
-    const agreement = compared === 0 ? "nothing in common" : largest > 0 ? "within tolerance" : "equal";
-    verdicts.push(differing ? [`${grouped(differing)} differ${differing === 1 ? "s" : ""}`, "bad"] :
-      [agreement, compared === 0 ? "faint" : "good"]);
-  }
-  for (const [key, name] of [["nan", "NaN"], ["inf", "Inf"]]) {
-    const most = Math.max(...stage.sides.map((side) => (side ? side[key] : 0)));
-    if (most > 0) {
-      verdicts.push([`${grouped(most)} ${name}`, "bad"]);
-    }
-  }
-  if (stage.blamed && report.paths.length === 1 && verdicts.length === 0) {
-    verdicts.push(["records disagree", "bad"]);
-  }
-  return stage.remark ? [...verdicts, [stage.remark, "faint"]] : verdicts;
-}
-
-function stageItem(stage, choose) {
-  const name = element("span", { className: "name" }, stage.name);
-  if (!stage.sheet) {
-    return element("p", { className: "absent" }, name, stage.remark);
-  }
-  const side = stage.sides[0] || stage.sides[1];
-  const verdicts = verdictsOf(stage);
-  const unbrokenRegion = side.region.replace(/(at|,) /g, "$1\u00a0");
-  const lines = [[`${side.type} ${unbrokenRegion}`, "faint"], [`${side.min} to ${side.max}`, "faint"]];
-  if (verdicts.length > 0) {
-    const tone = verdicts.some(([, own]) => own === "bad") ? "bad" : verdicts[0][1];
-    lines.push([verdicts.map(([text]) => text).join(", "), tone]);
-  }
-  return element("button", { type: "button", className: "stage", onclick: choose }, element("canvas"),
-    element("span", {}, name, ...lines.map(([text, className]) => element("span", { className }, text))));
 }
 
 function table(rows, sides) {
@@ -98,13 +73,19 @@ function table(rows, sides) {
 }
 
 function showStageDetails(stage, goTo) {
-  byId("readout").classList.toggle("tall", Boolean(stage.colour && stage.comparison));
   byId("stage-name").textContent = stage.name;
+  byId("stage-hint").textContent = stage.hint;
   byId("reduction").hidden = !stage.reduction;
   byId("reduction").textContent = `Reduced: this page keeps ${stage.reduction}.`;
-  byId("findings").replaceChildren(...stage.findings.map((finding) =>
-    element("button", { type: "button", onclick: () => goTo(finding) },
-      element("span", { className: "bad" }, coordText(stage, finding.at)), finding.text)));
+  byId("unknown").hidden = !stage.unknown;
+  byId("unknown").textContent = stage.unknown || "";
+  byId("findings").replaceChildren(...findingsOf(stage).map((finding, index) =>
+    element("button", { type: "button", onclick: () => goTo(index) },
+      element("span", { className: "bad" }, coordText(finding.coord)), finding.text)));
+  if (!stage.sheets) {
+    return;
+  }
+  byId("readout").classList.toggle("tall", Boolean(stage.colour && stage.comparison));
   const differences = { compared: "compared", differing: "differ", absolute: "largest error",
     relative: "largest relative", ulp: "largest in ULP", psnr: "PSNR" };
   const statistics = { type: "type", region: "region", records: "records", computed: "computed", min: "min", max: "max",
@@ -145,13 +126,13 @@ function showSliceControls(stage, choose) {
 }
 
 // `at` has null for its channel where all are shown.
-function showReadout(stage, at) {
+function showReadout(stage, sheets, at) {
   const { min, extent } = stage.sheet;
   const places = at[2] === null ?
     Array.from({ length: extent[2] }, (_, c) => [at[0], at[1], min[2] + c, ...at.slice(3)]) : [at];
-  const holders = sheetsOf(stage).filter((sheet) => sheet.cellAt(places[0]) >= 0);
+  const holders = sheets.filter((sheet) => sheet.cellAt(places[0]) >= 0);
   const sheet = holders.find((holder) => holder.isExact) || holders[0];
-  const heading = element("div", {}, element("span", { id: "coordinate" }, coordText(stage, at)));
+  const heading = element("div", {}, element("span", { id: "coordinate" }, coordText(toHalide(stage, at))));
   const values = element("div");
   for (const layer of [0, 1, ERROR_LAYER].filter((own) => sheet && (stage.comparison || stage.sides[own]))) {
     const cells = places.map((place) => sheet.cellAt(place));
@@ -162,8 +143,8 @@ function showReadout(stage, at) {
       element("span", { id: `value-${layer}`, className: differs ? "bad" : "" }, sheet.isExact ? text : `≈ ${text}`)));
   }
   if (!sheet || !sheet.isExact) {
-    heading.append(element("span", { className: "faint" },
-      sheet ? `reduced: a value from this ${toHalide(stage, sheet.step).join("x")} block` : "outside the stage"));
+    heading.append(element("span", { className: "faint" }, !sheet ? "outside the stage" : report.live ? "loading" :
+      `reduced: a value from this ${toHalide(stage, sheet.step).join("x")} block`));
   }
   byId("readout").replaceChildren(heading, values);
 }

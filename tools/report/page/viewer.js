@@ -1,12 +1,13 @@
-// What is being looked at, and the drawing that follows from it.
-/* global reportFrames, ERROR_LAYER, sheetsOf, outlinesOf, shortNumber, ColourMap, planeOf, Viewport,
-   drawThumbnail, drawLoupe, LevelsPanel, byId, stageItem, showStageDetails, showLegend, showSliceControls,
-   showReadout */
-/* exported Viewer */
+// The picture that is being looked at, and the drawing that follows from it.
+/* global source, track, findingsOf, ERROR_LAYER, fromHalide, toHalide, shortNumber, ColourMap, planeOf, Tiles,
+   CURSOR_REACH, Viewport, drawLoupe, LevelsPanel, byId, showLegend, showSliceControls, showReadout */
+/* exported Viewer, thumbnailOf */
 "use strict";
 
 const FINDING_ZOOM = 16;
 const LABEL_ZOOM = 48;
+const READ_COLOUR = "#ffc233";
+const PINNED_COLOUR = "#4d9aff";
 
 function availableLayer(stage, wanted) {
   return stage.comparison ? wanted : stage.sides[0] ? 0 : 1;
@@ -18,7 +19,8 @@ function sliceThrough(stage, at) {
 }
 
 function openingSlice(stage) {
-  return sliceThrough(stage, stage.findings.length > 0 ? stage.findings[0].at : stage.sheet.min);
+  const [first] = findingsOf(stage);
+  return sliceThrough(stage, first ? fromHalide(stage, first.coord) : stage.sheet.min);
 }
 
 function automaticLevels(stage, layer, slice) {
@@ -27,13 +29,27 @@ function automaticLevels(stage, layer, slice) {
   return { low, high, gamma: 1 };
 }
 
+// The plane and the colour map that stand for a stage in the list.
+function thumbnailOf(stage, wantedLayer) {
+  const [layer, slice] = [availableLayer(stage, wantedLayer), openingSlice(stage)];
+  const map = new ColourMap(layer, slice[0] === null, automaticLevels(stage, layer, slice));
+  // Signed data is mostly near 0, and would shrink to black.
+  map.gamma = map.diverging ? 2.5 : 1;
+  return [planeOf(stage.sheets[0], slice), map];
+}
+
 class Viewer {
-  constructor() {
-    Object.assign(this, { stage: null, wantedLayer: 0, slice: [], cursor: [0, 0], showsOutlines: false });
+  // `listener` hears of changed() and clicked().
+  constructor(listener) {
+    Object.assign(this, { listener, stage: null, wantedLayer: 0, slice: [], cursor: [0, 0], showsOutlines: false });
+    // Halide coordinates: the value that is being explained, and those that were read.
+    this.marks = { pinned: null, read: [] };
     // By stage name, so that a range holds from frame to frame.
     this.chosenLevels = new Map();
     this.levelsPanel = new LevelsPanel((levels) => this.setLevels(levels));
-    this.viewport = new Viewport(byId("picture"), { moved: () => this.redraw(), pointed: (x, y) => this.point(x, y) });
+    this.tiles = new Tiles(() => this.redraw());
+    this.viewport = new Viewport(byId("picture"),
+      { moved: () => this.redraw(), pointed: (x, y) => this.point(x, y), clicked: listener.clicked });
   }
 
   get layer() {
@@ -45,47 +61,72 @@ class Viewer {
   }
 
   get planes() {
-    return sheetsOf(this.stage).map((sheet) => planeOf(sheet, this.slice)).filter((plane) => plane.channels.length > 0);
+    return this.planesOf([...this.stage.sheets, ...this.tiles.inView]);
   }
 
+  planesOf(sheets) {
+    return sheets.map((sheet) => planeOf(sheet, this.slice)).filter((plane) => plane.channels.length > 0);
+  }
+
+  // Takes one that is loaded.
   showStage(stage) {
     const before = this.stage;
-    if (!before || before.frame !== stage.frame) {
-      this.listStages(stage.frame);
-    }
-    this.stage = stage;
     const { min, extent } = stage.sheet;
+    this.stage = stage;
     const slicesOf = ({ sheet }) => String([sheet.min.slice(2), sheet.extent.slice(2)]);
     if (!before || slicesOf(before) !== slicesOf(stage)) {
       this.slice = openingSlice(stage);
     }
-    this.cursor = this.cursor.map((at, axis) => Math.min(Math.max(at, min[axis]), min[axis] + extent[axis] - 1));
-    this.items.forEach((item, place) => item.setAttribute("aria-current", place === stage.place));
-    this.items[stage.place].scrollIntoView({ block: "nearest" });
-    showStageDetails(stage, (finding) => this.showFinding(stage, finding));
+    this.cursor = this.cursor.map((at, axis) =>
+      (before ? Math.min(Math.max(at, min[axis]), min[axis] + extent[axis] - 1) :
+        min[axis] + Math.floor(extent[axis] / 2)));
+    this.tiles.show(stage);
     showSliceControls(stage, (axis, at) => this.setSlice(axis, at));
     this.viewport.show(stage.sheet);
     this.refresh();
   }
 
-  // The whole stage, with the cursor on its first finding.
-  open(stage) {
-    const { min, extent } = stage.sheet;
-    this.cursor = [0, 1].map((axis) =>
-      (stage.findings.length > 0 ? stage.findings[0].at[axis] : min[axis] + Math.floor(extent[axis] / 2)));
-    if (stage.comparison && stage.blamed) {
-      // The run that has the NaN or Inf shows more than the error map does.
-      const [inA, inB] = stage.sides.map((side) => side.nan + side.inf);
-      this.wantedLayer = inA === inB ? ERROR_LAYER : inB > inA ? 1 : 0;
+  // Shows the run that has the NaN or Inf, or else the error map.
+  chooseLayer() {
+    if (this.stage.comparison && this.stage.comparison.differing > 0) {
+      const [inA, inB] = this.stage.sides.map((side) => side.nan + side.inf);
+      this.setLayer(inA === inB ? ERROR_LAYER : inB > inA ? 1 : 0);
     }
-    this.showStage(stage);
   }
 
-  showFinding(stage, finding) {
-    this.finding = finding;
-    this.showStage(stage);
-    this.slice = sliceThrough(stage, finding.at);
-    this.centreOn(finding.at);
+  // Moves the cursor and the slice, but not the view.
+  pointAt(coord) {
+    const at = fromHalide(this.stage, coord);
+    this.slice = sliceThrough(this.stage, at);
+    this.cursor = at.slice(0, 2);
+    this.refresh();
+  }
+
+  // The Halide coordinate of the value that has the most to explain: a NaN, an Inf or a difference, in
+  // any channel and within `pixels` of the cursor. Null outside the stage.
+  coordNearCursor(pixels) {
+    const { stage, slice, cursor } = this;
+    const reach = Math.min(CURSOR_REACH, Math.floor(pixels / this.viewport.zoom));
+    const sheets = [...stage.sheets, ...this.tiles.atCursor];
+    const channels = slice[0] === null ? [0, 1, 2].map((c) => [stage.sheet.min[2] + c, ...slice.slice(1)]) : [slice];
+    let best = { worth: -Infinity };
+    for (let dy = -reach; dy <= reach; dy++) {
+      for (let dx = -reach; dx <= reach; dx++) {
+        for (const at of channels.map((rest) => [cursor[0] + dx, cursor[1] + dy, ...rest])) {
+          const holders = sheets.filter((own) => own.cellAt(at) >= 0);
+          const sheet = holders.find((own) => own.isExact) || holders[0];
+          const rank = sheet && Math.floor(planeOf(sheet, slice).rankOf(sheet.cellAt(at), false));
+          const worth = rank - Math.hypot(dx, dy) / (4 * CURSOR_REACH);
+          best = worth > best.worth ? { worth, at } : best;
+        }
+      }
+    }
+    return best.at ? toHalide(stage, best.at) : null;
+  }
+
+  setMarks(marks) {
+    this.marks = marks;
+    this.redraw();
   }
 
   centreOn(at) {
@@ -99,7 +140,6 @@ class Viewer {
   setLayer(layer) {
     this.wantedLayer = layer;
     this.refresh();
-    this.drawThumbnails(this.stage.frame);
   }
 
   setSlice(axis, at) {
@@ -131,36 +171,10 @@ class Viewer {
   }
 
   point(x, y) {
-    if (x !== this.cursor[0] || y !== this.cursor[1]) {
+    if (this.stage && (x !== this.cursor[0] || y !== this.cursor[1])) {
       this.cursor = [x, y];
-      showReadout(this.stage, [x, y, ...this.slice]);
       this.redraw(false);
     }
-  }
-
-  listStages(frame) {
-    this.items = reportFrames[frame].stages.map((stage) => stageItem(stage, () => this.showStage(stage)));
-    byId("stages").replaceChildren(...this.items);
-    byId("frame").selectedIndex = frame;
-    this.drawThumbnails(frame);
-  }
-
-  // One at a time, so that the page answers meanwhile.
-  drawThumbnails(frame) {
-    const waiting = reportFrames[frame].stages.filter((stage) => stage.sheet);
-    const drawNext = () => {
-      const stage = waiting.shift();
-      const [layer, slice] = [availableLayer(stage, this.wantedLayer), openingSlice(stage)];
-      const map = new ColourMap(layer, slice[0] === null, automaticLevels(stage, layer, slice));
-      // Signed data is mostly near 0, and would shrink to black.
-      map.gamma = map.diverging ? 2.5 : 1;
-      drawThumbnail(this.items[stage.place].querySelector("canvas"), planeOf(sheetsOf(stage)[0], slice), map);
-      byId("stages").setAttribute("aria-busy", waiting.length > 0);
-      this.thumbnailTimer = waiting.length > 0 ? setTimeout(drawNext) : 0;
-    };
-    clearTimeout(this.thumbnailTimer);
-    byId("stages").setAttribute("aria-busy", true);
-    this.thumbnailTimer = setTimeout(drawNext);
   }
 
   // Brings everything that depends on the stage, layer, slice or levels up to date.
@@ -168,7 +182,7 @@ class Viewer {
     const { stage, layer, slice } = this;
     const automatic = automaticLevels(stage, layer, slice);
     this.map = new ColourMap(layer, slice[0] === null, { ...automatic, ...this.chosenLevels.get(this.levelsKey) });
-    this.levelsPanel.show(this.map, this.planes[0].sample(layer), automatic);
+    this.levelsPanel.show(this.map, planeOf(stage.sheets[0], slice).sample(layer), automatic);
     for (const own of [0, 1, ERROR_LAYER]) {
       byId(`layer-${own}`).setAttribute("aria-pressed", own === layer);
       byId(`layer-${own}`).disabled = availableLayer(stage, own) !== own;
@@ -181,12 +195,23 @@ class Viewer {
     });
     byId("outlines").setAttribute("aria-pressed", this.showsOutlines);
     showLegend(layer);
-    showReadout(stage, [...this.cursor, ...slice]);
+    if (this.showsOutlines && !stage.boxes) {
+      stage.boxes = [[], []];
+      track(source.outlines(stage).then((boxes) => {
+        stage.boxes = boxes;
+        this.redraw();
+      }));
+    }
     this.redraw();
   }
 
   // The picture is kept while only the cursor moves.
   redraw(pictureChanged = true) {
+    if (!this.stage) {
+      return;
+    }
+    this.tiles.want(this.viewport.view(devicePixelRatio), this.slice, this.cursor);
+    showReadout(this.stage, [...this.stage.sheets, ...this.tiles.atCursor], [...this.cursor, ...this.slice]);
     this.picture = pictureChanged ? null : this.picture;
     this.pendingFrame = this.pendingFrame || requestAnimationFrame(() => {
       const { canvas, context, zoom } = this.viewport;
@@ -198,26 +223,27 @@ class Viewer {
         this.picture = context.getImageData(0, 0, canvas.width, canvas.height);
       }
       this.viewport.drawCursor(this.cursor);
-      drawLoupe(byId("loupe"), this.planes, this.map, this.cursor);
+      drawLoupe(byId("loupe"), [...this.planes, ...this.planesOf(this.tiles.atCursor)], this.map, this.cursor);
       byId("zoom").value = zoom >= 10 ? `${Math.round(zoom)}×` : `${shortNumber(zoom, 2)}×`;
+      this.listener.changed();
     });
   }
 
   drawPicture() {
     const { stage, viewport, planes, slice } = this;
     viewport.drawPlanes(planes, this.map);
-    planes.slice(1).forEach((patch) => viewport.drawPatchEdge(patch.sheet));
+    this.planesOf(stage.sheets.slice(1)).forEach((patch) => viewport.drawPatchEdge(patch.sheet));
     if (this.showsOutlines) {
-      viewport.drawOutlines(outlinesOf(stage, Math.min(this.layer, 1)), slice);
+      viewport.drawOutlines(stage.boxes[Math.min(this.layer, 1)], slice);
     }
     if (viewport.zoom >= LABEL_ZOOM) {
       viewport.drawLabels((x, y) => this.labelAt(planes, x, y));
     }
-    for (const { at } of stage.findings) {
-      if (slice.every((place, n) => place === null || place === at[n + 2])) {
-        viewport.drawMarker(at);
-      }
-    }
+    const inSlice = (coords) => coords.map((coord) => fromHalide(stage, coord))
+      .filter((at) => slice.every((place, n) => place === null || place === at[n + 2]));
+    inSlice(findingsOf(stage).map(({ coord }) => coord)).forEach((at) => viewport.drawMarker(at));
+    viewport.drawCells(inSlice(this.marks.read), READ_COLOUR, 2);
+    viewport.drawCells(inSlice([this.marks.pinned].filter(Boolean)), PINNED_COLOUR, 3);
   }
 
   labelAt(planes, x, y) {

@@ -3,6 +3,8 @@
 "use strict";
 
 const MAX_ZOOM = 192;
+// A press that moves by no more pixels than this is a click.
+const CLICK_SLACK = 3;
 
 // A row, a column or a narrow strip is stretched to `leastSide` pixels, or it would be too thin to see.
 function scalesOf({ extent }, zoom, leastSide) {
@@ -26,7 +28,7 @@ function fittedView(box, size) {
 }
 
 class Viewport {
-  // `listener` hears of moved() and pointed(x, y).
+  // `listener` hears of moved(), pointed(x, y) and clicked().
   constructor(canvas, listener) {
     Object.assign(this, { canvas, listener, centre: [0, 0], zoom: 1, fitted: true });
     this.context = canvas.getContext("2d", { willReadFrequently: true });
@@ -35,13 +37,20 @@ class Viewport {
     canvas.addEventListener("pointerdown", (event) => {
       canvas.setPointerCapture(event.pointerId);
       this.grabbed = this.under(event);
+      this.pressedAt = [event.clientX, event.clientY];
       listener.pointed(...this.grabbed.map(Math.floor));
     });
+    canvas.addEventListener("pointerup", (event) => this.pressedAt && event.button === 0 && listener.clicked());
     canvas.addEventListener("lostpointercapture", () => {
-      this.grabbed = null;
+      this.grabbed = this.pressedAt = null;
     });
     canvas.addEventListener("pointermove", (event) => {
       const under = this.under(event);
+      const [x, y] = this.pressedAt || [Infinity, Infinity];
+      if (Math.hypot(event.clientX - x, event.clientY - y) <= CLICK_SLACK) {
+        return;
+      }
+      this.pressedAt = null;
       if (this.grabbed) {
         this.lookAt(this.centre.map((at, axis) => at + this.grabbed[axis] - under[axis]), this.zoom);
       } else {
@@ -186,6 +195,17 @@ class Viewport {
     this.context.beginPath();
     this.context.arc(left + width / 2, top + height / 2, Math.hypot(width, height) / 2 + 11, 0, 2 * Math.PI);
     this.stroke("#ff4545", 2.5);
+  }
+
+  // Outlines single values, such as those that were read.
+  drawCells(places, colour, width) {
+    const margin = this.zoom < 4 ? 2 : 0;
+    this.context.beginPath();
+    for (const [x, y] of places) {
+      const [left, top, across, down] = this.rectangle(x, y, 1, 1);
+      this.context.rect(left - margin, top - margin, across + 2 * margin, down + 2 * margin);
+    }
+    this.stroke(colour, width);
   }
 
   drawCursor(at) {

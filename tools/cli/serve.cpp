@@ -1,0 +1,104 @@
+// hldump serve: the report's page, with every value on demand.
+#include <csignal>
+#include <cstdlib>
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <thread>
+#include <unistd.h>
+
+#include "cli/http_server.h"
+#include "cli/json_output.h"
+#include "cli/page_options.h"
+
+extern char **environ; // NOLINT(readability-redundant-declaration): not every unistd.h has it
+
+namespace hldump::tool {
+namespace {
+
+struct ServeArguments {
+    PageOptions page;
+    int port = 0;
+    bool stays_closed = false;
+};
+
+#ifdef __APPLE__
+constexpr const char *opener = "open";
+#else
+constexpr const char *opener = "xdg-open";
+#endif
+
+// The browser gets none of the tool's streams, and a Ctrl-C does not reach it.
+bool open_browser(const std::string &address) {
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+        posix_spawn_file_actions_addopen(&actions, stream, "/dev/null", O_RDWR, 0);
+    }
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+    const char *words[] = {opener, address.c_str(), nullptr};
+    pid_t child = 0;
+    const int error = posix_spawnp(&child, opener, &actions, &attributes, const_cast<char **>(words), environ);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    int status = 0;
+    return error == 0 && waitpid(child, &status, 0) == child && status == 0;
+}
+
+// Nothing is written, and temporary files have no names, so work in progress need not be waited for.
+void end_on_request() {
+    for (const int signal : {SIGINT, SIGTERM}) {
+        std::signal(signal, [](int) { std::_Exit(exit_clean); });
+    }
+}
+
+ExitStatus run_serve(const ServeArguments &arguments, Terminal &terminal) {
+    const std::unique_ptr<Subject> subject = arguments.page.open(terminal);
+    Site site(*subject);
+    HttpServer server(site, arguments.port);
+    end_on_request();
+    terminal.text.line(server.address());
+    print_result(terminal, {{"address", server.address()}});
+    if (isatty(STDERR_FILENO) != 0) {
+        std::fputs("Ctrl-C stops the server.\n", stderr);
+    }
+    std::thread([&site] {
+        // On Linux this is for the thread and those that it starts, so pictures come first.
+        constexpr int least_priority = 19;
+        setpriority(PRIO_PROCESS, 0, least_priority);
+        site.judge();
+    }).detach();
+    if (!arguments.stays_closed) {
+        std::thread([&terminal, address = server.address()] {
+            if (!open_browser(address)) {
+                terminal.warn(fmt::format("{} opened no browser; open the address yourself", opener));
+            }
+        }).detach();
+    }
+    server.run();
+    terminal.report_error("the server can accept no more connections");
+    // Other threads still use the site.
+    std::_Exit(exit_trouble);
+}
+
+} // namespace
+
+Command serve_command() {
+    const auto arguments = std::make_shared<ServeArguments>();
+    Command command{"serve",
+                    "Browse every Func and value, and click a pixel to see where it came from",
+                    "  hldump serve run.tar\n"
+                    "  hldump serve old.tar new.tar\n"
+                    "  hldump serve run.tar --no-open --port 8123",
+                    {{"--port", "N", "Listen on this port of 127.0.0.1 (default: a free one)",
+                      [arguments](const std::string &text) { arguments->port = integer_argument(text, 0, 65535); }},
+                     flag_option("--no-open", "Only print the address; open no browser", arguments->stays_closed)},
+                    [arguments](Terminal &terminal) { return run_serve(*arguments, terminal); }};
+    arguments->page.declare(command);
+    return command;
+}
+
+} // namespace hldump::tool
