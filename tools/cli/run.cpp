@@ -126,6 +126,7 @@ ExitStatus run_program(const RunArguments &arguments) {
     const fs::path output = fs::weakly_canonical(fs::absolute(arguments.output));
     const fs::path folder = make_folder_beside(output);
     setenv("HLDUMP_CAPTURE", (folder / "{pid}.tar").c_str(), 1);
+    setenv("HLDUMP_UNDER_RUN", "1", 1);
     const bool sees_jit = preload_loader();
     int status = 0;
     try {

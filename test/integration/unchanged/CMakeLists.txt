@@ -30,3 +30,8 @@ hldump_add_pytest(unchanged test_unchanged.py
                               JIT_PROGRAM=$<TARGET_FILE:jit_program> AOT_PROGRAM=$<TARGET_FILE:aot_program>
                               RATIOS_GENERATOR=$<TARGET_FILE:ratios_generator>
                               JIT_SCENARIOS=$<TARGET_FILE:jit_scenarios> ASAN_OPTIONS=detect_leaks=0)
+
+# Its script runs on the Halide wheel.
+if (Halide_VERSION_MAJOR EQUAL 21)
+    hldump_add_pytest(tutorial test_tutorial.py ENVIRONMENT HLDUMP=$<TARGET_FILE:hldump::cli>)
+endif ()
