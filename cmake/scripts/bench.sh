@@ -3,11 +3,12 @@
 # runtime's benchmark runs, and gets them.
 set -euo pipefail
 
-cmake --build --preset default --target hldump_bench hldump_cli
+cmake --build --preset default --target hldump_bench hldump_cli record_example
 build/bin/hldump_bench --disk=build --benchmark_out=build/bench.json "$@"
 if (($# == 0)); then
     python test/bench/tool_bench.py build/bin/hldump --dir build
     python test/bench/scale_bench.py build/bin/hldump --dir build
+    PYTHONPATH=test/support python test/bench/check_bench.py build/bin --dir build
     python test/bench/view_bench.py build/bin/hldump --dir build
     python test/bench/serve_bench.py build/bin/hldump --dir build
     python test/bench/chart.py build/bench.json build/performance.svg

@@ -12,6 +12,9 @@ foreach (name camera corners layer)
     list(APPEND pipelines ${name}_plain ${name}_instrumented ${name}_traced)
 endforeach ()
 
+add_executable(record_example EXCLUDE_FROM_ALL record_example.cpp)
+target_link_libraries(record_example PRIVATE camera_instrumented corners_instrumented hldump::runtime)
+
 add_library(halides_own SHARED EXCLUDE_FROM_ALL halides_own.cpp)
 target_include_directories(halides_own PRIVATE ..)
 target_link_libraries(halides_own PRIVATE camera.runtime)
