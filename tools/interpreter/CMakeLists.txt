@@ -1,6 +1,7 @@
 # A pipeline's algorithm, evaluated. It reads no files, prints nothing and knows no Halide compiler.
 set(kernels choices.cpp conversions.cpp evaluator.cpp integer_kernels.cpp integer_lane.cpp integer_math.cpp judge.cpp
-    kernels.cpp lanes.cpp places.cpp reads.cpp real_functions.cpp real_kernels.cpp records.cpp region.cpp updater.cpp)
+    kernels.cpp lanes.cpp long_sums.cpp places.cpp reads.cpp real_functions.cpp real_kernels.cpp
+    records.cpp region.cpp updater.cpp)
 add_library(hldump_interpreter STATIC
             accuse.cpp algorithm.cpp bounds.cpp crew.cpp describe.cpp doubts.cpp expand.cpp machine.cpp operations.cpp
             parse.cpp plan.cpp recompute.cpp run.cpp study.cpp sweep.cpp verify.cpp ${kernels})

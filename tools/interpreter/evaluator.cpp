@@ -1,5 +1,6 @@
 #include "interpreter/evaluator.h"
 
+#include "interpreter/long_sums.h"
 #include "interpreter/real_math.h"
 #include "interpreter/updater.h"
 
@@ -73,7 +74,12 @@ void Evaluator::execute(Machine &machine, const Lanes *variables, size_t count,
     const Temporarily deeper(depth_, depth_ + 1);
     const Temporarily position(position_, {&machine, nullptr, variables, std::nullopt});
     const auto run_steps = [&](const std::vector<Step> &steps) {
-        for (const Step &step : steps) {
+        for (size_t i = 0; i < steps.size(); i++) {
+            const Step &step = steps[i];
+            if (step.additions > 1 && mode != Mode::nominal && add_at_once(&step, count)) {
+                i += step.additions - 1;
+                continue;
+            }
             position_.step = &step;
             perform(machine, step, count);
             for (const Assumption &assumption : assumed) {

@@ -8,8 +8,8 @@ namespace {
 
 // Tells which lanes do not fit the type by the bits that are set in the result.
 template<typename Function>
-HLDUMP_KERNEL uint64_t map_integers(Word *__restrict out, const Word *a, const Word *b, size_t count, uint64_t lowest,
-                                    Function function) {
+HLDUMP_WIDE_KERNEL uint64_t map_integers(Word *__restrict out, const Word *a, const Word *b, size_t count,
+                                         uint64_t lowest, Function function) {
     uint64_t offsets = 0;
     for (size_t i = 0; i < count; i++) {
         const auto result = static_cast<uint64_t>(function(a[i].integer, b[i].integer));
@@ -37,13 +37,18 @@ HLDUMP_KERNEL void wrap_each(Word *values, size_t count, uint64_t lowest, uint64
     return static_cast<int64_t>(((static_cast<uint64_t>(a) + bias) >> amount) - (bias >> amount));
 }
 
-// Writes results that are yet to be fitted to their type. Nothing if the operation has no quick form.
-std::optional<uint64_t> map_small(const Operation &operation, const Word *left, const Word *right, Word *out) {
+enum class Mapped { all_fit, some_overflow, no_quick_form };
+
+// Writes results that are yet to be fitted to their type.
+Mapped map_small(const Operation &operation, const Word *left, const Word *right, Word *out) {
     const Node &node = operation.node;
     const Register &second = operation.in(node.operands.size() > 1 ? 1 : 0);
     const auto lowest = static_cast<int64_t>(lowest_of(node.type)),
                highest = static_cast<int64_t>(highest_of(node.type));
-    const auto map = [&](auto function) { return map_integers(out, left, right, operation.count, lowest, function); };
+    const auto map = [&](auto function) {
+        const uint64_t offsets = map_integers(out, left, right, operation.count, lowest, function);
+        return offsets >> bits_of(node.type) == 0 ? Mapped::all_fit : Mapped::some_overflow;
+    };
     const auto saturated = [=](int64_t value) { return std::min(std::max(value, lowest), highest); };
     const int64_t fixed = second.is_ramp() && second.step == 0 ? second.base : -1;
     const bool is_shift = fixed >= 0 && fixed < bits_of(node.type);
@@ -108,16 +113,16 @@ std::optional<uint64_t> map_small(const Operation &operation, const Word *left, 
     case Op::rounding_halving_add:
         return map([half = I{node.op != Op::halving_add}](I a, I b) { return small_shifted_right(a + b + half, 1); });
     case Op::shift_left:
-        return is_shift ? std::optional(map([=](I a, I) { return static_cast<uint64_t>(a) << fixed; })) : std::nullopt;
+        return is_shift ? map([=](I a, I) { return static_cast<uint64_t>(a) << fixed; }) : Mapped::no_quick_form;
     case Op::shift_right:
     case Op::rounding_shift_right:
         if (is_shift) {
             const I half = node.op == Op::shift_right ? 0 : I{1} << fixed >> 1;
             return map([=](I a, I) { return small_shifted_right(a + half, fixed); });
         }
-        return std::nullopt;
+        return Mapped::no_quick_form;
     default:
-        return std::nullopt;
+        return Mapped::no_quick_form;
     }
 }
 
@@ -217,10 +222,9 @@ bool map_ranges(const Operation &operation, Word *out) {
         if ((moves_a && operation.in(0).is_exact()) || (moves_b && operation.in(1).is_exact())) {
             continue;
         }
-        const std::optional<uint64_t> offsets =
-            map_small(operation, moves_a ? ends[0] : operation.in(0).plane(value_plane),
-                      moves_b ? ends[1] : operation.in(operands - 1).plane(value_plane), results);
-        if (!offsets || *offsets >> bits_of(operation.node.type) != 0) {
+        const Mapped mapped = map_small(operation, moves_a ? ends[0] : operation.in(0).plane(value_plane),
+                                        moves_b ? ends[1] : operation.in(operands - 1).plane(value_plane), results);
+        if (mapped != Mapped::all_fit) {
             return false;
         }
         include_results(out, spread, results, count);
@@ -259,24 +263,24 @@ void apply_to_integers(const Operation &operation) {
         is_exact &= operation.in(i).is_exact();
     }
     const Register &a = operation.in(0), &b = operation.in(node.operands.size() > 1 ? 1 : 0);
-    const std::optional<uint64_t> offsets =
-        is_small ? map_small(operation, a.plane(value_plane), b.plane(value_plane), out) : std::nullopt;
-    const bool overflows = offsets && *offsets >> bits_of(node.type) != 0;
+    const Mapped mapped =
+        is_small ? map_small(operation, a.plane(value_plane), b.plane(value_plane), out) : Mapped::no_quick_form;
+    const bool overflows = mapped == Mapped::some_overflow;
     // Wrapping is quick, but a range or an overflow needs a closer look.
     const bool wraps = overflows && is_exact && !must_not_overflow(node.type);
     if (wraps) {
         wrap_each(out, count, static_cast<uint64_t>(lowest_of(node.type)), (uint64_t{1} << bits_of(node.type)) - 1);
         operation.witness.saw_wrap = true;
     }
-    if (offsets && is_exact && (wraps || !overflows)) {
+    if (wraps || (mapped == Mapped::all_fit && is_exact)) {
         return;
     }
-    if (offsets && !overflows && is_bounded_by_ends(operation) && map_ranges(operation, out)) {
+    if (mapped == Mapped::all_fit && is_bounded_by_ends(operation) && map_ranges(operation, out)) {
         return;
     }
     const Word *spread_a = a.plane(spread_plane), *spread_b = b.plane(spread_plane);
     for (size_t i = 0; i < count; i++) {
-        if (!offsets || (spread_a[i].integer | spread_b[i].integer) != 0 ||
+        if (mapped == Mapped::no_quick_form || (spread_a[i].integer | spread_b[i].integer) != 0 ||
             (overflows && !fits(node.type, out[i].integer))) {
             operation.out.put(i, integer_lane(operation, i), count);
         }

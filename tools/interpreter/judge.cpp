@@ -2,6 +2,7 @@
 
 #include "interpreter/real_math.h"
 #include "interpreter/records.h"
+#include "interpreter/vector_math.h"
 
 namespace hldump::tool::interpreter {
 namespace {
@@ -11,13 +12,19 @@ double useful_share(Type type) {
     return std::max(0x1p-6, is_real(type) ? 16 * precision_of(type).unit : 0);
 }
 
-HLDUMP_KERNEL bool all_agree(const Word *expected, const Word *radius, const Word *stored, const Word *stored_radius,
-                             size_t count, double share, double typical) {
+// Of floats. The stored one has a radius where its records differ.
+[[gnu::always_inline]] inline int64_t is_plainly_right(Word expected, Word radius, Word stored, Word stored_radius,
+                                                       double share, double typical) {
+    const bool is_within = std::abs(stored.real - expected.real) + stored_radius.real <= radius.real;
+    const bool is_useful = radius.real <= share * greater(std::abs(expected.real), typical);
+    return int64_t{is_within} & int64_t{is_useful};
+}
+
+HLDUMP_WIDE_KERNEL bool all_agree(const Word *expected, const Word *radius, const Word *stored,
+                                  const Word *stored_radius, size_t count, double share, double typical) {
     int64_t any_other = 0;
     for (size_t i = 0; i < count; i++) {
-        const bool is_within = std::abs(stored[i].real - expected[i].real) + stored_radius[i].real <= radius[i].real;
-        const bool is_useful = radius[i].real <= share * greater(std::abs(expected[i].real), typical);
-        any_other |= (int64_t{is_within} & int64_t{is_useful}) ^ 1;
+        any_other |= is_plainly_right(expected[i], radius[i], stored[i], stored_radius[i], share, typical) ^ 1;
     }
     return any_other == 0;
 }
@@ -147,21 +154,24 @@ private:
         Register &expected = at.expected;
         expected.fill(count);
         const Word *values = expected.plane(value_plane), *stored = stored_.plane(value_plane);
+        const Word *spread = expected.plane(spread_plane), *stored_spread = stored_.plane(spread_plane);
+        const double share = useful_share(type), typical = subjects_[at.subject].typical;
         if (expected.marks == nullptr && at.absences.missing.none() &&
-            (is_real(type) ? all_agree(values, expected.plane(spread_plane), stored, stored_.plane(spread_plane), count,
-                                       useful_share(type), subjects_[at.subject].typical)
+            (is_real(type) ? all_agree(values, spread, stored, stored_spread, count, share, typical)
                            : expected.is_exact() && stored_.is_exact() &&
                                  std::memcmp(values, stored, count * sizeof(Word)) == 0)) {
             tallies_[at.subject].verified += count;
             return;
         }
-        const bool is_plain = !is_real(type) && expected.marks == nullptr && stored_.is_exact();
-        const Word *spread = expected.plane(spread_plane);
         for (size_t lane = 0; lane < count; lane++) {
             if (at.absences.missing[lane]) {
                 continue;
             }
-            if (is_plain && spread[lane].integer == 0 && values[lane].integer == stored[lane].integer) {
+            const bool is_right = is_real(type) ? is_plainly_right(values[lane], spread[lane], stored[lane],
+                                                                   stored_spread[lane], share, typical) != 0
+                                                : (spread[lane].integer | stored_spread[lane].integer) == 0 &&
+                                                      values[lane].integer == stored[lane].integer;
+            if (is_right && expected.mark(lane) == 0) {
                 tallies_[at.subject].verified++;
             } else {
                 judge_lane(at, lane);

@@ -12,7 +12,12 @@ struct Step {
     const Node *node;
     std::vector<Register *> operands;
     Register *out;
+    // If more than 1, so many steps from this one on each add a float to the one before, and nothing
+    // else uses their results but the last.
+    size_t additions = 0;
 };
+
+constexpr size_t max_additions = 4;
 
 class Machine {
 public:

@@ -156,7 +156,9 @@ void Evaluator::fetch_own(const Node &node, Register *const *index, size_t count
 void Evaluator::fetch_recorded(const Node &node, const Source &source, Register *const *index, size_t count,
                                Register &out) {
     std::shared_ptr<const std::vector<Piece>> &pieces = pieces_[&source];
-    pieces = pieces != nullptr ? pieces : run.pieces(source);
+    if (pieces == nullptr) {
+        pieces = run.pieces(source);
+    }
     const bool last_only = mode == Mode::nominal;
     Absences absences;
     if (pieces->empty()) {

@@ -1,35 +1,24 @@
 // Float arithmetic, rounding and comparison.
 #include "interpreter/kernels.h"
 #include "interpreter/real_math.h"
+#include "interpreter/vector_math.h"
 
 namespace hldump::tool::interpreter {
 namespace {
 
-struct RealPlanes {
-    const Word *value, *radius, *excess;
-
-    explicit RealPlanes(const Lanes &lanes)
-        : value(lanes.plane(value_plane)), radius(lanes.plane(spread_plane)), excess(lanes.plane(extra_plane)) {
-    }
-
-    [[gnu::always_inline]] Real operator[](size_t i) const {
-        return real_of(value[i], radius[i], excess[i]);
-    }
-};
-
-// Returns whether every result is plainly within its type's range.
 template<typename Function>
-HLDUMP_KERNEL bool map_reals(Word *__restrict value, Word *__restrict radius, Word *__restrict excess, RealPlanes a,
-                             RealPlanes b, size_t count, Rounding rounding, Function function) {
-    int64_t unusual = 0;
+HLDUMP_WIDE_KERNEL Seen map_reals(Word *__restrict value, Word *__restrict radius, Word *__restrict excess,
+                                  const Lanes &left, const Lanes &right, size_t count, const Rounding &given_rounding,
+                                  const Function &given_function) {
+    // Copies that no store can alias. Passing them by value would stall each call.
+    const RealPlanes a(left), b(right);
+    const Rounding rounding = given_rounding;
+    const Function function = given_function;
+    Seen seen;
     for (size_t i = 0; i < count; i++) {
-        const Real result = function(a[i], b[i]);
-        value[i].real = result.value;
-        radius[i].real = result.radius;
-        excess[i].real = result.magnitude - std::abs(result.value);
-        unusual |= rounding.is_plain(result) ? int64_t{0} : int64_t{-1};
+        rounding.put(function(a[i], b[i]), value[i], radius[i], excess[i], seen);
     }
-    return unusual == 0;
+    return seen;
 }
 
 template<typename Function>
@@ -38,13 +27,15 @@ void map(const Operation &operation, const Function &function) {
     const Register &a = operation.in(0), &b = operation.in(operation.node.operands.size() - 1);
     const Rounding rounding(operation.node);
     Word *value = operation.start();
-    if (!map_reals(value, out.fresh(spread_plane), out.fresh(extra_plane), RealPlanes(a), RealPlanes(b),
-                   operation.count, rounding, function)) {
-        for (size_t i = 0; i < operation.count; i++) {
-            if (!rounding.is_plain(RealPlanes(out)[i])) {
-                settle_real(operation, i);
-            }
+    const Seen seen =
+        map_reals(value, out.fresh(spread_plane), out.fresh(extra_plane), a, b, operation.count, rounding, function);
+    for (size_t i = 0; seen.unusual != 0 && i < operation.count; i++) {
+        if (!rounding.is_plain(RealPlanes(out)[i])) {
+            settle_real(operation, i);
         }
+    }
+    if (seen.excess == 0) {
+        out.planes[extra_plane] = nullptr;
     }
     out.terms = std::max(a.terms, b.terms);
 }
@@ -71,11 +62,22 @@ void add(const Operation &operation) {
 // A constant factor may be distributed over a sum with a constant term, whose terms are then rounded.
 void multiply(const Operation &operation) {
     const Rounding rounding(operation.node);
-    const bool distributes = operation.node.traits.shifted;
+    const double distributed = operation.node.traits.shifted ? 1 : 0;
+    const auto is_as_stored = [](const Lanes &lanes) {
+        return lanes.is_exact() && lanes.planes[extra_plane] == nullptr;
+    };
+    if (is_as_stored(operation.in(0)) && is_as_stored(operation.in(1))) {
+        map(operation, [=](const Real &a, const Real &b) {
+            const double value = a.value * b.value, size = std::abs(value);
+            return Real{value, rounding.error(size, size), size};
+        });
+        operation.out.terms = std::min(operation.out.terms, max_carried_terms);
+        return;
+    }
     map(operation, [=](const Real &a, const Real &b) {
         const double value = a.value * b.value, size_a = std::abs(a.value), size_b = std::abs(b.value);
         const double magnitude = greater(a.magnitude * size_b, size_a * b.magnitude);
-        const double rounded = distributes ? magnitude : std::abs(value);
+        const double rounded = greater(std::abs(value), distributed * magnitude);
         const double error = rounding.unit * rounded + lesser(rounded, rounding.tiny);
         return Real{value,
                     a.radius * (size_b + b.radius) + b.radius * size_a + (magnitude < rounding.exact_below ? 0 : error),
@@ -87,12 +89,12 @@ void multiply(const Operation &operation) {
 // It may be done as a product with a refined estimate of the reciprocal.
 void divide(const Operation &operation) {
     const Rounding rounding(operation.node);
-    const bool distributes = operation.node.traits.shifted;
+    const double distributed = operation.node.traits.shifted ? 1 : 0;
     map(operation, [=](const Real &a, const Real &b) {
         const double value = a.value / b.value, size_b = std::abs(b.value);
         const double scale = 1 / greater(size_b - b.radius, 0),
                      magnitude = greater(a.magnitude * scale, std::abs(value));
-        const double rounded = distributes ? magnitude : std::abs(value);
+        const double rounded = greater(std::abs(value), distributed * magnitude);
         const double error = 3 * rounding.unit * rounded + lesser(rounded, rounding.tiny);
         return Real{value,
                     (a.radius + std::abs(value) * b.radius) * scale + (magnitude < rounding.exact_below ? 0 : error),

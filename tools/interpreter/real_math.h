@@ -17,6 +17,19 @@ struct Real {
     return {value.real, radius.real, std::abs(value.real) + excess.real};
 }
 
+struct RealPlanes {
+    const Word *value = nullptr, *radius = nullptr, *excess = nullptr;
+
+    RealPlanes() = default;
+    explicit RealPlanes(const Lanes &lanes)
+        : value(lanes.plane(value_plane)), radius(lanes.plane(spread_plane)), excess(lanes.plane(extra_plane)) {
+    }
+
+    [[gnu::always_inline]] Real operator[](size_t i) const {
+        return real_of(value[i], radius[i], excess[i]);
+    }
+};
+
 // std::min and std::max take references, which keep a loop from vectorizing.
 [[gnu::always_inline]] inline double lesser(double a, double b) {
     return b < a ? b : a;
@@ -25,6 +38,12 @@ struct Real {
 [[gnu::always_inline]] inline double greater(double a, double b) {
     return b > a ? b : a;
 }
+
+// What a kernel has seen in its results. Bits are gathered, where bools would not vectorize.
+struct Seen {
+    int64_t unusual = 0; // one is not plainly within its type's range
+    int64_t excess = 0;  // one has terms that cancel; otherwise that plane need not be kept
+};
 
 struct Rounding {
     double unit, tiny, largest;
@@ -45,6 +64,15 @@ struct Rounding {
 
     [[gnu::always_inline]] bool is_plain(const Real &real) const {
         return real.magnitude + real.radius <= largest;
+    }
+
+    [[gnu::always_inline]] void put(const Real &result, Word &value, Word &radius, Word &excess, Seen &seen) const {
+        value.real = result.value;
+        radius.real = result.radius;
+        const double surplus = result.magnitude - std::abs(result.value);
+        excess.real = surplus;
+        seen.unusual |= is_plain(result) ? int64_t{0} : int64_t{-1};
+        seen.excess |= load_as<int64_t>(&surplus);
     }
 };
 

@@ -1,13 +1,14 @@
 #include "interpreter/records.h"
 
 #include "interpreter/places.h"
+#include "interpreter/vector_math.h"
 
 namespace hldump::tool::interpreter {
 namespace {
 
 // Returns whether all are finite.
 template<typename T>
-HLDUMP_KERNEL bool load_each(Word *__restrict out, const uint8_t *data, const Places &places, size_t count) {
+HLDUMP_WIDE_KERNEL bool load_each(Word *__restrict out, const uint8_t *data, const Places &places, size_t count) {
     const auto load = [&](const auto &offset_of) {
         int64_t any_non_finite = 0;
         for (size_t i = 0; i < count; i++) {

@@ -18,9 +18,10 @@ constexpr bool is_signed(Type type) {
     return type >= Type::i8 && type <= Type::i64;
 }
 
+inline constexpr int type_bits[] = {1, 8, 16, 32, 64, 8, 16, 32, 64, 16, 16, 32, 64};
+
 constexpr int bits_of(Type type) {
-    constexpr int bits[] = {1, 8, 16, 32, 64, 8, 16, 32, 64, 16, 16, 32, 64};
-    return bits[static_cast<int>(type)];
+    return type_bits[static_cast<int>(type)];
 }
 
 // Halide leaves overflow of these undefined. The other integers wrap.

@@ -1,10 +1,18 @@
-// Conversions that the compiler can vectorize, which AVX2 has no instructions for.
+// What loops over lanes need in order to vectorize well.
 #pragma once
 
 #include "interpreter/lanes.h"
 
+// As HLDUMP_KERNEL, for the few loops that take most of the time. A lane is 64 bits, so width tells.
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
+#define HLDUMP_WIDE_KERNEL __attribute__((target_clones("avx512f", "avx2", "default")))
+#else
+#define HLDUMP_WIDE_KERNEL
+#endif
+
 namespace hldump::tool::interpreter {
 
+// AVX2 has no conversions between doubles and 64-bit integers.
 // Adding this to an integer of magnitude under 2^51 leaves it in the low bits of the sum.
 constexpr double conversion_bias = 0x1.8p52;
 constexpr uint64_t conversion_bias_bits = 0x4338000000000000;
