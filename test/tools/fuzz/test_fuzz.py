@@ -13,11 +13,25 @@ import pytest
 import safetensors.numpy
 import scipy.io
 import tifffile
+from definitions import X, Y, algorithm_text, definition, func, image, param, read, var
 from dumping import dump
 from PIL import Image
 from tooling import capture, frame, npy_bytes, ramp, tiles
 
 SMALL = ramp(3, 4, 5, dtype=np.uint16)
+
+
+def algorithms():
+    r, pixel, byte = var("r"), image("in", X, Y), image("bytes", X + 1, Y, type_name="uint8")
+    gain = func("gain", (pixel.apply("log") * param("p")).apply("pow", 0.5), inlined=True)
+    yield [gain, func("out", read("gain", X - 1, Y) + read("gain", X, Y / 2) - read("gain", X + 1, Y) / 3)]
+    mixed = byte.apply("lerp", byte * 3, byte).apply("shift_left", 2).apply("saturating_cast", type_name="int16")
+    yield [func("out", byte.apply("lt", 9, type_name="bool").apply("select", mixed, mixed / 7, type_name="int16"))]
+    scan = definition(read("f", r - 1, Y) * 0.5 + image("in", r, Y), at=(r, Y), rdom={"r": (0, 4)})
+    yield [func("f", pixel, scan, inlined=True), func("out", read("f", (pixel * 3).cast("int32").apply("mod", 4), Y))]
+    place = image("in", r, Y).apply("abs").apply("min", 3).cast("int32")
+    count = definition(read("bins", place, Y, type_name="int32") + 1, at=(place, Y), rdom={"r": (-1, 5)})
+    yield [func("bins", X * 65536, count)]
 
 
 def write_seeds(parser):
@@ -55,6 +69,9 @@ def write_seeds(parser):
         for mode, name in (("1", "a.pbm"), ("I;16", "a.pgm"), ("RGB", "a.ppm"), ("F", "a.pfm")):
             Image.fromarray(SMALL[0].astype(np.uint8)).convert(mode).save(name)
         Path("plain.pgm").write_text("P2 # note\n2 2\n9\n1 2\n3 4\n")
+    elif parser == "algorithm":
+        for n, funcs in enumerate(algorithms()):
+            Path(f"{n}.json").write_text(algorithm_text(funcs))
     elif parser == "raw":
         Path("a").write_text("fixed16:3\n2,-1\nblur$1_in_f2%20\u00e9")
     elif parser == "npz":
@@ -84,16 +101,17 @@ def write_seeds(parser):
         capture("b", frame({"f" * 110: ramp(2)}, notes={"f" * 110: {"type": "bfloat16"}}), [("@limit.json", b"{}")])
 
 
-@pytest.mark.parametrize("parser", "npy tmp tiff mat safetensors json netpbm raw tar detect gzip npz h5".split())
+@pytest.mark.parametrize("parser", "npy tmp tiff mat safetensors json netpbm raw tar detect gzip npz h5 algorithm".split())
 def test_parser(parser, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write_seeds(parser)
-    runs = os.environ.get("FUZZ_RUNS", "3000")
+    # An algorithm is evaluated too, which takes far longer than to parse it.
+    runs = os.environ.get("FUZZ_RUNS", "500" if parser == "algorithm" else "3000")
     limits = [f"-runs={runs}", "-timeout=20", "-malloc_limit_mb=512", "-max_len=12000"]
     # libhdf5 leaks what it rejects.
     leaks = {"ASAN_OPTIONS": "detect_leaks=0"} if parser == "h5" else {}
     result = subprocess.run(
-        [os.environ["FUZZER"], "-seed=1", *limits, "."],
+        [os.environ["ALGORITHM_FUZZER" if parser == "algorithm" else "FUZZER"], "-seed=1", *limits, "."],
         env={**os.environ, "FUZZ_PARSER": parser, **leaks},
         capture_output=True,
         errors="replace",
