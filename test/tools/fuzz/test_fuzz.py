@@ -101,7 +101,9 @@ def write_seeds(parser):
         capture("b", frame({"f" * 110: ramp(2)}, notes={"f" * 110: {"type": "bfloat16"}}), [("@limit.json", b"{}")])
 
 
-@pytest.mark.parametrize("parser", "npy tmp tiff mat safetensors json netpbm raw tar detect gzip npz h5 algorithm".split())
+@pytest.mark.parametrize(
+    "parser", "npy tmp tiff mat safetensors json netpbm raw tar detect gzip npz h5 algorithm".split()
+)
 def test_parser(parser, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write_seeds(parser)
