@@ -100,8 +100,12 @@ private:
         return is_selected && found->second->has_values() ? found->second : nullptr;
     }
 
-    void check_func(FuncId id) {
+    std::vector<interpreter::Verdict> verify_in(const interpreter::Run &run, FuncId id) const {
         const Tolerances &tolerances = options_.tolerances;
+        return verify(run, id, {options_.wraps, tolerances.atol, tolerances.rtol, static_cast<double>(tolerances.ulp)});
+    }
+
+    void check_func(FuncId id) {
         std::vector<interpreter::Verdict> verdicts;
         for (size_t element = 0; element < run_.func(id).types.size(); element++) {
             const Stage *stage = selected_stage(id, element);
@@ -111,9 +115,7 @@ private:
             outcome_.covered.insert(stage);
             result_.verdict.coverage.examined += result_.verdict.examine(frame_, *stage, [&] {
                 if (verdicts.empty()) {
-                    verdicts =
-                        verify(run_, id,
-                               {options_.wraps, tolerances.atol, tolerances.rtol, static_cast<double>(tolerances.ulp)});
+                    verdicts = verify_in(run_, id);
                 }
                 add_verdict({id, element}, *stage, verdicts[element]);
             });
@@ -157,11 +159,16 @@ private:
         reached.merge(run_.sources_of(element.func));
 
         bool has_own_finding = false, has_non_finite_origin = false;
+        uint64_t wrong_values = 0;
         for (const Culprit &culprit : verdict.culprits) {
+            wrong_values += culprit.node ? 0 : culprit.count;
             const Finding *finding = add_culprit(element.func, stage, culprit, faults);
             has_own_finding |= finding != nullptr && finding->stage == &stage;
             has_non_finite_origin |=
                 culprit.fault == interpreter::Fault::nan || culprit.fault == interpreter::Fault::inf;
+        }
+        if (wrong_values != 0 && !stage.unproven) {
+            withdraw_excuses(element, wrong_values);
         }
         const auto is_spoiled = [&](const std::string &name) { return spoiled_.count(name) != 0; };
         const bool inherits = std::any_of(verdict.inherits_from.begin(), verdict.inherits_from.end(), is_spoiled);
@@ -217,21 +224,30 @@ private:
         }
         if (excuse != nullptr) {
             result_.undecided[fmt::format("{} is not blamed, as {}", stage.name, excuse)] += culprit.count;
-        } else if (culprit.fault == interpreter::Fault::mismatch || !culprit.node) {
-            withdraw_excuses(reached);
         }
         return &add(
             {std::move(finding), is_input ? std::nullopt : std::optional(culprit.element.func), reached, excuse});
     }
 
-    // A consumer is checked as if such a producer were right. If it is wrong too, the garbage was read.
-    void withdraw_excuses(FuncId consumer) {
-        const std::set<FuncId> sources = run_.sources_of(consumer);
+    // A consumer is checked as if such a producer were right. The producer is to blame after all if its
+    // records, garbage included, explain some of the consumer's wrong values.
+    void withdraw_excuses(interpreter::Element consumer, uint64_t wrong_values) {
+        const std::set<FuncId> sources = run_.sources_of(consumer.func);
         for (Suspect &suspect : suspects_) {
             const Stage *stage = suspect.finding.reached;
-            if (stage != nullptr && stage->unproven && sources.count(suspect.reached) != 0) {
-                suspect.excuse = nullptr;
+            if (suspect.excuse == nullptr || stage == nullptr || !stage->unproven ||
+                sources.count(suspect.reached) == 0) {
+                continue;
             }
+            interpreter::Recording as_stored = run_.recording;
+            as_stored.stages.at(stage->name).may_hold_garbage = false;
+            const std::vector<interpreter::Verdict> verdicts =
+                verify_in(interpreter::Run(run_.algorithm, std::move(as_stored)), consumer.func);
+            uint64_t still_wrong = 0;
+            for (const Culprit &culprit : verdicts[consumer.index].culprits) {
+                still_wrong += culprit.node ? 0 : culprit.count;
+            }
+            suspect.excuse = still_wrong < wrong_values ? nullptr : suspect.excuse;
         }
     }
 

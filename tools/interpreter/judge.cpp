@@ -318,9 +318,11 @@ double typical_magnitude(const Piece &piece) {
             magnitudes.push_back(magnitude);
         }
     }
-    const auto middle = magnitudes.begin() + static_cast<ptrdiff_t>(magnitudes.size() / 2);
-    std::nth_element(magnitudes.begin(), middle, magnitudes.end());
-    return *middle;
+    std::sort(magnitudes.begin(), magnitudes.end());
+    // Where the picture is flat, a gradient is rounding noise in place of 0.
+    const double noise = magnitudes[(magnitudes.size() - 1) * 49 / 50] * 0x1p-18;
+    const auto first = std::lower_bound(magnitudes.begin(), magnitudes.end(), noise);
+    return first[(magnitudes.end() - first) / 2];
 }
 
 std::vector<Tally> judge(Evaluator &evaluator, const std::vector<Subject> &subjects, const Box &tile,

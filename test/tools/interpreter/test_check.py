@@ -71,6 +71,26 @@ def test_only_the_stage_that_departs_from_its_definition_is_blamed():
     run("check", path, "--atol", 0.5)
 
 
+def test_garbage_is_blamed_only_if_a_consumer_took_it_in():
+    funcs = [func("f", PIXEL * 2), func("out", read("f", X, Y) + 1)]
+    garbage, sound = changed(IN * 2, (1, 2), 99), IN * 2 + 1
+
+    def ending_in(out):
+        return written(funcs, {"f": garbage, "out": out}, notes={"f": {"unproven": True}})
+
+    assert "is not blamed" in ask("check", ending_in(sound))["notes"][0]
+    assert findings(ending_in(changed(sound, (3, 3), 0))) == [("mismatch", "out", [3, 3])]
+    assert findings(ending_in(garbage + 1))[0] == ("mismatch", "f", [2, 1])
+
+
+def test_the_rounding_noise_of_a_flat_picture_is_verified():
+    given, third = changed(np.full((4, 6), 0.7, np.float32), (slice(None), 0), 5), np.float32(1 / 3)
+    funcs = [func("out", PIXEL * float(third) - image("in", X * 0 + 5, Y) * float(third))]
+    fused = (given.astype(float) * third - given[0, 5] * third).astype(np.float32)
+    assert fused.all()
+    assert ask("check", written(funcs, {"out": fused}, **{"in": given}))["checked"]["verified"] == 24
+
+
 def test_all_lists_each_operation():
     value = (PIXEL - 2).apply("sqrt") + (constant(23, "float32") - PIXEL).apply("sqrt")
     with np.errstate(invalid="ignore"):
