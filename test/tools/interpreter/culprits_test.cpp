@@ -6,7 +6,7 @@
 #include "interpreter/describe.h"
 #include "reader/select.h"
 
-extern "C" HALIDE_EXPORT_SYMBOL float secret_gain(float value) {
+extern "C" float secret_gain(float value) {
     return value * 3;
 }
 
