@@ -8,6 +8,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 DOCS = Path(__file__).parents[3] / "docs"
 
 
@@ -17,12 +19,14 @@ def edited(script, diff):
     return script.replace(before, after)
 
 
-def test_the_tutorial(tmp_path):
+@pytest.mark.parametrize("page", ["tutorial.md", "../README.md"])
+def test_the_commands_print_what_the_page_shows(tmp_path, page):
+    text = (DOCS / page).read_text()
     script = Path(shutil.copy(DOCS / "tutorial/enhance.py", tmp_path))
     programs = [Path(os.environ["HLDUMP"]).parent, Path(sys.executable).parent, os.environ["PATH"]]
     environment = os.environ | {"PATH": os.pathsep.join(map(str, programs))}
     commands = 0
-    for kind, block in re.findall(r"^```(console|diff)\n(.*?)^```", (DOCS / "tutorial.md").read_text(), re.M | re.S):
+    for kind, block in re.findall(r"^```(console|diff)\n(.*?)^```", text, re.M | re.S):
         if kind == "diff":
             script.write_text(edited(script.read_text(), block))
         for command, expected in re.findall(r"^\$ (.*)\n((?:(?![$] ).*\n)*)", block, re.MULTILINE):
@@ -31,4 +35,4 @@ def test_the_tutorial(tmp_path):
             flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
             assert doctest.OutputChecker().check_output(expected, output, flags), f"$ {command}\n{output}"
             commands += 1
-    assert commands == (DOCS / "tutorial.md").read_text().count("\n$ ") > 0
+    assert commands == text.count("\n$ ") > 0
