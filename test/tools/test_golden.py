@@ -4,6 +4,8 @@ import os
 import subprocess
 from pathlib import Path
 
+from test_rounding import NUDGED, THIRD, write
+
 FUNCTIONS = Path(__file__).parents[2] / "cmake/HldumpFunctions.cmake"
 PROJECT = """
 cmake_minimum_required(VERSION 3.22)
@@ -20,6 +22,8 @@ hldump_add_golden_test(same ${golden} COMMAND camera 60)
 hldump_add_golden_test(darker ${golden} COMMAND camera 61)
 hldump_add_golden_test(tolerant ${golden} ATOL 1 STAGES denoised curve COMMAND camera 61)
 hldump_add_golden_test(cut ${golden} COMMAND sh -c "$ENV{CAMERA_FRAMES} 60 && truncate -s -1024 $HLDUMP_CAPTURE")
+hldump_add_golden_test(rounded GOLDEN a.tar ROUNDING COMMAND sh -c "cp ../b.tar $HLDUMP_CAPTURE")
+hldump_add_golden_test(strict GOLDEN a.tar COMMAND sh -c "cp ../b.tar $HLDUMP_CAPTURE")
 hldump_add_golden_test(silent ${golden} COMMAND true)
 hldump_add_golden_test(crashing ${golden} COMMAND sh -c "$ENV{CAMERA_FRAMES} 99 && false")
 """
@@ -32,9 +36,23 @@ def ctest(name, passes, update=""):
     return result.stdout
 
 
-def test_golden_tests():
+def configure():
     Path("CMakeLists.txt").write_text(PROJECT)
     subprocess.run([os.environ["CMAKE"], "-G", "Ninja", "-B", "build", f"-DFUNCTIONS={FUNCTIONS}"], check=True)
+
+
+def test_rounding_is_accepted_only_if_asked():
+    configure()
+    write("a.tar", THIRD, THIRD * 2)
+    write("b.tar", NUDGED, NUDGED * 2)
+    assert "Equal but for rounding" in ctest("rounded", passes=True)
+    ctest("strict", passes=False)
+    write("b.tar", NUDGED, NUDGED * 3)
+    assert "Cause (mismatch)" in ctest("rounded", passes=False)
+
+
+def test_golden_tests():
+    configure()
     golden = Path("golden runs/camera.tar")
 
     assert "HLDUMP_UPDATE_GOLDEN=1" in ctest("same", passes=False) and not golden.exists()

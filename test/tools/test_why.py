@@ -98,6 +98,11 @@ def test_any_line_can_be_gone_on_from():
     assert ask("why", "plain.tar:updated.update(1)", "--at", "3")["path"][0]["value"] == (3 + 6) * 2
 
 
+def test_an_unnamed_func_answers_to_its_variable():
+    step = ask("why", "tuned.tar:extra", "--at", "2")["path"][0]
+    assert step["value"] == 2 * 2 + 3 * 3 and step["label"].startswith("extra, why_pipelines.py:")
+
+
 def test_an_overflow_is_found_in_its_iteration():
     result = ask("why", "plain.tar:overflowed")
     assert result["origin"]["kind"] == "overflow"

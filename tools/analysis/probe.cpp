@@ -266,6 +266,11 @@ void Probe::evaluate(Trace &trace, const std::vector<NodeId> &roots, const Overr
     if ((work_ += static_cast<double>(nodes.size())) > max_work) {
         fail("tracing {} takes more than {:.0e} operations", run.func(trace.func).name, max_work);
     }
+    constexpr int max_depth = 500;
+    if (depth_ == max_depth) {
+        fail("tracing {} goes more than {} definitions deep", run.func(trace.func).name, max_depth);
+    }
+    const interpreter::Temporarily deeper(depth_, depth_ + 1);
     std::vector<bool> is_needed(nodes.size());
     for (const NodeId root : roots) {
         is_needed[root] = true;

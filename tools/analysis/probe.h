@@ -136,6 +136,7 @@ private:
     std::deque<interpreter::Register> registers_;
     std::pair<Trace *, interpreter::NodeId> under_way_{};
     double work_ = 0;
+    int depth_ = 0;
 };
 
 } // namespace hldump::tool

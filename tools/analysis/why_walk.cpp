@@ -3,6 +3,7 @@
 #include "analysis/check_point.h"
 #include "analysis/operands.h"
 #include "analysis/recomputed.h"
+#include "analysis/source_lines.h"
 #include "analysis/why_step.h"
 #include "core/text.h"
 #include "interpreter/describe.h"
@@ -76,6 +77,9 @@ public:
         walk(start, result);
         if (!result.follows_trouble && question.depth != 0) {
             grow(start, 0, question.depth, result);
+        }
+        if (std::string hint = source_hint(run_.algorithm); !hint.empty()) {
+            result.notes.push_back(std::move(hint));
         }
         return result;
     }

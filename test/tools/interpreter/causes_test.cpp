@@ -1,6 +1,7 @@
 // Random pipelines under two random schedules: diff names a planted change, and otherwise only rounding.
 // RANDOM_PIPELINES tries more of them.
 #include "analysis/explain_why.h"
+#include "hldump_gtest.h"
 #include "recipes.h"
 
 namespace test {
@@ -168,6 +169,28 @@ TEST_F(Causes, AreThePlantedChangeOrElseRounding) {
                              reached, named, named_anonymously, traced, passed, undecided, miscompiled);
     EXPECT_GE(reached, (end - first) / 2);
     EXPECT_LE(undecided, passed / 10);
+}
+
+TEST_F(Causes, LetAGoldenCaptureAcceptOnlyRounding) {
+    const auto sum_of = [](float weight, bool is_factored) {
+        const RDom r(0, 64);
+        RVar outer("outer"), inner("inner");
+        Func total = test::named("total");
+        total() += weight / (r + 1);
+        if (is_factored) {
+            total.update().split(r, outer, inner, 8).rfactor(inner, Var("u"));
+        }
+        return capture(total, {}).path;
+    };
+    const std::string plain = sum_of(1, false), tuned = sum_of(1, true), wrong = sum_of(1.001F, true);
+    EXPECT_THROW(hldump::diff_with_golden(plain, "golden/total.tar"), std::runtime_error);
+    setenv("HLDUMP_UPDATE_GOLDEN", "1", 1);
+    EXPECT_THAT(plain, hldump::MatchesGolden("golden/total.tar"));
+    unsetenv("HLDUMP_UPDATE_GOLDEN");
+    EXPECT_THAT(tuned, testing::Not(hldump::MatchesGolden("golden/total.tar")));
+    EXPECT_THAT(tuned, hldump::MatchesGolden("golden/total.tar", hldump::within_rounding));
+    EXPECT_THAT(hldump::diff_with_golden(wrong, "golden/total.tar", hldump::within_rounding),
+                testing::HasSubstr("total.update(0) is written differently"));
 }
 
 } // namespace
