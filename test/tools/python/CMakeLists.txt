@@ -4,7 +4,9 @@ foreach (name opening judging typing)
 endforeach ()
 
 # These need the build's Halide to be the one that Python imports.
-cmake_path(IS_PREFIX Python_SITEARCH "${Halide_DIR}" is_pythons_halide)
+file(REAL_PATH "${Python_SITEARCH}" site_packages)
+file(REAL_PATH "${Halide_DIR}" halide_dir)
+cmake_path(IS_PREFIX site_packages "${halide_dir}" is_pythons_halide)
 if (is_pythons_halide)
     hldump_add_pytest(python_capturing test_capturing.py ENVIRONMENT ${package})
 endif ()
