@@ -36,15 +36,20 @@ show() {
     ((status == expected))
 }
 
-HLDUMP_CAPTURE=good.tar "$bin/run_corners" "${image[@]}"
 HLDUMP_CAPTURE=bad.tar "$bin/run_corners" --bug "${image[@]}"
 cat <<END
 
-The corner detector ran twice, captured in good.tar and bad.tar. The second build has a planted
-bug: it takes the square root of a pixel that is darker than the black level.
+The corner detector has a planted bug: it takes the square root of a pixel that is darker than the
+black level. That is in an inlined Func, so bad.tar holds none of its values. This one capture is
+enough to find it.
 END
-show 0 check good.tar
 show 1 check bad.tar
+at=$("$bin/hldump" check bad.tar | sed -n '1s/.* at (\([-0-9]*\), \([-0-9]*\)).*/\1,\2/p') || true
+show 0 print bad.tar:amplitude --at "$at"
+
+HLDUMP_CAPTURE=good.tar "$bin/run_corners" "${image[@]}"
+printf '\nWith the bug mended, in good.tar:\n'
+show 0 check good.tar
 show 1 diff good.tar bad.tar
 show 0 view good.tar bad.tar -o report.html
 printf '\nOpen %s in a browser to see every stage of both runs.\n' "$PWD/report.html"

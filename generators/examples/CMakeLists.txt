@@ -1,6 +1,7 @@
 add_executable(example_generators camera_generator.cpp corners_generator.cpp layer_generator.cpp)
 target_link_libraries(example_generators PRIVATE Halide::Generator hldump::halide)
 hldump_tune_halide_program(example_generators)
+target_compile_options(example_generators PRIVATE -g1) # for source lines in the captures
 
 # One Halide runtime serves every example.
 hldump_add_halide_library(camera FROM example_generators)

@@ -20,8 +20,10 @@ public:
 
     void generate() {
         // The square root evens out photon noise.
-        Expr light = (cast<float>(BoundaryConditions::repeat_edge(image)(x, y)) - black_level) / 255.0F;
-        grey(x, y) = sqrt(planted_bug ? light : max(light, 0.0F));
+        Func padded = BoundaryConditions::repeat_edge(image);
+        Expr light = cast<float>(padded(x, y)) - black_level;
+        amplitude(x, y) = sqrt(planted_bug ? light : max(light, 0.0F));
+        grey(x, y) = amplitude(x, y) / std::sqrt(255.0F);
 
         const auto sobel = [&](int dx, int dy) {
             const auto side = [&](int sign) {
@@ -69,7 +71,7 @@ public:
 
 private:
     Var x{"x"}, y{"y"};
-    Func grey{"grey"}, gradient_x{"gradient_x"}, gradient_y{"gradient_y"};
+    Func amplitude{"amplitude"}, grey{"grey"}, gradient_x{"gradient_x"}, gradient_y{"gradient_y"};
 };
 
 } // namespace

@@ -15,7 +15,7 @@ target_link_libraries(capture_driver PRIVATE camera_instrumented corners corners
 
 add_executable(bare_generator ../../generators/examples/corners_generator.cpp ../../generators/hldump_halide.cpp)
 hldump_tune_halide_program(bare_generator)
-set_target_properties(bare_generator PROPERTIES COMPILE_OPTIONS "-O0;-fno-rtti;-fno-exceptions")
+set_target_properties(bare_generator PROPERTIES COMPILE_OPTIONS "-O0;-g1;-fno-rtti;-fno-exceptions")
 target_include_directories(bare_generator PRIVATE ../../generators/include)
 target_link_libraries(bare_generator PRIVATE Halide::Generator hldump::runtime hldump_source_lines)
 

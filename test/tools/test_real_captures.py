@@ -7,7 +7,7 @@ import tarfile
 
 import numpy as np
 import pytest
-from tooling import ask, assert_reads
+from tooling import ask, assert_reads, stages
 
 
 @pytest.fixture(scope="module")
@@ -45,8 +45,17 @@ def test_the_planted_bug_is_found(runs):
     mins, grey = stitched(bad, "grey")
     coord = (np.argwhere(np.isnan(grey))[0][::-1] + mins).tolist()
     assert ask("check", good)["first"] is None
-    for result in (ask("check", bad, status=1), ask("diff", good, bad, status=1)):
-        assert (result["first"]["stage"], result["first"]["coord"]) == ("grey", coord)
+    born, differing = ask("check", bad, status=1)["first"], ask("diff", good, bad, status=1)["first"]
+    assert (born["stage"], born["coord"]) == ("amplitude", coord)
+    assert born["source_text"].startswith("amplitude(x, y) = sqrt(")
+    assert (differing["stage"], differing["coord"]) == ("grey", coord)
+    assert ask("print", f"{bad}:amplitude", "--window", "{},{}".format(*coord))["values"] == [["NaN"]]
+
+
+def test_a_generators_funcs_have_its_lines_or_none(runs):
+    listed = stages(runs[0])
+    assert listed["repeat_edge"]["variable"] == "padded"
+    assert all("corners_generator.cpp:" in stage["source"] for stage in listed.values() if stage["source"])
 
 
 def drive(*steps, **settings):
