@@ -47,6 +47,7 @@ def test_clicks_lead_from_the_demos_wrong_pixel_to_the_input_and_the_func_at_fau
     report = serve(demo[1])
     assert report.text("#stage-name") == first["stage"] and "blamed" in classes(report, first["stage"])
 
+    report.click("#graph-fit")
     report.click(node("response"))
     assert "spoiled" in classes(report, "response")
     report.hover(1, 1)

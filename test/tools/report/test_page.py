@@ -11,14 +11,15 @@ RANDOM = np.random.default_rng(1)
 
 def test_the_planted_bug_is_found_and_marked(view, demo):
     first = ask("check", demo[1], status=1)["first"]
-    report = view(demo[1], "--stage", "gr*")
+    report = view(demo[1], "--stage", "amplitude", "--stage", "gr*")
     assert report.text("#stage-name") == first["stage"]
     assert report.readout()[:2] == (tuple(first["coord"]), "nan")
     ring = where_is(report.pixels(), MARKER).mean(axis=0)
     assert np.abs(np.subtract(report.hover(*ring.round())[0], first["coord"])).max() <= 1
 
     mins, values = read_capture(demo[1]).only_frame().stitch("gradient_x")
-    report.press("j", "n", "n")
+    report.press("j", "n", "n", "n")
+    assert report.text("#stage-name") == "gradient_x"
     for right, down in RANDOM.integers(-40, 40, (6, 2)).tolist():
         (x, y), text, *_ = report.hover_centre(right, down)
         np.testing.assert_equal(np.float32(text), values[y - mins[1], x - mins[0]])
