@@ -263,7 +263,7 @@ void explain(const CheckResult &result, Text &text) {
     std::vector<std::string> failures;
     size_t explained = 0;
     for (const Finding &found : result.findings) {
-        if (found.culprit && explained++ < max_listed_remarks) {
+        if ((found.culprit || (!found.source.empty() && !found.is_inherited)) && explained++ < max_listed_remarks) {
             if (&found != result.findings.data()) {
                 text.line();
                 text.line(finding_text(found, "Also"), Tone::bad);
