@@ -133,7 +133,8 @@ private:
             return from.is_bool() ? value : value > Halide::Internal::make_const(from, 20);
         }
         if (from.is_float() && !type.is_float()) {
-            return cast(type, Halide::cast<int>(value));
+            // Halide 21 drops the inner cast of uint16(int32(f)), which gives 0 for negative vectors.
+            return cast(type, type.is_uint() ? Halide::cast<int>(value) % 251 : Halide::cast<int>(value));
         }
         return cast(type, is_fragile(type) && !is_fragile(from) && !from.is_bool() ? value % 101 : value);
     }

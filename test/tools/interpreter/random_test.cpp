@@ -124,7 +124,13 @@ TEST_F(RandomPipelines, RaiseNoFalseAlarmAndMissNoChange) {
     const auto [first, end] = chosen_pipelines(8);
     for (int seed = first; seed < end; seed++) {
         SCOPED_TRACE("pipeline " + std::to_string(seed));
-        EXPECT_NO_THROW(try_seed(seed));
+        try {
+            try_seed(seed);
+        } catch (const Halide::Error &error) {
+            RandomPipeline alone = random_pipeline({seed, seed});
+            EXPECT_THROW(alone.output.realize(alone.size), Halide::Error) << "only with hldump: " << error.what();
+            miscompiled++;
+        }
     }
     std::cout << fmt::format("{} of {} values verified; {} of {} changes named; {} Funcs recomputed; {} miscompiled\n",
                              verified, values, named, changes, recomputed, miscompiled);
