@@ -38,7 +38,13 @@ ExitStatus run_view(const ViewArguments &arguments, Terminal &terminal) {
     const Verdict &verdict = judgement.verdict;
     const WrittenReport report = write_report(arguments.output, *subject, judgement, arguments.max_size);
     terminal.text.line(judgement.headline, judgement.clean ? Tone::good : Tone::bad);
-    write_gaps_and_notes(verdict, {}, terminal.text);
+    if (!judgement.cause.empty()) {
+        terminal.text.line(judgement.cause);
+    }
+    Verdict shown = verdict;
+    shown.coverage.examined += judgement.unstored;
+    shown.coverage.not_stored -= judgement.unstored;
+    write_gaps_and_notes(shown, {}, terminal.text);
     terminal.text.line(
         fmt::format("Wrote {} ({} MB).", arguments.output, rounded(static_cast<double>(report.size) / 1e6, 3)));
     Json reduced = Json::array();

@@ -123,8 +123,10 @@ Choice choose_contents(const Subject &subject, const Judgement &judgement, uint6
     Choice choice;
     size_t recomputed_frames = 0;
     for (size_t frame = 0; frame < subject.frames.size(); frame++) {
-        const bool recomputes =
-            subject.names_stages || (judgement.has_fault(frame) && recomputed_frames++ <= max_recomputed_frames);
+        const std::vector<StagePair> &stages = subject.frames[frame].stages;
+        const auto is_unstored = [](StagePair pair) { return !pair.in_a() && !pair.in_b(); };
+        const bool recomputes = (subject.names_stages && std::any_of(stages.begin(), stages.end(), is_unstored)) ||
+                                (judgement.has_fault(frame) && recomputed_frames++ <= max_recomputed_frames);
         choice.frames.push_back(judged_contents(subject, judgement, frame, recomputes));
     }
     const auto has_picture = [](const FrameContents &contents) { return contents.opening(std::nullopt) != nullptr; };

@@ -69,6 +69,7 @@ Judgement judge_one(const Subject &subject, const std::function<void(const Findi
     options.on_finding = on_finding;
     const CheckResult result = check(subject.unselected ? *subject.unselected : subject.a, options);
     Judgement judgement = begin_judgement(subject, result);
+    judgement.unstored = result.unstored;
     for (const Finding &finding : result.findings) {
         judgement.add(subject, finding);
     }

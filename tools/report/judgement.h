@@ -48,6 +48,7 @@ struct Judgement {
     bool clean = true;
     std::vector<std::string> notes;
     Verdict verdict;
+    uint64_t unstored = 0;                                 // Funcs that check examined as part of their consumers
     std::map<size_t, std::map<StageName, Ruling>> rulings; // by frame
     std::optional<Spot> first;                             // the first finding, or the cause
     std::optional<Spot> last;                              // the last wrong value of that frame

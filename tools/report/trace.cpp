@@ -24,7 +24,7 @@ std::string writes_text(const std::vector<WhyWrite> &writes) {
 
 std::vector<std::string> notes_of(const WhyStep &step) {
     std::vector<std::string> notes;
-    if (const std::optional<WhyReduction> &reduction = step.reduction) {
+    if (const std::optional<WhyReduction> &reduction = step.reduction; reduction && reduction->count != 1) {
         notes.push_back(fmt::format("{} of ({}) wrote here", counted(reduction->count, "iteration"),
                                     fmt::join(reduction->rvars, ", ")));
         if (!reduction->writes.empty()) {
@@ -72,7 +72,7 @@ public:
                 }
             }
             Json own = value_json(step);
-            own.update({{"notes", notes_of(step)}, {"reads", reads}});
+            own.update({{"notes", notes_of(step)}, {"reads", reads}, {"skipped", step.skipped}});
             steps.push_back(own);
         }
         return {{"steps", steps}, {"ending", printable(result_.origin.text)}, {"isTrouble", result_.follows_trouble}};
@@ -116,10 +116,11 @@ Json trace(const Subject &subject, const FrameContents &contents, const Entry &e
     question.iteration = iteration;
     question.depth = 0;
     question.wraps = subject.wraps;
-    if (iteration && !entry.applied && !entry.stage.is_input) {
-        const interpreter::Algorithm &algorithm = subject.algorithms[*subject.algorithms_of(contents.index)[side]];
-        question.stage =
-            state_name(question.stage, std::max<size_t>(algorithm.funcs[*entry.funcs[side]].definitions.size(), 1));
+    const interpreter::Algorithm &algorithm = subject.algorithms[*subject.algorithms_of(contents.index)[side]];
+    // The last update has no picture but the Func's own.
+    if (const auto element = iteration ? algorithm.find_stage(question.stage) : std::nullopt) {
+        const size_t definitions = algorithm.funcs[element->func].definitions.size();
+        question.stage = state_name(question.stage, std::max<size_t>(definitions, 1));
     }
     const bool has_both = entry.funcs[0] && entry.funcs[1];
     const WhyResult result = why(side == 0 ? *frames.a : *frames.b, has_both ? frames.b : nullptr, question);

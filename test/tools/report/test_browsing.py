@@ -100,10 +100,20 @@ def test_inlined_funcs_and_updates_open_as_pictures(serve):
     assert report.text("#stage-name") == "total.pure" and report.readout()[:2] == ((7, 3), "104")
 
 
+def test_a_file_draws_an_inlined_func_that_is_named_and_drops_the_graph_for_want_of_room(view):
+    report = view(summing(), "--stage", "lifted")
+    assert report.text("#headline").startswith("Clean") and report.text("#stage-name") == "lifted"
+    assert report.readout()[:2] == ((15, 10), "336") and report.page.is_visible("#graph")
+    report = view("run.tar", "--max-mb", 0.1)
+    assert "leaves out the graph" in report.text("#notes") and report.page.is_hidden("#graph-panel")
+    assert report.text("#definitions .code") == "out(x, y) = total(x, y) * 2.0f"
+
+
 def test_two_runs_open_on_the_cause_and_show_both_sides(serve):
     report = serve(summing("a.tar"), summing("b.tar", offset=3))
     assert report.text("#stage-name") == "lifted" and "blamed" in classes(report, "lifted")
     assert report.readout() == ((0, 0), "1", "3", "2")
+    assert report.text("#cause").startswith("Cause (definition): lifted")
     a, b = report.texts("#definitions .code")
     assert a.startswith("A: ") and "+ 1" in a and b.startswith("B: ") and "+ 3" in b
     report.click(node("out"))

@@ -93,6 +93,7 @@ class Browser {
 
   async arrive(place) {
     const journey = ++this.journeys;
+    const isHurried = this.isTravelling && report.live;
     this.place = place;
     this.isTravelling = true;
     this.list.hold(true);
@@ -113,6 +114,13 @@ class Browser {
     Object.assign(this, { frame, stage, isTravelling: true });
     this.describe();
     showWhyMessage("");
+    if (isHurried && !stage.sheets) {
+      // A key that is held down would otherwise have the server load every stage on the way.
+      await new Promise((resume) => setTimeout(resume, 150));
+      if (journey !== this.journeys) {
+        return;
+      }
+    }
     // Not at once, or every step would flash.
     const timer = setTimeout(() => journey === this.journeys &&
       this.showBlank(`${stage.recomputed ? "Recomputing" : "Loading"} ${stage.name}…`), 200);
@@ -213,7 +221,7 @@ class Browser {
     } else {
       const funcOf = new Map(frame.stages.map((own) => [own.key, own.funcs[graphSideOf(stage, frame)]]));
       showWhy(frame, stage, answer);
-      this.graph.showPath(answer.steps.map((step) => funcOf.get(step.stage)));
+      this.graph.showPath(answer.steps.map((step) => funcOf.get(step.stage)), answer.isTrouble);
     }
   }
 

@@ -58,8 +58,11 @@ function findPyramids(funcs) {
   const fold = (nodes) => {
     const hull = nodes.length < 2 ? [] : hullOf(nodes);
     if (hull.length >= LEAST_GROUP && hull.every((node) => !node.group && repeated.has(node.members[0]))) {
-      const label = `${funcs[nodes[0].members[0]].stem} ×${nodes.length}`;
-      groups.push({ members: hull.map((node) => node.members[0]), label });
+      const members = hull.map((node) => node.members[0]);
+      // It goes by the name of what it stores, if it stores anything.
+      const { stem } = members.map((member) => funcs[member]).find(({ kind }) => kind === "stored") ||
+        funcs[nodes[0].members[0]];
+      groups.push({ members, label: `${stem} ×${members.filter((member) => funcs[member].stem === stem).length}` });
       graph = foldedGraph(funcs, groups);
     }
   };

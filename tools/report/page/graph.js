@@ -77,6 +77,11 @@ class Graph {
     const hasMoved = isNew || current !== this.current;
     Object.assign(this, { funcs, current, tones });
     const holder = hasMoved && [...this.folded].find(({ members }) => members.includes(current));
+    if (holder) {
+      // What was unfolded only to show a Func folds again, or a walk would unfold everything.
+      this.folded = new Set(this.groups.filter((group) => this.folded.has(group) || group === this.visited));
+      this.visited = holder;
+    }
     if (this.folded.delete(holder) || isNew || (current !== null && !this.nodeOf.get(current).shape)) {
       this.layOut();
     }
@@ -186,7 +191,8 @@ class Graph {
   }
 
   // From a value back to its origin.
-  showPath(funcs) {
+  showPath(funcs, isTrouble = false) {
+    this.svg.classList.toggle("in-trouble", isTrouble);
     this.path = funcs;
     this.decorate();
   }
@@ -197,6 +203,7 @@ class Graph {
 
   toggleFolds() {
     if (this.funcs) {
+      this.visited = null;
       this.folded = new Set(this.foldable().every((group) => this.folded.has(group)) ? [] : this.foldable());
       this.layOutAround(this.current || 0);
     }

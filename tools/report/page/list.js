@@ -49,6 +49,12 @@ class StageList {
       changes.forEach(({ target, isIntersecting }) => this.inView[isIntersecting ? "add" : "delete"](target));
       this.drawThumbnails();
     }, { root: byId("stages") });
+    // Captions grow as they arrive, so the chosen stage is kept in view until the user looks elsewhere.
+    for (const event of ["wheel", "pointerdown"]) {
+      byId("stages").addEventListener(event, () => {
+        this.followed = null;
+      }, { passive: true });
+    }
   }
 
   // The states of a Func before its last update are reached through its definitions.
@@ -85,6 +91,7 @@ class StageList {
       if (isChosen && item.matches(".stage")) {
         item.lastChild.replaceWith(captionOf(stage));
         item.scrollIntoView({ block: "nearest" });
+        this.followed = item;
       }
     }
   }
@@ -115,7 +122,7 @@ class StageList {
     }
     this.isDrawing = true;
     const isDue = ([stage, item]) => hasThumbnail(stage) && this.inView.has(item) && !this.drawn.has(item);
-    for (let due; (due = [...this.items].find(isDue));) {
+    for (let due; !this.isHeld && (due = [...this.items].find(isDue));) {
       const [stage, item] = due;
       byId("stages").setAttribute("aria-busy", true);
       this.drawn.add(item);
@@ -124,12 +131,15 @@ class StageList {
       if (stage.sheets && item.clientWidth > 0) {
         drawThumbnail(item.firstChild, ...thumbnailOf(stage, this.layer));
         item.lastChild.replaceWith(captionOf(stage));
+        if (this.followed) {
+          this.followed.scrollIntoView({ block: "nearest" });
+        }
       }
       if (!report.live) {
         await new Promise((resume) => setTimeout(resume));
       }
     }
-    byId("stages").setAttribute("aria-busy", false);
+    byId("stages").setAttribute("aria-busy", Boolean(this.isHeld));
     this.isDrawing = false;
   }
 

@@ -199,7 +199,7 @@ class Viewport {
 
   // Outlines single values, such as those that were read.
   drawCells(places, colour, width) {
-    const margin = this.zoom < 4 ? 2 : 0;
+    const margin = this.zoom < 4 ? 2 * width : 0;
     this.context.beginPath();
     for (const [x, y] of places) {
       const [left, top, across, down] = this.rectangle(x, y, 1, 1);

@@ -1,10 +1,12 @@
 // Shows why a value is what it is: its operands, and the path to its origin, all as links.
-/* global report, LAYER_NAMES, byId, element, coordText, linkTo */
+/* global report, LAYER_NAMES, byId, element, counted, coordText, linkTo */
 /* exported showWhy, showWhyMessage */
 "use strict";
 
 // Beyond this the address grows too long.
 const MAX_OUTLINED = 128;
+// A longer path shows this many steps at each end, until it is asked for the rest.
+const PATH_END = 4;
 
 function valuesText({ values }) {
   return values.length < 2 || values[0] === values[1] ? values[0] :
@@ -21,7 +23,25 @@ function valueItem(frame, value, reader) {
   const isUnused = value.used === false;
   const className = value.followed ? "followed" : isUnused ? "unused" : "";
   return element("li", { className, title: isUnused ? "In an arm that was not taken" : value.label },
-    target ? linkTo(place, text) : element("span", {}, text), element("span", {}, valuesText(value)));
+    element("span", {}, target ? linkTo(place, text) : text,
+      element("i", {}, target && target.hint ? ` ${target.hint}` : "")),
+    element("span", {}, valuesText(value)));
+}
+
+function pathItems(frame, steps, current) {
+  const items = steps.flatMap((step, n) => {
+    const item = valueItem(frame, step, step.skipped ? null : steps[n - 1]);
+    item.setAttribute("aria-current", n === current);
+    return step.skipped ? [element("li", { className: "faint" }, `${counted(step.skipped, "step")} of a scan`), item] :
+      [item];
+  });
+  const middle = items.slice(PATH_END, -PATH_END);
+  if (middle.length < 3 || middle.some((item) => item.ariaCurrent === "true")) {
+    return items;
+  }
+  const more = element("li", {},
+    element("button", { type: "button", onclick: () => more.replaceWith(...middle) }, `${middle.length} more`));
+  return [...items.slice(0, PATH_END), more, ...items.slice(-PATH_END)];
 }
 
 function channelLinks(frame, stage, coord) {
@@ -46,8 +66,7 @@ function showWhyMessage(text, className = "faint") {
 function showWhy(frame, stage, { steps, earlier = [], ending, isTrouble }) {
   const [first] = steps;
   const all = [...earlier, ...steps];
-  const path = all.length < 2 ? [] : all.map((step, n) => valueItem(frame, step, all[n - 1]));
-  path.forEach((item, n) => item.setAttribute("aria-current", n === earlier.length));
+  const path = all.length < 2 ? [] : pathItems(frame, all, earlier.length);
   const endingLine = ending ? [element("p", { id: "why-end" }, ending)] : [];
   byId("why").hidden = false;
   byId("why").replaceChildren(element("h3", {}, "Why"),
