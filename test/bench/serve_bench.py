@@ -20,7 +20,7 @@ sys.path.append(str(Path(__file__).resolve().parents[1] / "support"))
 from definitions import X, Y, algorithm_members, func, image, read
 from page_driver import Report, launch_browser
 from serving import Server
-from tooling import argument_members, npy_bytes, write_tar
+from tooling import argument_members, npy_bytes, ramp, save, write_tar
 
 WIDTH, HEIGHT, STAGES = 4000, 3000, 42
 FAULTY, FAULT = "s10", (2345, 1234)
@@ -56,6 +56,16 @@ def time_check(tool: Path, capture: Path) -> float:
     if (first["stage"], tuple(first["coord"])) != (FAULTY, FAULT):
         sys.exit(f"check is wrong: {first}")
     return time.perf_counter() - start
+
+
+def time_sending(tool: Path, capture: Path) -> float:
+    """The server's share of the first picture: what the page asks for, with no browser."""
+    start = time.perf_counter()
+    with Server(tool, capture, "--no-open") as server:
+        server.get("/")
+        server.ask("/frame", frame=0)
+        server.ask("/stage", frame=0, stage=f"s{STAGES - 1}")
+        return time.perf_counter() - start
 
 
 def watch_heap(process: "subprocess.Popen[bytes]", samples: list[int]) -> None:
@@ -100,19 +110,27 @@ def main() -> None:
     tool = options.hldump.resolve()
 
     print(f"{STAGES} stored and {STAGES} inlined {WIDTH}x{HEIGHT} float32 Funcs, medians of {options.repeats}")
-    print(f"{'':<20}{'check':>10}{'picture':>10}{'ratio':>8}{'finding':>10}{'verdict':>10}{'heap':>10}")
+    columns = ("check", "sent", "ratio", "drawn", "ratio", "finding", "verdict", "heap")
+    print(" " * 20 + "".join(f"{column:>10}" for column in columns))
     with tempfile.TemporaryDirectory(dir=options.dir) as folder, sync_playwright() as playwright:
         page = launch_browser(playwright).new_page(viewport={"width": 1440, "height": 860})
         page.set_default_timeout(600_000)
+        # A browser's first page loads its fonts and the like, which a user's has long done.
+        with Server(tool, save(Path(folder, "small.npy"), ramp(9, 9)), "--no-open") as server:
+            Report(page, server.address)
+            page.goto("about:blank")
         for layout, tile in (("one record a stage", (2 * WIDTH, HEIGHT)), ("256x128 tiles", (256, 128))):
             capture = write_tar(Path(folder, "run.tar"), members(tile))
-            runs = [(time_check(tool, capture), *browse(page, tool, capture)) for _ in range(options.repeats)]
-            check, picture, finding, verdict = (statistics.median(run[n] for run in runs) for n in range(4))
-            heap = max(run[4] for run in runs)
-            missed = "" if picture / check < TARGET_RATIO and heap < TARGET_HEAP else "  misses its target"
+            runs = [
+                (time_check(tool, capture), time_sending(tool, capture), *browse(page, tool, capture))
+                for _ in range(options.repeats)
+            ]
+            check, sent, drawn, finding, verdict = (statistics.median(run[n] for run in runs) for n in range(5))
+            heap = max(run[5] for run in runs)
+            missed = "" if drawn / check < TARGET_RATIO and heap < TARGET_HEAP else "  misses its target"
             print(
-                f"{layout:<20}{check:>8.2f} s{picture:>8.2f} s{picture / check:>8.3f}{finding:>8.2f} s"
-                f"{verdict:>8.2f} s{heap / 1e6:>7.0f} MB{missed}",
+                f"{layout:<20}{check:>8.2f} s{sent:>8.2f} s{sent / check:>10.3f}{drawn:>8.2f} s{drawn / check:>10.3f}"
+                f"{finding:>8.2f} s{verdict:>8.2f} s{heap / 1e6:>7.0f} MB{missed}",
                 flush=True,
             )
 

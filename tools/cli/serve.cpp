@@ -7,6 +7,9 @@
 #include <sys/wait.h>
 #include <thread>
 #include <unistd.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 #include "cli/http_server.h"
 #include "cli/json_output.h"
@@ -55,7 +58,17 @@ void end_on_request() {
     }
 }
 
+// glibc otherwise comes to keep freed blocks of up to 32 MB, for each of the server's threads.
+void return_large_blocks() {
+#ifdef __GLIBC__
+    constexpr int large = 4 << 20;
+    mallopt(M_MMAP_THRESHOLD, large);
+    mallopt(M_TRIM_THRESHOLD, large);
+#endif
+}
+
 ExitStatus run_serve(const ServeArguments &arguments, Terminal &terminal) {
+    return_large_blocks();
     const std::unique_ptr<Subject> subject = arguments.page.open(terminal);
     Site site(*subject);
     HttpServer server(site, arguments.port);
@@ -66,6 +79,7 @@ ExitStatus run_serve(const ServeArguments &arguments, Terminal &terminal) {
         std::fputs("Ctrl-C stops the server.\n", stderr);
     }
     std::thread([&site] {
+        site.load_opening();
         // On Linux this is for the thread and those that it starts, so pictures come first.
         constexpr int least_priority = 19;
         setpriority(PRIO_PROCESS, 0, least_priority);

@@ -16,8 +16,8 @@
 namespace hldump::tool {
 namespace {
 
-// A stage of no more values than this needs no tiles.
-constexpr uint64_t overview_cells = 400'000;
+// A stage of no more values than this comes whole. A larger one has a small overview, and then tiles.
+constexpr uint64_t whole_cells = 400'000, overview_cells = 64'000;
 // Four channels of tiles.js's.
 constexpr uint64_t max_tile_cells = 256 * 256 * 4;
 
@@ -50,8 +50,8 @@ bool has_no_values(const FramePair &frame) {
 std::string overview_parcel(const LoadedEntry &loaded) {
     Parcel parcel;
     Json picture = loaded.description;
-    const Sheet sheet =
-        take_sheet(loaded.sides, loaded.box, choose_steps(loaded.box, loaded.axes.has_colour(), overview_cells));
+    const uint64_t cells = count_of(loaded.box) <= whole_cells ? whole_cells : overview_cells;
+    const Sheet sheet = take_sheet(loaded.sides, loaded.box, choose_steps(loaded.box, loaded.axes.has_colour(), cells));
     picture.update({{"sheet", loaded.pack(sheet, parcel)}, {"worst", loaded.worst_of(sheet)}});
     return parcel.text({{"picture", picture}});
 }
@@ -103,6 +103,17 @@ public:
         }
         if (first_opening_.is_null()) {
             fail("there is nothing to show, as no stage has any values. {}", judge_subject(subject).headline);
+        }
+    }
+
+    void load_opening() {
+        const size_t frame = first_opening_["frame"];
+        const auto contents = contents_of_frame(frame);
+        const Entry &entry = *contents->opening(std::nullopt);
+        try {
+            loaded_.get({frame, entry.key}, [&] { return LoadedEntry(entry, subject_.options); });
+        } catch (const std::exception &) {
+            // The page will ask again, and be told why.
         }
     }
 
@@ -280,7 +291,7 @@ private:
     static inline thread_local State *judging_ = nullptr;
 
     const Subject &subject_;
-    Json first_opening_;
+    Json first_opening_; // until there is a finding
     Recent<size_t, FrameContents> frames_{3};
     // Their values lie in the capture, in temporary files, or within heap_budget.
     Recent<std::pair<size_t, std::string>, LoadedEntry> loaded_{6};
@@ -297,6 +308,10 @@ Site::Site(const Subject &subject) : state_(std::make_unique<State>(subject)) {
 }
 
 Site::~Site() = default;
+
+void Site::load_opening() {
+    state_->load_opening();
+}
 
 void Site::judge() {
     state_->judge();

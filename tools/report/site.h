@@ -24,6 +24,8 @@ public:
     explicit Site(const Subject &subject);
     ~Site();
 
+    // Gets the first picture ready, while the browser starts.
+    void load_opening();
     // Runs check or diff, which may take long. Answers tell of its findings as they are made.
     void judge();
     Answer answer(const std::string &path, const Parameters &parameters);

@@ -39,7 +39,8 @@ class LevelsPanel {
     return this.domain[0] * (1 - share) + this.domain[1] * share;
   }
 
-  show(map, values, automatic) {
+  // `sample` gives the values. The histogram waits until the picture is drawn.
+  show(map, sample, automatic) {
     // As few digits as tell the ends apart.
     const digits = [5, 9, 17].find((n) => shortNumber(map.low, n - 2) !== shortNumber(map.high, n - 2)) || 17;
     for (const [input, value] of [[this.low, map.low], [this.high, map.high]]) {
@@ -54,7 +55,8 @@ class LevelsPanel {
       this.domain = [Math.min(map.low, Math.max(automatic.low, map.low - margin)),
         Math.max(map.high, Math.min(automatic.high, map.high + margin))];
     }
-    this.draw(map, values);
+    cancelAnimationFrame(this.pendingFrame);
+    this.pendingFrame = requestAnimationFrame(() => setTimeout(() => this.draw(map, sample())));
   }
 
   count(values, bins) {

@@ -16,8 +16,9 @@ function element(tag, properties, ...children) {
   return made;
 }
 
+// toLocaleString takes as long to start as a picture takes to draw.
 function grouped(count) {
-  return count.toLocaleString("en-US");
+  return String(count).replace(/\B(?=(\d{3})+$)/g, ",");
 }
 
 function counted(count, noun) {

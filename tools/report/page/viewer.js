@@ -182,7 +182,7 @@ class Viewer {
     const { stage, layer, slice } = this;
     const automatic = automaticLevels(stage, layer, slice);
     this.map = new ColourMap(layer, slice[0] === null, { ...automatic, ...this.chosenLevels.get(this.levelsKey) });
-    this.levelsPanel.show(this.map, planeOf(stage.sheets[0], slice).sample(layer), automatic);
+    this.levelsPanel.show(this.map, () => planeOf(stage.sheets[0], slice).sample(layer), automatic);
     for (const own of [0, 1, ERROR_LAYER]) {
       byId(`layer-${own}`).setAttribute("aria-pressed", own === layer);
       byId(`layer-${own}`).disabled = availableLayer(stage, own) !== own;
