@@ -16,10 +16,10 @@ std::string source_text(const interpreter::Algorithm &algorithm, const std::stri
 std::string quoted_source(const interpreter::Algorithm &algorithm, const std::string &source);
 
 // The variable that holds an unnamed Func, where its line shows that.
-std::string variable_of(const interpreter::Algorithm &algorithm, interpreter::FuncId func);
+std::string variable_of(const interpreter::Algorithm &algorithm, interpreter::FuncId id);
 
 // What follows the name of an unnamed Func: "sharp, unsharp.cpp:40". Empty for any other, or with no line.
-std::string unnamed_label(const interpreter::Algorithm &algorithm, interpreter::FuncId func);
+std::string unnamed_label(const interpreter::Algorithm &algorithm, interpreter::FuncId id);
 
 // "f13 (sharp, unsharp.cpp:40)", or only the name.
 std::string labelled(const interpreter::Algorithm &algorithm, interpreter::FuncId func, const std::string &name);
