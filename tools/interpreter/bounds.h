@@ -21,6 +21,6 @@ struct Footprint {
 
 // Of the Func's first `definitions` definitions over `box`. Needs of what is stored are left out
 // unless they are asked for.
-Footprint footprint_of(const Run &run, FuncId func, const Box &box, size_t definitions, bool with_stored = false);
+Footprint footprint_of(const Run &run, FuncId id, const Box &box, size_t definitions, bool with_stored = false);
 
 } // namespace hldump::tool::interpreter

@@ -35,7 +35,7 @@ std::string constant_text(Scalar value) {
     if (value.type == Type::boolean) {
         return value.bits != 0 ? "true" : "false";
     }
-    const std::string text = value.text();
+    std::string text = value.text();
     if (!is_real(value.type) || !std::isfinite(value.to_double())) {
         return text;
     }

@@ -13,10 +13,10 @@ std::string expression_text(const Algorithm &algorithm, const Definition &defini
                             size_t length = usual_length);
 
 // "sum(x) = sum(x) + in(r$x) for r$x in RDom(0, 9)". Definition 0 is the pure one.
-std::string definition_text(const Algorithm &algorithm, FuncId func, size_t definition, size_t length = usual_length);
+std::string definition_text(const Algorithm &algorithm, FuncId id, size_t index, size_t length = usual_length);
 
 // What a Func is, in a line: its last definition, or that it is an extern stage or a wrapper.
-std::string summary_text(const Algorithm &algorithm, FuncId func, size_t length = usual_length);
+std::string summary_text(const Algorithm &algorithm, FuncId id, size_t length = usual_length);
 
 // "made from in, gain; used by blur". It looks through unnamed Funcs for the nearest with names.
 std::string neighbours_text(const Algorithm &algorithm, FuncId func);

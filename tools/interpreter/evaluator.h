@@ -38,7 +38,7 @@ public:
     void restart(Mode new_mode, std::optional<Site> watched = std::nullopt);
 
     // Visits the Func's values over `box` after its first `definitions` definitions. Throws TooCostly.
-    void compute(FuncId func, const Box &box, size_t definitions, const std::function<void(const Row &)> &visit);
+    void compute(FuncId id, const Box &box, size_t definitions, const std::function<void(const Row &)> &visit);
     // Nodes that do not read their own Func, at one value of each variable.
     std::vector<Cell> evaluate(FuncId func, size_t definition, const std::vector<NodeId> &nodes,
                                const Coord &variables);

@@ -22,7 +22,7 @@ constexpr size_t max_additions = 4;
 class Machine {
 public:
     // A register is reused once its value is dead, but those of `roots` last. Throws TooCostly.
-    Machine(const Algorithm &algorithm, FuncId func, size_t definition, const std::vector<NodeId> &roots);
+    Machine(const Algorithm &algorithm, FuncId id, size_t definition_index, const std::vector<NodeId> &roots);
 
     const FuncId func;
     const uint32_t index; // of the definition

@@ -28,7 +28,7 @@ struct Plan {
     double most_cells = 0;   // held at once
 };
 
-Plan plan_for(const Run &run, FuncId func, const Box &box, size_t definitions);
+Plan plan_for(const Run &run, FuncId root, const Box &box, size_t definitions);
 
 // Whether a Func that no plan mentions is best evaluated afresh at each read.
 bool is_cheap(const Run &run, FuncId func);
@@ -37,7 +37,7 @@ bool is_cheap(const Run &run, FuncId func);
 class Tiling {
 public:
     // Throws TooCostly.
-    Tiling(const Run &run, FuncId func, Box box, size_t definitions);
+    Tiling(const Run &run, FuncId id, Box box, size_t definitions);
 
     size_t size() const;
     Box operator[](size_t index) const;

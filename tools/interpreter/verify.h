@@ -58,6 +58,6 @@ struct VerifyOptions {
 };
 
 // One verdict for each element of the Func's Tuple, which is empty for one that was not recorded.
-std::vector<Verdict> verify(const Run &run, FuncId func, const VerifyOptions &options = {});
+std::vector<Verdict> verify(const Run &run, FuncId id, const VerifyOptions &options = {});
 
 } // namespace hldump::tool::interpreter
