@@ -50,7 +50,7 @@ public:
     std::vector<size_t> changed_definitions(FuncId in_a) const;
     // Whether either side has applied rfactor to that definition, so that a change may be only of the schedule.
     bool is_factored(FuncId in_a, size_t definition) const;
-    std::vector<Fingerprint> fingerprints(Side side, FuncId func, size_t definition) const;
+    std::vector<Fingerprint> fingerprints(Side side, FuncId id, size_t definition) const;
 
 private:
     struct Half {

@@ -15,8 +15,8 @@ struct DefinitionVersion {
 
 using DefinitionChange = std::array<DefinitionVersion, 2>; // by Side
 
-// The Func has a counterpart. Definition 0 is the pure one.
-DefinitionChange describe_change(const Correspondence &funcs, interpreter::FuncId in_a, size_t definition);
+// The Func has a counterpart. Index 0 is the pure definition.
+DefinitionChange describe_change(const Correspondence &funcs, interpreter::FuncId in_a, size_t index);
 
 //     A  f(x) = g(x) * 2
 //                 ^

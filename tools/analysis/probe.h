@@ -88,12 +88,12 @@ public:
     std::optional<Scalar> recorded(const Place &place);
     const Stage *stage_of(const Place &place) const;
 
-    // Definition 0 is the pure one. `coord` gives the pure variables.
-    Trace trace(interpreter::FuncId func, size_t definition, const Coord &coord, Place::Tick tick,
+    // Index 0 is the pure definition. `coord` gives the pure variables.
+    Trace trace(interpreter::FuncId func, size_t index, const Coord &coord, Place::Tick tick,
                 const Overrides &overrides = {});
     // What a read, an input or a param of the trace refers to.
-    Place place_of(const Trace &trace, interpreter::NodeId node);
-    const History &history(interpreter::FuncId func, size_t definition, const Coord &coord);
+    Place place_of(const Trace &trace, interpreter::NodeId id);
+    const History &history(interpreter::FuncId func, size_t index, const Coord &coord);
     Coord iteration_at(interpreter::FuncId func, size_t definition, Place::Tick tick) const;
 
     // A wrap, or a read of what was never computed, is trouble only at this site.
@@ -110,7 +110,7 @@ private:
 
     // probe.cpp
     interpreter::Mark mark(size_t lane, interpreter::Gravity gravity, interpreter::Cause cause) override;
-    Trace blank_trace(interpreter::FuncId func, size_t definition, const Coord &coord, Place::Tick tick) const;
+    Trace blank_trace(interpreter::FuncId func, size_t index, const Coord &coord, Place::Tick tick) const;
     void evaluate(Trace &trace, const std::vector<interpreter::NodeId> &roots, const Overrides &overrides = {});
     void evaluate_leaf(Trace &trace, interpreter::NodeId id);
     void apply_node(Trace &trace, interpreter::NodeId id);
@@ -120,9 +120,9 @@ private:
     std::optional<Place> place_in_twin(const Place &place) const;
 
     // probe_updates.cpp
-    void replay(interpreter::FuncId func, size_t definition, const Coord &coord, Histories &histories);
+    void replay(interpreter::FuncId func, size_t index, const Coord &coord, Histories &histories);
     void replay_point(Trace &trace, const Coord &coord, Histories &histories);
-    void replay_rows(interpreter::FuncId func, size_t definition, const Coord &coord, Histories &histories);
+    void replay_rows(interpreter::FuncId func, size_t index, const Coord &coord, Histories &histories);
     void add_write(const Trace &trace, History &history, const std::vector<Reading> &values, bool lands);
 
     std::map<std::string, Records> stages_, arguments_;

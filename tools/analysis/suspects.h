@@ -22,7 +22,7 @@ public:
     Substitutions(const RunPair &sides, const Symptoms &symptoms);
 
     std::optional<DiffCause> try_inputs();
-    std::optional<DiffCause> try_definitions(interpreter::FuncId in_a);
+    std::optional<DiffCause> try_definitions(interpreter::FuncId id); // of A
 
     // The first that could not be tested, where what it feeds does differ.
     std::optional<DiffCause> untested;
@@ -47,7 +47,7 @@ private:
 };
 
 // Checks one side's stored Func against its definition, wherever the other side has another value.
-std::optional<DiffCause> find_mismatch(const RunPair &sides, Side side, interpreter::FuncId func,
+std::optional<DiffCause> find_mismatch(const RunPair &sides, Side side, interpreter::FuncId id,
                                        const Tolerances &tolerances, std::vector<Undecided> &undecided);
 
 // Where rounding starts, and what makes it grow.

@@ -19,9 +19,9 @@ WhyValue describe_value(Probe &probe, Probe *twin, const Place &place);
 std::vector<interpreter::NodeId> describe_trace(Probe &probe, Probe *twin, const Trace &trace, size_t element,
                                                 WhyStep &step);
 
-WhyReduction describe_reduction(Probe &probe, const Place &place, size_t definition);
+WhyReduction describe_reduction(Probe &probe, const Place &place, size_t index);
 
 // The operation at which something happened, with its operands.
-WhyOrigin describe_event(Probe &probe, const Trace &trace, interpreter::NodeId node);
+WhyOrigin describe_event(Probe &probe, const Trace &trace, interpreter::NodeId id);
 
 } // namespace hldump::tool
