@@ -41,6 +41,13 @@ struct Row {
     int most_bits = 64, least_bits = 1;
 };
 
+// Halide 14 cannot compile is_nan of a float16, and its remainders of bfloat16 are too coarse to judge.
+#if HALIDE_VERSION_MAJOR >= 17
+constexpr int least_float_bits = 16;
+#else
+constexpr int least_float_bits = 32;
+#endif
+
 std::vector<Row> table() {
     using O = const Operands &;
     using interpreter::Fault;
@@ -53,7 +60,8 @@ std::vector<Row> table() {
         {"div", numbers, [](O o) { return o.a / o.b; }, either},
         {"div by 8", numbers, [](O o) { return o.a / 8; }},
         {"div by 7", numbers, [](O o) { return o.a / 7; }},
-        {"mod", numbers, [](O o) { return o.a % o.b; }, nan},
+        {"mod", ints, [](O o) { return o.a % o.b; }},
+        {"mod", floats, [](O o) { return o.a % o.b; }, nan, 64, least_float_bits},
         {"mod 8", ints, [](O o) { return o.a % 8; }},
         {"div_round_to_zero", ints, [](O o) { return div_round_to_zero(o.a, o.divisor()); }},
         {"mod_round_to_zero", ints, [](O o) { return mod_round_to_zero(o.a, o.divisor()); }},
@@ -119,7 +127,7 @@ std::vector<Row> table() {
         {"reinterpret as unsigned", numbers, [](O o) { return reinterpret(o.with(Type::UInt), o.a); }},
         {"reinterpret as signed", numbers, [](O o) { return reinterpret(o.with(Type::Int), o.a); }},
         {"reinterpret as float", ints, [](O o) { return reinterpret(o.with(Type::Float), o.a); }, nan, 64, 32},
-        {"is_nan", floats, [](O o) { return is_nan(o.a); }},
+        {"is_nan", floats, [](O o) { return is_nan(o.a); }, {}, 64, least_float_bits},
         {"is_inf", floats, [](O o) { return is_inf(o.a); }, {}, 64, 32},
         {"is_finite", floats, [](O o) { return is_finite(o.a); }, {}, 64, 32},
         // Halide rounds a 16-bit float by way of an int16, and so gives -5536 for 60000.
