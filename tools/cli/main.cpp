@@ -72,6 +72,9 @@ int run(int argc, char **argv) {
     app.set_version_flag("--version", "hldump " HLDUMP_VERSION);
     app.require_subcommand(0, 1);
     app.footer(general_help);
+#if CLI11_VERSION_MAJOR * 100 + CLI11_VERSION_MINOR >= 206
+    app.get_formatter()->enable_footer_formatting(false); // or it would reflow the examples
+#endif
     for (const Command &command : commands) {
         CLI::App &parser = *app.add_subcommand(command.name, command.summary);
         for (const Option &option : command.options) {

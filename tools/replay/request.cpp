@@ -56,6 +56,9 @@ std::optional<ReplayRequest> parse_request(int argc, char **argv, const std::str
     const std::string program = std::filesystem::path(argv[0]).filename().string();
     CLI::App app(fmt::format("Runs a captured call of the pipeline {} again.", pipeline), program);
     app.footer(fmt::format(replay_footer, program));
+#if CLI11_VERSION_MAJOR * 100 + CLI11_VERSION_MINOR >= 206
+    app.get_formatter()->enable_footer_formatting(false); // or it would reflow the examples
+#endif
     app.allow_extras();
     declare_options(app, request);
     try {

@@ -24,6 +24,10 @@ int64_t hdf5_checked(int64_t result) {
         const size_t start = at + label.size();
         cause = cause.substr(0, cause.find(':')) + ": " + cause.substr(start, cause.find('\'', start) - start);
     }
+    // Newer versions drop the filter's own message.
+    if (cause == "filter returned failure during read") {
+        cause = "a chunk fails its checksum, or cannot be decompressed";
+    }
     fail("HDF5: {}", cause.empty() ? "unknown error" : cause);
 }
 

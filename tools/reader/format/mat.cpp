@@ -103,7 +103,8 @@ struct MatHead {
 thread_local std::string matio_complaint;
 
 Array read_complex(const File &file, const std::string &name, Type type, const Box &box) {
-    Mat_LogInitFunc("hldump", [](int, char *message) { matio_complaint = message; });
+    // Newer versions of matio make the message const.
+    Mat_LogInitFunc("hldump", [](int, auto *message) { matio_complaint = message; });
     matio_complaint.clear();
     const std::unique_ptr<mat_t, int (*)(mat_t *)> mat(Mat_Open(file.path.c_str(), MAT_ACC_RDONLY), Mat_Close);
     const std::shared_ptr<matvar_t> variable(mat ? Mat_VarRead(mat.get(), name.c_str()) : nullptr, Mat_VarFree);
