@@ -9,19 +9,26 @@ is_debian() {
     command -v apt-get >/dev/null && command -v dpkg-query >/dev/null
 }
 
+as_root() {
+    if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+update_package_lists() {
+    as_root apt-get update -qq || say "apt-get update failed; trying the lists as they are"
+}
+
 install_packages() {
-    local package missing=() as_root=()
+    local package missing=()
     for package in "$@"; do
         [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null) == installed* ]] || missing+=("$package")
     done
     ((${#missing[@]} > 0)) || return 0
     if ((EUID != 0)); then
         command -v sudo >/dev/null || { say "as root, please install: ${missing[*]}" && return 1; }
-        as_root=(sudo)
     fi
     say "installing with apt-get: ${missing[*]}"
-    "${as_root[@]}" apt-get update -qq || say "apt-get update failed; trying the lists as they are"
-    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+    update_package_lists
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
 install_groups() {
@@ -53,9 +60,17 @@ install_browser() {
     fi
 }
 
+# The package's name holds Halide's version, as in libhalide14-0-dev and libhalide19-dev.
+debian_halide_package() {
+    apt-cache pkgnames libhalide | grep -x 'libhalide[0-9][0-9-]*-dev' | sort -V | tail -n 1
+}
+
 debian_halide_dir() {
-    install_packages libhalide14-0-dev >&2 || return 1
-    dirname "$(dpkg -L libhalide14-0-dev | grep '/HalideConfig.cmake$')"
+    local package
+    [[ -n $(debian_halide_package) ]] || update_package_lists >&2
+    package=$(debian_halide_package) || { say "this system offers no libhalide*-dev" && return 1; }
+    install_packages "$package" >&2 || return 1
+    dirname "$(dpkg -L "$package" | grep '/HalideConfig.cmake$')"
 }
 
 halide_config_under() {
@@ -83,7 +98,7 @@ find_halide() {
     halide_config_under "$wheel" && return
     say "installing into .venv with pip: halide 21"
     .venv/bin/pip install -q --only-binary :all: 'halide==21.*' >&2 && halide_config_under "$wheel" && return
-    say "the Halide wheel cannot be had, so trying Debian's Halide 14"
+    say "the Halide wheel cannot be had, so trying the system's Halide"
     is_debian && debian_halide_dir && return
     say "no Halide was found; install one and set Halide_ROOT"
     return 1
