@@ -73,6 +73,20 @@ debian_halide_dir() {
     dirname "$(dpkg -L "$package" | grep '/HalideConfig.cmake$')"
 }
 
+# Into the folder that the preset "newest" searches first. Remove it to get newer ones. The system's
+# matio would bring a second HDF5 into the tool.
+install_newest_libraries() {
+    local folder=$PWD/build-newest/libraries libraries=(cli11 fmt hdf5 liblzma-devel libmatio nlohmann_json zlib)
+    local description=$folder/lib/pkgconfig/hdf5.pc version
+    [[ ! -f $description ]] || return 0
+    say "installing into $folder with micromamba: ${libraries[*]}"
+    micromamba create -q -y -p "$folder" --override-channels -c conda-forge "${libraries[@]}"
+    # conda-forge's HDF5 comes with this file only from version 2.
+    version=$(awk -F '"' '/^#define H5_VERSION/ { print $2 }' "$folder/include/H5pubconf.h")
+    [[ -f $description ]] || printf '%s\n' "Name: hdf5" "Description: HDF5" "Version: $version" \
+        "Cflags: -I$folder/include" "Libs: -L$folder/lib -lhdf5" >"$description"
+}
+
 halide_config_under() {
     local config
     config=$(find -H "$1" -name HalideConfig.cmake -print -quit 2>/dev/null)
@@ -111,6 +125,7 @@ set_up() {
     install_groups "$@"
     install_python_tools
     [[ " $* " != *" test "* ]] || install_browser
+    [[ $preset != newest ]] || install_newest_libraries
     halide=$(find_halide)
     cache=build-$preset/CMakeCache.txt
     [[ $preset == default ]] && cache=build/CMakeCache.txt

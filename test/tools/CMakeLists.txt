@@ -33,6 +33,15 @@ if (NOT HLDUMP_SANITIZE)
                                   "HALIDE_INCLUDES=$<JOIN:$<TARGET_PROPERTY:Halide::Runtime,INTERFACE_INCLUDE_DIRECTORIES>,:>")
 endif ()
 
+# Some systems build a newer HDF5 with 1.10's API as its default, which changes what its macros mean.
+if (hldump_hdf5_VERSION VERSION_GREATER_EQUAL 1.12)
+    file(GLOB_RECURSE hdf5_sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/tools/hdf5*.cpp")
+    add_library(hdf5_110_api OBJECT EXCLUDE_FROM_ALL ${hdf5_sources})
+    target_include_directories(hdf5_110_api PRIVATE "${PROJECT_SOURCE_DIR}/tools")
+    target_compile_definitions(hdf5_110_api PRIVATE H5_USE_110_API)
+    target_link_libraries(hdf5_110_api PRIVATE hldump_writer fmt::fmt PkgConfig::hldump_hdf5)
+endif ()
+
 add_subdirectory(gdb)
 add_subdirectory(interpreter)
 add_subdirectory(report)
