@@ -22,7 +22,7 @@ using DefineHook = MemberHook<AroundDefinition, decltype(&Function::define)>;
 const Target &target_among(const Target &target) {
     return target;
 }
-const Target &target_among(const std::vector<Argument> & /*arguments*/, const Target &target) {
+[[maybe_unused]] const Target &target_among(const std::vector<Argument> & /*arguments*/, const Target &target) {
     return target;
 }
 

@@ -75,7 +75,7 @@ def test_every_stored_stage_is_whole_and_right(folder, name):
     compare_with_references(folder / f"{name}.tar")
 
 
-@pytest.mark.skipif("HLDUMP" not in os.environ, reason="this build has no tool")
+@pytest.mark.skipif("HLDUMP" not in os.environ, reason="this build has no tool, and HLDUMP names none")
 @pytest.mark.parametrize("name", SCENARIOS + SEEDED)
 def test_the_tool_blames_nothing_in_a_correct_pipeline(folder, name):
     result = subprocess.run([os.environ["HLDUMP"], "check", folder / f"{name}.tar"], capture_output=True, text=True)
