@@ -141,6 +141,7 @@ TEST_F(Assumptions, AFaultInTheScheduleGetsHalidesOwnError) {
 }
 
 TEST_F(Assumptions, OneVariableLogsEveryPass) {
+    pair.store_root().compute_at(out, y);
     setenv("HLDUMP_LOG_PASSES", "1", 1);
     testing::internal::CaptureStderr();
     EXPECT_EQ(error_from_running(), "");
