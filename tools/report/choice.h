@@ -6,7 +6,7 @@
 
 namespace hldump::tool {
 
-struct Choice {
+struct Choice {                        // NOLINT(bugprone-exception-escape): making a null Json cannot throw
     std::vector<FrameContents> frames; // with their rulings
     size_t opening_frame = 0;          // an index of the subject's
     std::string opening_key;

@@ -12,7 +12,8 @@ namespace hldump::tool {
 // Any thread may read it.
 class Subject {
 public:
-    Subject(Dump a, std::optional<Dump> b, const PairSelection &selection, DiffOptions options, bool wraps);
+    Subject(Dump first, std::optional<Dump> second, const PairSelection &selection, DiffOptions diff_options,
+            bool finds_wraps);
     Subject(const Subject &) = delete;
     Subject &operator=(const Subject &) = delete;
 
@@ -20,7 +21,7 @@ public:
     std::array<std::optional<size_t>, 2> algorithms_of(size_t frame) const;
     // The position in `frames` of a frame of one of the runs.
     size_t index_of(const Frame &frame, size_t side = 0) const;
-    std::string label_of(size_t frame) const;
+    std::string label_of(size_t index) const;
     std::vector<std::string> paths() const;
 
     Dump a;

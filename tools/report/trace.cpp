@@ -22,7 +22,7 @@ std::string writes_text(const std::vector<WhyWrite> &writes) {
     return fmt::format("{}{}", fmt::join(texts, ", "), writes.size() > texts.size() ? ", ..." : "");
 }
 
-std::vector<std::string> notes_of(const WhyStep &step) {
+std::vector<std::string> notes_of(const WhyStep &step, bool is_of_two) {
     std::vector<std::string> notes;
     if (const std::optional<WhyReduction> &reduction = step.reduction; reduction && reduction->count != 1) {
         notes.push_back(fmt::format("{} of ({}) wrote here", counted(reduction->count, "iteration"),
@@ -45,7 +45,7 @@ std::vector<std::string> notes_of(const WhyStep &step) {
         notes.push_back(fmt::format("At {}:", fmt::join(rvars, ", ")));
     }
     if (!step.working.empty()) {
-        notes.push_back("= " + step.working);
+        notes.push_back((is_of_two ? "A = " : "= ") + step.working);
     }
     if (step.reads.size() > max_reads) {
         notes.push_back(fmt::format("The first {} of {}:", max_reads, counted(step.reads.size(), "operand")));
@@ -72,7 +72,7 @@ public:
                 }
             }
             Json own = value_json(step);
-            own.update({{"notes", notes_of(step)}, {"reads", reads}, {"skipped", step.skipped}});
+            own.update({{"notes", notes_of(step, result_.is_of_two)}, {"reads", reads}, {"skipped", step.skipped}});
             steps.push_back(own);
         }
         return {{"steps", steps}, {"ending", printable(result_.origin.text)}, {"isTrouble", result_.follows_trouble}};

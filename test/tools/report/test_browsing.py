@@ -63,6 +63,7 @@ def test_clicks_lead_from_the_demos_wrong_pixel_to_the_input_and_the_func_at_fau
         if visited[-1] == first["stage"]:
             assert report.readout()[:2] == (tuple(first["coord"]), "nan")
             assert "sqrt" in report.text("#definitions .code") and "sqrt" in report.text("#why-end")
+            assert report.texts("#definitions .line") == [Path(first["source"]).name, first["source_text"]]
     # The response reads a window of each gradient.
     assert outlined[0] > 100
     x, y = first["coord"]
@@ -119,7 +120,7 @@ def test_two_runs_open_on_the_cause_and_show_both_sides(serve):
     report.click(node("out"))
     report.go_to(7, 3)
     report.press("w")
-    assert report.text("#why-value").split() == ["out(7,", "3)", "=", "A", "832", "B", "836"]
+    assert report.text("#why-value").split() == ["out(7,", "3)", "=", "A", "832,", "B", "836"]
     assert report.texts("#path a")[-1] == "lifted(7, 3)"
 
 

@@ -10,7 +10,7 @@ const PATH_END = 4;
 
 function valuesText({ values }) {
   return values.length < 2 || values[0] === values[1] ? values[0] :
-    values.map((value, side) => `${LAYER_NAMES[side]} ${value}`).join("  ");
+    values.map((value, side) => `${LAYER_NAMES[side]}\u00a0${value}`).join(", ");
 }
 
 // `reader` is the step that read the value, if any did.
