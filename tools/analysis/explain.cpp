@@ -123,6 +123,7 @@ void write_verification(const CheckResult &result, Text &text) {
     std::vector<std::pair<std::string, uint64_t>> reasons(result.undecided.begin(), result.undecided.end());
     std::stable_sort(reasons.begin(), reasons.end(), [](const auto &a, const auto &b) { return a.second > b.second; });
     std::vector<std::string> remarks;
+    remarks.reserve(reasons.size());
     for (const auto &[reason, count] : reasons) {
         remarks.push_back(fmt::format("{}, because {}", counted(count, "value"), reason));
     }

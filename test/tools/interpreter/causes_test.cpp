@@ -79,7 +79,14 @@ protected:
         const Recipe other{seed, seed + other_schedules};
         const Recipe changed{seed, other.schedule, static_cast<Change>(seed % kinds_of_change), seed};
         const tool::Dump a = capture_recipe({seed, seed}), b = capture_recipe(other), wrong = capture_recipe(changed);
-        const auto is_sound = [](const tool::Dump &dump) { return tool::check(dump, {}).verdict.is_sound(); };
+        const auto is_sound = [&](const tool::Dump &dump) {
+            const tool::CheckResult result = tool::check(dump, {});
+            if (!result.verdict.is_sound()) {
+                std::cout << "Pipeline " << seed << (&dump == &wrong ? ", changed: " : ": ") << headline(result)
+                          << std::endl;
+            }
+            return result.verdict.is_sound();
+        };
         if (!is_sound(a) || !is_sound(b) || !is_sound(wrong)) {
             const Compared unchanged(a, b);
             EXPECT_FALSE(unchanged.has_cause(tool::CauseKind::input) ||
@@ -169,6 +176,7 @@ TEST_F(Causes, AreThePlantedChangeOrElseRounding) {
                              reached, named, named_anonymously, traced, passed, undecided, miscompiled);
     EXPECT_GE(reached, (end - first) / 2);
     EXPECT_LE(undecided, passed / 10);
+    EXPECT_LE(miscompiled, (end - first) / 5);
 }
 
 TEST_F(Causes, LetAGoldenCaptureAcceptOnlyRounding) {
