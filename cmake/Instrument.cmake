@@ -28,6 +28,7 @@ function(hldump_instrument library)
     file(GENERATE OUTPUT "${script}" CONTENT "case \" $* \" in *' -n ${library} '*)
     export LD_LIBRARY_PATH=\"\${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}$<TARGET_FILE_DIR:hldump::plugin>\"
     export LD_PRELOAD=\"\${LD_PRELOAD:+$LD_PRELOAD:}$<TARGET_FILE_NAME:hldump::plugin>\"
+    export ASAN_OPTIONS=\"verify_asan_link_order=0:$ASAN_OPTIONS\"
 esac
 exec \"$@\"
 ")
