@@ -68,7 +68,7 @@ HLDUMP_KERNEL bool all_finite(const double *values, size_t count) {
     return others == 0;
 }
 
-struct Spot {
+struct ClaimedCoord {
     Claim claim = 0;
     Coord coord;
 };
@@ -92,7 +92,7 @@ public:
     }
 
     // Returns the row's worst NaN, Inf or difference.
-    Spot fill() {
+    ClaimedCoord fill() {
         const bool searches = sides_.has_errors || sides_.has_non_finite[0] || sides_.has_non_finite[1];
         std::fill_n(&sheet_.flags[first_cell_], width_, missing_flags({}, 0));
         bool filled = false;
@@ -208,15 +208,16 @@ private:
     std::vector<Claim> claims_;
     Box block_; // the starts of its rows of elements
     Coord at_;
-    Spot worst_;
+    ClaimedCoord worst_;
 };
 
-std::vector<Coord> spread_sites(std::vector<Spot> sites) {
+std::vector<Coord> spread_sites(std::vector<ClaimedCoord> sites) {
     constexpr size_t max_sites = 32;
     constexpr int64_t least_distance = 16;
-    std::stable_sort(sites.begin(), sites.end(), [](const Spot &a, const Spot &b) { return a.claim > b.claim; });
+    std::stable_sort(sites.begin(), sites.end(),
+                     [](const ClaimedCoord &a, const ClaimedCoord &b) { return a.claim > b.claim; });
     std::vector<Coord> kept;
-    for (const Spot &site : sites) {
+    for (const ClaimedCoord &site : sites) {
         const auto is_near = [&](const Coord &other) {
             return std::abs(other[0] - site.coord[0]) < least_distance &&
                    std::abs(other[1] - site.coord[1]) < least_distance &&
@@ -245,7 +246,7 @@ Sheet take_sheet(const Sides &sides, const Box &box, const Coord &steps) {
     for (size_t side = 0; side < 2; side++) {
         sheet.elements[side].resize(sides.values[side] ? cells * size_of(sides.values[side]->array.type) : 0);
     }
-    std::vector<Spot> sites(cells / cells_along(box[0], steps[0]));
+    std::vector<ClaimedCoord> sites(cells / cells_along(box[0], steps[0]));
     parallel_for("reducing", sites.size(), [&](size_t row) { sites[row] = CellRow(sides, sheet, row).fill(); });
     sheet.sites = spread_sites(std::move(sites));
     if (std::all_of(sheet.flags.begin(), sheet.flags.end(), [](uint8_t flags) { return flags == 0; })) {
