@@ -319,10 +319,12 @@ double typical_magnitude(const Piece &piece) {
         }
     }
     std::sort(magnitudes.begin(), magnitudes.end());
-    // Where the picture is flat, a gradient is rounding noise in place of 0.
-    const double noise = magnitudes[(magnitudes.size() - 1) * 49 / 50] * 0x1p-18;
-    const auto first = std::lower_bound(magnitudes.begin(), magnitudes.end(), noise);
-    return first[(magnitudes.end() - first) / 2];
+    // Where the picture is flat, a gradient is rounding noise in place of 0. What is smaller still cannot be
+    // the noise of such large values, so those may be the wild ones.
+    const double large = magnitudes[(magnitudes.size() - 1) * 49 / 50];
+    magnitudes.erase(std::lower_bound(magnitudes.begin(), magnitudes.end(), large * 0x1p-32),
+                     std::lower_bound(magnitudes.begin(), magnitudes.end(), large * 0x1p-18));
+    return magnitudes[magnitudes.size() / 2];
 }
 
 std::vector<Tally> judge(Evaluator &evaluator, const std::vector<Subject> &subjects, const Box &tile,

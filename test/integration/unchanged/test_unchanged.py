@@ -103,7 +103,7 @@ def test_flags_choose_what_is_recorded():
     assert "never came" in run("run", "--frames", "5", "--", JIT, "realize", status=2).stderr
     run("run", "--limit", "4K", "--", JIT, "realize")
     assert "limit" in run("check", "run.tar", status=1).stdout
-    assert "HLDUMP_LIMIT" in refusal("run", "--limit", "lots", "--", "touch", "ran")
+    assert "--limit: expected a size" in refusal("run", "--limit", "lots", "--", "touch", "ran")
     assert not Path("ran").exists()
 
 

@@ -41,7 +41,7 @@ struct Row {
     int most_bits = 64, least_bits = 1;
 };
 
-// Halide 14 cannot compile is_nan of a float16, and its remainders of bfloat16 are too coarse to judge.
+// Halide 14 cannot compile is_nan of a float16.
 #if HALIDE_VERSION_MAJOR >= 17
 constexpr int least_float_bits = 16;
 #else
@@ -60,8 +60,7 @@ std::vector<Row> table() {
         {"div", numbers, [](O o) { return o.a / o.b; }, either},
         {"div by 8", numbers, [](O o) { return o.a / 8; }},
         {"div by 7", numbers, [](O o) { return o.a / 7; }},
-        {"mod", ints, [](O o) { return o.a % o.b; }},
-        {"mod", floats, [](O o) { return o.a % o.b; }, nan, 64, least_float_bits},
+        {"mod", numbers, [](O o) { return o.a % o.b; }, nan},
         {"mod 8", ints, [](O o) { return o.a % 8; }},
         {"div_round_to_zero", ints, [](O o) { return div_round_to_zero(o.a, o.divisor()); }},
         {"mod_round_to_zero", ints, [](O o) { return mod_round_to_zero(o.a, o.divisor()); }},

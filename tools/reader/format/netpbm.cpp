@@ -152,6 +152,9 @@ bool is_netpbm(const Bytes &bytes) {
 }
 
 void read_netpbm(const File &file, Found &found) {
+    if (!is_netpbm(file.bytes)) {
+        fail("it does not begin as a PBM, PGM, PPM or PFM file does");
+    }
     const Bytes &bytes = file.bytes;
     NetpbmHeader header = read_netpbm_header(bytes, found);
     std::function<Array()> decode;
