@@ -38,8 +38,9 @@ std::vector<Expr> describe_stages(const Plan &plan) {
                                              : R"("not_captured": ")" + stage.optional + R"(", )";
         for (int element = 0; element < function.outputs(); element++) {
             fields.emplace_back(stage_name(function, element));
-            fields.emplace_back(unless_named + R"("type": ")" + name_of_type(function.output_types()[element]) +
-                                R"(", "rank": )" + std::to_string(function.dimensions()) + notes);
+            const std::string members = R"("type": ")" + name_of_type(function.output_types()[element]) +
+                                        R"(", "rank": )" + std::to_string(function.dimensions()) + notes;
+            fields.emplace_back(unless_named + members);
         }
     }
     return fields;

@@ -78,5 +78,6 @@ void hldump_define(void *function, void *arguments, void *values) {
 const char *hldump_inject(hldump_injection what) {
     thread_local std::string failure;
     failure = inject(LoadedHalide::find(), what, nullptr);
+    // NOLINTNEXTLINE(clang-analyzer-cplusplus.InnerPointer): it takes a thread_local for a local
     return failure.empty() ? nullptr : failure.c_str();
 }

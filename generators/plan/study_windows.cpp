@@ -106,12 +106,12 @@ private:
             const Influences min = influences_on(bound_variable(stage.function, d, true));
             const Influences max = influences_on(bound_variable(stage.function, d, false));
             const auto is_along_d = [&](const Slide &slide) { return slide.dimension == d; };
+            const bool slides_along_d = std::any_of(stage.slides.begin(), stage.slides.end(), is_along_d);
             const bool is_window = min.choice != max.choice;
             if (is_window) {
                 stage.windows.push_back({d, 1, min.choice});
             }
-            if (is_window ||
-                (warms_up_outer_slides && std::any_of(stage.slides.begin(), stage.slides.end(), is_along_d))) {
+            if (is_window || (slides_along_d && warms_up_outer_slides)) {
                 // In a loop's early iterations, such a window may lie where its producers have not been.
                 stage.is_unproven |= (min.early_loop || max.early_loop) && stage.reads_a_stored_func;
             }

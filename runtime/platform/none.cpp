@@ -7,19 +7,19 @@ namespace {
 
 constexpr int no_file_system = 38; // ENOSYS on Linux
 
-inline bool names_standard_output(const char * /*path*/) {
+[[maybe_unused]] inline bool names_standard_output(const char * /*path*/) {
     return false;
 }
 
-inline bool standard_error_joins_output() {
+[[maybe_unused]] inline bool standard_error_joins_output() {
     return false;
 }
 
-inline const void *this_thread() {
+[[maybe_unused]] inline const void *this_thread() {
     return nullptr;
 }
 
-inline void print_without_dying(HalidePrint print, void *user_context, const char *line) {
+[[maybe_unused]] inline void print_without_dying(HalidePrint print, void *user_context, const char *line) {
     print(user_context, line);
 }
 

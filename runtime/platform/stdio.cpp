@@ -13,23 +13,23 @@
 
 namespace {
 
-inline bool names_standard_output(const char *path) {
+[[maybe_unused]] inline bool names_standard_output(const char *path) {
     return Text(path).is_one_of("/dev/stdout /dev/fd/1");
 }
 
-inline bool standard_error_joins_output() {
+[[maybe_unused]] inline bool standard_error_joins_output() {
     return false;
 }
 
-inline bool is_capture_of_this_run(const char * /*path*/) {
+[[maybe_unused]] inline bool is_capture_of_this_run(const char * /*path*/) {
     return false;
 }
 
-inline const void *this_thread() {
+[[maybe_unused]] inline const void *this_thread() {
     return &errno;
 }
 
-inline void print_without_dying(HalidePrint print, void *user_context, const char *line) {
+[[maybe_unused]] inline void print_without_dying(HalidePrint print, void *user_context, const char *line) {
     print(user_context, line);
 }
 

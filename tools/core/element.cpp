@@ -12,7 +12,7 @@ namespace {
 struct TypeFacts {
     const char *name;
     Kind kind;
-    size_t size;
+    uint8_t size;
     int fraction_bits = 0;
 };
 

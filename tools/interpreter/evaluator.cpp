@@ -147,8 +147,8 @@ Scene Evaluator::scene_at(size_t lane) const {
         const NodeId at = definition.stores[0].at[d];
         const Register *known =
             definition.resolved(at) < step.id && step.node->traits.varies ? machine.result_for(at) : nullptr;
-        if (definition.pure[d] || known != nullptr) {
-            scene.coord.push_back((definition.pure[d] ? position_.variables[d] : *known).cell(lane).value.integer);
+        if (const Register *coordinate = definition.pure[d] ? &position_.variables[d] : known) {
+            scene.coord.push_back(coordinate->cell(lane).value.integer);
         }
     }
     for (size_t r = 0; r < definition.rdom.size(); r++) {
