@@ -90,7 +90,7 @@ Line line_of(const CallSite &site) {
     };
     const auto at_line = [](void *context, uintptr_t, const char *file, int line, const char *) {
         Place &place = *static_cast<Place *>(context);
-        place.is_halides = file != nullptr && ends_with(file, "/Halide.h");
+        place.is_halides = file != nullptr && (ends_with(file, "/Halide.h") || ends_with(file, "/GenGen.cpp"));
         if (file != nullptr && !place.is_halides) {
             place.line = std::string(file) + ':' + std::to_string(line);
         }

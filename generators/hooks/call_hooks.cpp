@@ -26,6 +26,15 @@ const Target &target_among(const Target &target) {
     return target;
 }
 
+#if HLDUMP_COMPILER_MAJOR < 15
+using Realize14 = void (Pipeline::*)(JITUserContext *, Pipeline::RealizationArg, const Target &, const ParamMap &);
+
+const Target &target_among(JITUserContext * /*context*/, const Pipeline::RealizationArg & /*outputs*/,
+                           const Target &target, const ParamMap & /*parameters*/) {
+    return target;
+}
+#endif
+
 struct AroundJit {
     template<typename Compile, typename... Arguments>
     static auto run(Pipeline &pipeline, Compile compile, const Arguments &...arguments) {
@@ -69,6 +78,11 @@ bool observe_jit_compilation(CompilationObserver observer) {
     jit_observer = observer;
 #if HLDUMP_COMPILER_MAJOR >= 15
     if (!MemberHook<AroundJit, decltype(&Pipeline::compile_to_callable)>::install(mangled_compile_to_callable)) {
+        return false;
+    }
+#else
+    // Debian's build has compile_jit inlined there.
+    if (!MemberHook<AroundJit, Realize14>::install(mangled_realize)) {
         return false;
     }
 #endif

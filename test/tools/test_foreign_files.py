@@ -276,7 +276,9 @@ def test_soft_links_that_lead_nowhere_hide_nothing():
     run("check", "f.h5")
 
 
-def test_a_dataset_that_cannot_be_opened_leaves_the_others():
+def test_a_dataset_that_cannot_be_opened_leaves_the_others(monkeypatch):
+    # libhdf5 leaks what it rejects.
+    monkeypatch.setenv("ASAN_OPTIONS", "detect_leaks=0")
     with h5py.File("f.h5", "w", libver="latest") as file:
         file.update(a=GREY, b=GREY, c=GREY + 1)
         offset = h5py.h5o.get_info(file["b"].id).addr
