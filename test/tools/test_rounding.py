@@ -43,6 +43,39 @@ def test_undecided_values_stand_in_the_way_only_where_they_differ():
     assert "last calls noise" in run("diff", a, c, "--rounding", status=1).stdout
 
 
+def test_the_first_undecided_value_is_given_and_why_starts_there():
+    # Only the last two rows are undecided, and rounding shows before them in both stages.
+    value = Y.apply("lt", 2, type_name="bool").apply("select", read("third", X, Y) * 2, NOISE, type_name="float32")
+    a = write("a.tar", THIRD, THIRD * 2, value)
+    b = write("b.tar", NUDGED, changed(NUDGED * 2, ([2, 3], [4, 1]), 5), value)
+    result = ask("diff", a, b, "--rounding", status=1)
+    assert result["first_undecided"] == {"stage": "last", "coord": [4, 2], "frame": 0, "pipeline": "p"}
+    assert result["why"] == "hldump why a.tar:last b.tar --at 4,2"
+    assert "First undecided: last at (4, 2), in p frame 0\n" in run("diff", a, b, "--rounding", status=1).stdout
+    assert ask("why", a, b)["path"][0]["coord"] == [4, 2]
+
+
+def test_a_recomputed_row_has_the_values_that_convert_gives():
+    # Rounding may move each index by one, so each bound spans two entries of the table.
+    light = (ramp(4, 6) + 1) * 3
+    index = (image("light", X, Y) / 3).cast("int32")
+    looked_up = (ramp(4, 6) + 1) * 100
+
+    def with_offset(path, offset, is_stored):
+        funcs = [
+            func("entry", (index * 100).cast("float32") + offset),
+            func("last", read("entry", X, Y), output=True),
+        ]
+        stages = {"entry": looked_up + offset if is_stored else "inlined", "last": looked_up + offset}
+        return capture(path, frame(stages), argument_members({"light": light}), algorithm_members(funcs))
+
+    a, b = with_offset("a.tar", 1, True), with_offset("b.tar", 1001, False)
+    run("convert", "b.tar:entry", "b.npy")
+    row = ask("diff", a, b, status=1)["stages"][0]
+    assert row["recomputed"] == "b" and row["first"]["b"] == np.load("b.npy")[0, 0] == 1101
+    assert row["max_abs"] == np.abs(np.load("b.npy") - looked_up - 1).max() == 1000
+
+
 def test_a_change_that_cannot_be_evaluated_is_named_if_its_stage_differs():
     a, b = write("a.tar", THIRD, LIGHT, NOISE * 2), write("b.tar", THIRD, LIGHT * 1.5, NOISE * 3)
     assert ask("diff", a, b, "--rounding", status=1)["cause"]["kind"] == "definition"
@@ -53,3 +86,4 @@ def test_rounding_needs_both_algorithms(has_algorithm):
     a = write("a.tar", THIRD, THIRD * 2, has_algorithm=has_algorithm)
     result = ask("diff", a, write("b.tar", NUDGED, NUDGED * 2, has_algorithm=False), "--rounding", status=1)
     assert result["cause"] is None and "has no algorithm" in result["undecided"][0]["reason"]
+    assert result["first_undecided"]["coord"] == [2, 1] and result["why"] is None

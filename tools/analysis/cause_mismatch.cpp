@@ -2,6 +2,7 @@
 #include "analysis/suspects.h"
 #include "core/blocks.h"
 #include "interpreter/describe.h"
+#include "interpreter/judge.h"
 
 namespace hldump::tool {
 namespace {
@@ -68,8 +69,12 @@ void mask_out_agreement(interpreter::Piece &piece, const Pieces &others) {
     piece.values.computed = std::count(keep.data, keep.data + size, 1);
 }
 
-std::vector<interpreter::Verdict> verify_differences(const RunPair &sides, Side side, FuncId id,
-                                                     const interpreter::VerifyOptions &options) {
+interpreter::VerifyOptions options_for(const Tolerances &tolerances) {
+    return {false, tolerances.atol, tolerances.rtol, static_cast<double>(tolerances.ulp)};
+}
+
+// One side's run, with only those values of the Func that the other side does not share.
+interpreter::Run run_of_differences(const RunPair &sides, Side side, FuncId id) {
     const interpreter::Run &run = *sides.runs[side];
     interpreter::Recording recording = shared_recording(run);
     for (size_t element = 0; element < run.func(id).types.size(); element++) {
@@ -95,7 +100,7 @@ std::vector<interpreter::Verdict> verify_differences(const RunPair &sides, Side 
             recording.stages[run.func(id).stage_name(element)].load = [pieces] { return pieces; };
         }
     }
-    return verify(interpreter::Run(run.algorithm, std::move(recording)), id, options);
+    return {run.algorithm, std::move(recording)};
 }
 
 // Any other fault is the algorithm's own, and leaves Halide free to give any value.
@@ -132,11 +137,15 @@ DiffCause mismatch_of(const RunPair &sides, Side side, Element stage, const Culp
 
 } // namespace
 
+std::optional<Coord> first_unverified_difference(const RunPair &sides, Side side, Element stage,
+                                                 const Tolerances &tolerances) {
+    return first_unverified(run_of_differences(sides, side, stage.func), stage, options_for(tolerances));
+}
+
 std::optional<DiffCause> find_mismatch(const RunPair &sides, Side side, FuncId id, const Tolerances &tolerances,
                                        std::vector<Undecided> &undecided) {
     const interpreter::Run &run = *sides.runs[side];
-    const interpreter::VerifyOptions options{false, tolerances.atol, tolerances.rtol,
-                                             static_cast<double>(tolerances.ulp)};
+    const interpreter::VerifyOptions options = options_for(tolerances);
     std::vector<interpreter::Verdict> verdicts = verify(run, id, options);
     const auto is_sound = [](const interpreter::Verdict &verdict) {
         return verdict.undecided == 0 && verdict.culprits.empty();
@@ -144,7 +153,7 @@ std::optional<DiffCause> find_mismatch(const RunPair &sides, Side side, FuncId i
     if (std::all_of(verdicts.begin(), verdicts.end(), is_sound)) {
         return std::nullopt;
     }
-    verdicts = verify_differences(sides, side, id, options);
+    verdicts = verify(run_of_differences(sides, side, id), id, options);
     for (size_t element = 0; element < verdicts.size(); element++) {
         const auto add = [&](uint64_t count, const std::string &reason) {
             if (count != 0) {

@@ -52,7 +52,10 @@ std::string ending_text(const Frame &frame) {
 
 std::string finding_label(const Finding &found) {
     const std::string &kind = found.stage->input_kind;
-    return (kind.empty() ? "" : kind == "embedded" ? "the embedded buffer " : "the input ") + definition_label(found);
+    const char *noun = kind == "embedded" ? "embedded buffer"
+                       : kind == "scalar" ? "input"
+                                          : input_noun(found.stage->name);
+    return (kind.empty() ? "" : fmt::format("the {} ", noun)) + definition_label(found);
 }
 
 // `lead` is "First" or "Also".
@@ -114,9 +117,13 @@ void write_fault_table(const std::vector<const Finding *> &findings, bool one_fr
 
 std::string verification_summary(const CheckResult &result) {
     const uint64_t undecided = result.undecided_count();
-    return fmt::format("{} of {} verified against {}, and {} undecided", grouped(result.verified),
+    const uint64_t settled = result.verified + undecided;
+    const std::string rest = result.findings.empty() || result.values <= settled
+                                 ? ""
+                                 : fmt::format(", {} wrong or made from a fault", grouped(result.values - settled));
+    return fmt::format("{} of {} verified against {}{}, and {} undecided", grouped(result.verified),
                        counted(result.values, "stored value"),
-                       result.verified == 1 ? "its definition" : "their definitions", grouped(undecided));
+                       result.verified == 1 ? "its definition" : "their definitions", rest, grouped(undecided));
 }
 
 void write_verification(const CheckResult &result, Text &text) {

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "analysis/explain_culprit.h"
 #include "core/text.h"
 
 namespace hldump::tool {
@@ -35,6 +36,18 @@ void write_mismatch(const DiffCause &cause, Text &text) {
     }
 }
 
+// An integer cannot differ by less than 1, so its gain would alarm for nothing.
+std::string effect_of(const Amplifier &amplifier, const DiffResult &result) {
+    for (const StageDiff &stage : result.stages) {
+        if (stage.frame.a == result.cause->frame_a && stage.blamed && stage.pair.a->name == amplifier.stage &&
+            !is_float(stage.pair.a->type.value_or(Type::f32))) {
+            return fmt::format("is {}, and differs by at most {:.0f}", name_of(*stage.pair.a->type),
+                               stage.comparison.max_absolute);
+        }
+    }
+    return fmt::format("makes it {} times larger", grouped(std::llround(amplifier.gain)));
+}
+
 } // namespace
 
 std::string cause_text(const DiffCause &cause) {
@@ -47,8 +60,9 @@ std::string cause_text(const DiffCause &cause) {
                                cause.field.empty() ? "the parameter " + cause.stage : cause.stage + '.' + cause.field,
                                values);
         }
-        return fmt::format("the input {} differs in {}{} at {}: {}", cause.stage, counted(cause.count, "value"),
-                           cause.count == 1 ? "," : ", first", coord_text(cause.coord), values);
+        return fmt::format("the {} {} differs in {}{} at {}: {}", input_noun(cause.stage), cause.stage,
+                           counted(cause.count, "value"), cause.count == 1 ? "," : ", first", coord_text(cause.coord),
+                           values);
     case CauseKind::definition:
         return fmt::format("{} is written differently{}", definition_place(cause),
                            values.empty() ? "" : fmt::format(", and at {} {}", coord_text(cause.coord), values));
@@ -78,8 +92,7 @@ void write_cause(const DiffResult &result, Text &text) {
             write_mismatch(*cause, text);
         }
         for (const Amplifier &amplifier : cause->amplifiers) {
-            text.line(fmt::format("    {} makes it {} times larger{}", amplifier.stage,
-                                  grouped(std::llround(amplifier.gain)),
+            text.line(fmt::format("    {} {}{}", amplifier.stage, effect_of(amplifier, result),
                                   amplifier.through.empty() ? "" : "; it has " + amplifier.through));
         }
     } else if (!result.undecided.empty()) {

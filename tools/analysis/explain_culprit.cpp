@@ -9,6 +9,10 @@
 
 namespace hldump::tool {
 
+const char *input_noun(const std::string &name) {
+    return name == "input" ? "buffer" : "input";
+}
+
 std::string definition_label(const Finding &finding) {
     return finding.stage->name + (finding.update ? fmt::format(".update({})", *finding.update) : "") +
            (finding.label.empty() ? "" : " (" + finding.label + ")");

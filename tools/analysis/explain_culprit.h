@@ -6,6 +6,9 @@
 
 namespace hldump::tool {
 
+// What to call an input buffer before its name, so as not to say "the input input".
+const char *input_noun(const std::string &name);
+
 // "hist.update(0)", or the stage's name for a pure definition.
 std::string definition_label(const Finding &finding);
 

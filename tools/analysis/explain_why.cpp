@@ -239,8 +239,9 @@ std::string WhyCommands::after(const CheckResult &result) const {
     return asking({first->frame, nullptr, stage, coord}) + (first->kind == FindingKind::wrap ? " --wraps" : "");
 }
 
-std::string WhyCommands::after(const DiffResult &result) const {
-    const std::optional<Showing> value = value_showing(result);
+std::string WhyCommands::after(const DiffResult &result, const std::optional<Showing> &undecided) const {
+    const bool can_ask = undecided && first_showing(result) && undecided->a->algorithm && undecided->b->algorithm;
+    const std::optional<Showing> value = can_ask ? undecided : value_showing(result);
     return value ? asking(*value) : "";
 }
 

@@ -8,7 +8,8 @@ using interpreter::Node;
 using interpreter::NodeId;
 using interpreter::Op;
 
-// For a choice, the arm that was taken and then the condition.
+} // namespace
+
 std::vector<NodeId> taken_operands(const Node &node, const Trace &trace) {
     if ((node.op != Op::select && node.op != Op::mux) || !trace.values[node.operands[0]].known()) {
         return node.operands;
@@ -20,8 +21,6 @@ std::vector<NodeId> taken_operands(const Node &node, const Trace &trace) {
                                                                          : static_cast<size_t>(index) + 1;
     return {node.operands[arm], node.operands[0]};
 }
-
-} // namespace
 
 bool is_read(const Node &node) {
     return node.op == Op::read || node.op == Op::input || node.op == Op::param;

@@ -7,6 +7,9 @@ namespace hldump::tool {
 
 bool is_read(const interpreter::Node &node);
 
+// For a choice, the arm that was taken and then the condition. Otherwise all of them.
+std::vector<interpreter::NodeId> taken_operands(const interpreter::Node &node, const Trace &trace);
+
 // Its coordinate and its predicate.
 std::vector<interpreter::NodeId> deciders_of(const interpreter::Run &run, const Trace &trace);
 

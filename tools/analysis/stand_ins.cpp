@@ -37,13 +37,12 @@ Values nearest_allowed(const interpreter::Run &run, interpreter::Element element
     const interpreter::Func &func = run.func(element.func);
     const Type type = func.types[element.index];
     const Box &box = given.array.box;
-    const NewArray values(type, box), mask(Type::boolean, box);
+    const NewArray values(type, box), mask(Type::boolean, box), ruled_out(Type::boolean, box);
     const interpreter::Tiling tiling(run, element.func, box, definitions);
     std::atomic<uint64_t> computed = 0;
     for_each_tile(run, "recomputing " + func.name, tiling.size(), [&](interpreter::Evaluator &evaluator, size_t tile) {
-        evaluator.restart(interpreter::Mode::bounded);
-        evaluator.fills_gaps = false;
-        evaluator.compute(element.func, tiling[tile], definitions, [&](const interpreter::Row &row) {
+        bool is_plain = false, has_ruled_out = false;
+        const auto keep = [&](const interpreter::Row &row) {
             const Coord first = row.coord(box.size(), 0), second = row.coord(box.size(), row.count > 1 ? 1 : 0);
             const auto walk = [&](const Array &array) {
                 return [start = array.address(first), step = array.address(second) - array.address(first)](
@@ -54,16 +53,35 @@ Values nearest_allowed(const interpreter::Run &run, interpreter::Element element
             uint64_t known = 0;
             for (size_t lane = 0; lane < row.count; lane++) {
                 const interpreter::Cell cell = row.values[element.index]->cell(lane);
-                if (interpreter::gravity_of(cell.mark) < interpreter::Gravity::excuse &&
-                    (!given.mask || *is_given(lane) != 0)) {
-                    const Scalar value = nearest_in(type, cell, Scalar::at(given.array.type, from(lane)));
-                    std::memcpy(values.data + (to(lane) - values.array.data), &value.bits, size_of(type));
-                    mask.data[flag(lane) - mask.array.data] = 1;
+                const ptrdiff_t at = flag(lane) - mask.array.data;
+                if (interpreter::gravity_of(cell.mark) >= interpreter::Gravity::excuse ||
+                    (is_plain ? ruled_out.data[at] == 0 : given.mask && *is_given(lane) == 0)) {
+                    continue;
+                }
+                const Scalar own = Scalar::at(given.array.type, from(lane)), value = nearest_in(type, cell, own);
+                std::memcpy(values.data + (to(lane) - values.array.data), &value.bits, size_of(type));
+                if (!is_plain) {
+                    mask.data[at] = 1;
                     known++;
+                    if (value.to_double() != own.to_double()) {
+                        ruled_out.data[at] = 1;
+                        has_ruled_out = true;
+                    }
                 }
             }
             computed += known;
-        });
+        };
+        const auto sweep = [&](interpreter::Mode mode) {
+            evaluator.restart(mode);
+            evaluator.fills_gaps = false;
+            evaluator.compute(element.func, tiling[tile], definitions, keep);
+        };
+        sweep(interpreter::Mode::bounded);
+        // The middle of a bound that spans two entries of a table is a value that no run can have.
+        if (has_ruled_out) {
+            is_plain = true;
+            sweep(interpreter::Mode::nominal);
+        }
     });
     return {values.array, mask.array, computed};
 }

@@ -12,7 +12,7 @@ interpreter::Source shared_source(const interpreter::Run &run, const interpreter
 interpreter::Recording shared_recording(const interpreter::Run &run);
 
 // What the run may have had where `given` has values: the given value if rounding allows it, and
-// otherwise the middle of what it allows. The mask leaves out what cannot be known. The first
+// otherwise what one plain execution gives. The mask leaves out what cannot be known. The first
 // `definitions` definitions are applied. Throws TooCostly.
 Values nearest_allowed(const interpreter::Run &run, interpreter::Element element, size_t definitions,
                        const Values &given);

@@ -50,6 +50,10 @@ private:
 std::optional<DiffCause> find_mismatch(const RunPair &sides, Side side, interpreter::FuncId id,
                                        const Tolerances &tolerances, std::vector<Undecided> &undecided);
 
+// The first of those values that is not verified. The stage is recorded, and has definitions.
+std::optional<Coord> first_unverified_difference(const RunPair &sides, Side side, interpreter::Element stage,
+                                                 const Tolerances &tolerances);
+
 // Where rounding starts, and what makes it grow.
 DiffCause describe_rounding(const RunPair &sides, const std::vector<const StageDiff *> &stages);
 

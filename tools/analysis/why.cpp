@@ -3,6 +3,7 @@
 
 #include "analysis/explain.h"
 #include "analysis/explain_why.h"
+#include "analysis/first_undecided.h"
 #include "analysis/recomputed.h"
 #include "core/text.h"
 
@@ -101,7 +102,9 @@ WhyResult why_of_two(Dump &a, Dump &b, PairSelection selection, WhyQuestion ques
     if (!question.coord && !(is_named && is_scalar(named))) {
         b.named_stage.clear();
         const DiffResult differed = diff(a, b, pair_dumps(a, b, selection), {});
-        if (const std::optional<Showing> start = is_named ? first_showing(differed) : value_showing(differed)) {
+        std::optional<Showing> start = is_named ? first_showing(differed) : value_showing(differed);
+        if (start) {
+            start = first_undecided(differed, {}).value_or(*start);
             question.stage = start->stage;
             question.coord = start->coord;
             return why(*start->a, start->b, question);

@@ -26,6 +26,19 @@ std::string working_text(const interpreter::Run &run, const Trace &trace, NodeId
             node.name = reading_text(trace.values[id]);
         }
     }
+    if (std::string whole = expression_text(run.algorithm, filled, root); whole.size() <= interpreter::usual_length) {
+        return whole;
+    }
+    // The arms that were not taken are the first to go.
+    const auto elided = static_cast<NodeId>(filled.nodes.size());
+    filled.nodes.emplace_back().op = Op::var;
+    filled.nodes.back().name = "...";
+    for (NodeId id = 0; id <= root; id++) {
+        const std::vector<NodeId> taken = taken_operands(filled.nodes[id], trace);
+        for (NodeId &operand : filled.nodes[id].operands) {
+            operand = std::find(taken.begin(), taken.end(), operand) == taken.end() ? elided : operand;
+        }
+    }
     return expression_text(run.algorithm, filled, root);
 }
 

@@ -1,6 +1,7 @@
 // Walks from a value to its origin: after a difference if there is one, else after a fault, and else
 // after the operand with the largest share.
 #include "analysis/check_point.h"
+#include "analysis/explain_culprit.h"
 #include "analysis/operands.h"
 #include "analysis/recomputed.h"
 #include "analysis/source_lines.h"
@@ -75,6 +76,9 @@ public:
             result.notes.emplace_back("A and B agree on this value, so this is how A came by it");
         }
         walk(start, result);
+        if (std::string note = undefined_note(result); !note.empty()) {
+            result.notes.push_back(std::move(note));
+        }
         if (!result.follows_trouble && question.depth != 0) {
             grow(start, 0, question.depth, result);
         }
@@ -152,6 +156,39 @@ private:
         }
     }
 
+    // Past a fault, a plain execution gives values that the run need not have had.
+    std::string undefined_note(const WhyResult &result) {
+        static const std::map<std::string, const char *> faults = {{"nan", "a NaN"},
+                                                                   {"inf", "an Inf"},
+                                                                   {"overflow", "an overflow"},
+                                                                   {"out_of_range", "an index out of range"}};
+        const auto fault = faults.find(result.origin.kind);
+        if (fault == faults.end()) {
+            return "";
+        }
+        const std::string undefined = fmt::format("what is made from {} is undefined, so the values worked out from it "
+                                                  "need not be the run's",
+                                                  fault->second);
+        for (const WhyStep &step : result.path) {
+            if (step.provenance != Provenance::stored) {
+                continue;
+            }
+            const Place place{run_.algorithm.find_stage(step.stage).value(), step.coord};
+            const Reading stored = a_.probe.value(place), plain = a_.probe.computed(place);
+            const double rounding = is_float(stored.scalar.type) && !stored.is_troubled()
+                                        ? 0x1p-12 * std::abs(stored.scalar.to_double())
+                                        : 0;
+            if (plain.is_troubled() && distance(stored, plain) > rounding) {
+                return fmt::format("{} stored {} in {}, where the working gives {}: {}",
+                                   twin_ == nullptr ? "the run" : "A", stored.scalar.text(), place_text(step),
+                                   plain.scalar.text(), undefined);
+            }
+        }
+        const WhyStep &asked = result.path[0];
+        const bool looks_sound = asked.value && std::isfinite(asked.value->to_double());
+        return asked.provenance == Provenance::recomputed && looks_sound ? undefined : "";
+    }
+
     void grow(const Place &place, size_t depth, size_t max_depth, WhyResult &result) {
         constexpr size_t max_tree_steps = 2000;
         if (result.tree.size() == max_tree_steps) {
@@ -193,8 +230,8 @@ private:
                                         summary_text(run_.algorithm, place.element.func)),
                             is_difference || a_.probe.value(place).is_troubled());
         }
-        std::optional<WhyOrigin> verdict = find_mismatch(a_, place, side_a);
         Place traced = place;
+        std::optional<WhyOrigin> verdict = find_mismatch(a_, traced, side_a);
         if (is_difference && !verdict) {
             verdict = compare_definitions(traced);
         }
@@ -225,7 +262,8 @@ private:
 
     static Move &end_at_argument(Move &move, bool is_difference) {
         const WhyStep &step = move.step;
-        const char *noun = step.provenance == Provenance::parameter ? "parameter" : "input";
+        const bool is_parameter = step.provenance == Provenance::parameter;
+        const char *noun = is_parameter ? "parameter" : input_noun(step.stage);
         if (!step.value || (is_difference && !step.value_b)) {
             return move.end("unknown", "The trail ends, because the capture lacks " + place_text(step), is_difference);
         }
@@ -238,13 +276,14 @@ private:
         const double value = step.value->to_double();
         return move.end(std::isnan(value)   ? "nan"
                         : std::isinf(value) ? "inf"
-                                            : noun,
+                                            : name_of(step.provenance),
                         fmt::format("The {} {} is {}", noun, place_text(step), step.value->text()),
                         !std::isfinite(value));
     }
 
     // A plain execution need not give what was stored, so the interpreter's bounds have the last word.
-    std::optional<WhyOrigin> find_mismatch(Subject &subject, const Place &place, Side side) {
+    // The place is moved back to just after the update that check blames.
+    std::optional<WhyOrigin> find_mismatch(Subject &subject, Place &place, Side side) {
         const std::optional<Scalar> stored = subject.probe.recorded(place);
         if (!stored || (!wraps_ && distance(subject.probe.value(place), subject.probe.computed(place)) == 0)) {
             return std::nullopt;
@@ -269,6 +308,12 @@ private:
         for (const std::string &cause : culprit->likely_causes) {
             origin.operands.push_back({"likely", cause});
         }
+        const interpreter::Func &func = subject.run->func(place.element.func);
+        if (!culprit->node && culprit->update && *culprit->update + 2 < func.definitions.size()) {
+            place.definitions = *culprit->update + 2;
+            origin.operands.push_back({"suspect", fmt::format("{}, though only what the last update left is stored",
+                                                              state_name(func.name, place.definitions))});
+        }
         return origin;
     }
 
@@ -281,10 +326,11 @@ private:
             return std::nullopt;
         }
         Place there{*element, place.coord};
+        const std::vector<size_t> changed = funcs_->changed_definitions(id);
         if (std::optional<WhyOrigin> mismatch = find_mismatch(*b_, there, side_b)) {
+            place.definitions = changed.empty() ? there.definitions : 0;
             return mismatch;
         }
-        const std::vector<size_t> changed = funcs_->changed_definitions(id);
         if (changed.empty()) {
             return std::nullopt;
         }

@@ -1,7 +1,7 @@
 // hldump diff: where one run first departs from another.
 #include "analysis/explain.h"
 #include "analysis/explain_cause.h"
-#include "analysis/explain_why.h"
+#include "analysis/first_undecided.h"
 #include "analysis/why_json.h"
 #include "cli/json_output.h"
 #include "cli/options.h"
@@ -89,6 +89,17 @@ Json diff_json(const DiffResult &result) {
             {"notes", result.notes}};
 }
 
+Json offer_undecided(const Showing &value, Terminal &terminal) {
+    const Frame &frame = value.a->pipeline.empty() ? *value.b : *value.a;
+    terminal.text.line();
+    terminal.text.line(fmt::format("First undecided: {} at {}{}", value.stage, coord_text(value.coord),
+                                   frame.pipeline.empty() ? "" : ", in " + frame_text(frame)),
+                       Tone::warning);
+    Json entry = json_stage(frame, value.stage);
+    entry["coord"] = value.coord;
+    return entry;
+}
+
 struct DiffLists {
     JsonList stages{"stages"}, only_a{"only_in_a"}, only_b{"only_in_b"};
 
@@ -116,7 +127,9 @@ ExitStatus run_diff(const DiffArguments &arguments, Terminal &terminal) {
     const DiffResult result = diff(a, b, pair_dumps(a, b, arguments.input.selection), arguments.options);
     explain(result, terminal.text);
     Json details = diff_json(result);
-    details["why"] = offer_command(terminal, commands.after(result));
+    const std::optional<Showing> undecided = first_undecided(result, arguments.options.tolerances);
+    details["first_undecided"] = undecided ? offer_undecided(*undecided, terminal) : Json();
+    details["why"] = offer_command(terminal, commands.after(result, undecided));
     DiffLists lists;
     for (size_t i = 0; terminal.wants_json && i < result.stages.size(); i++) {
         lists.add(result.stages[i]);

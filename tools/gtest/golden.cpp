@@ -5,7 +5,7 @@
 #include <filesystem>
 
 #include "analysis/explain.h"
-#include "analysis/explain_why.h"
+#include "analysis/first_undecided.h"
 #include "core/error.h"
 #include "core/halide_buffer.h"
 #include "core/text.h"
@@ -51,14 +51,14 @@ std::string capture_difference_text(const std::string &golden, const std::string
         fail("{} is not a capture", a.is_capture() ? capture : golden);
     }
     const WhyCommands commands(a, &b);
-    const DiffResult result = diff(a, b, pair_dumps(a, b, {}),
-                                   {{tolerance.atol, tolerance.rtol, tolerance.ulp}, false, {}, tolerance.rounding});
+    const Tolerances tolerances{tolerance.atol, tolerance.rtol, tolerance.ulp};
+    const DiffResult result = diff(a, b, pair_dumps(a, b, {}), {tolerances, false, {}, tolerance.rounding});
     if (!result.verdict.damage().empty()) {
         fail("{}", result.verdict.damage());
     }
     Text text;
     explain(result, text);
-    if (const std::string command = commands.after(result); !command.empty()) {
+    if (const std::string command = commands.after(result, first_undecided(result, tolerances)); !command.empty()) {
         text.line();
         text.line("Next: " + command);
     }

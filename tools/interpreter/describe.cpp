@@ -42,11 +42,11 @@ std::string constant_text(Scalar value) {
     return text + (text.find_first_of(".e") == std::string::npos ? ".0" : "") + (value.type == Type::f64 ? "" : "f");
 }
 
-// Stops at its length, since a shared operand is spelled out each time.
+// Cuts a long text in the middle. A shared operand is spelled out each time, so the end may be out of reach.
 class Printer {
 public:
     Printer(const Algorithm &algorithm, const Definition &definition, size_t length)
-        : algorithm_(algorithm), definition_(definition), length_(length) {
+        : algorithm_(algorithm), definition_(definition), length_(length), reach_(std::max<size_t>(length, 4096)) {
     }
 
     Printer &operator<<(std::string_view text) {
@@ -60,24 +60,32 @@ public:
     }
 
     Printer &operator<<(const std::vector<NodeId> &list) {
-        for (size_t i = 0; i < list.size() && text_.size() <= length_; i++) {
+        for (size_t i = 0; i < list.size() && text_.size() <= reach_; i++) {
             *this << (i == 0 ? "" : ", ") << list[i];
         }
         return *this;
     }
 
     std::string text() const {
-        size_t end = std::min(text_.size(), length_);
-        while (end > 0 && end < text_.size() && (text_[end] & 0xc0) == 0x80) {
-            end--;
+        if (text_.size() <= length_) {
+            return text_;
         }
-        return text_.substr(0, end) + (end < text_.size() ? "..." : "");
+        const size_t tail = text_.size() <= reach_ ? length_ / 2 : 0;
+        return text_.substr(0, character_at(length_ - tail)) + "..." + text_.substr(character_at(text_.size() - tail));
     }
 
 private:
+    // Where the character that has this byte begins.
+    size_t character_at(size_t byte) const {
+        while (byte > 0 && (text_[byte] & 0xc0) == 0x80) {
+            byte--;
+        }
+        return byte;
+    }
+
     void print(NodeId id, int context) {
         constexpr int max_depth = 200;
-        if (text_.size() > length_ || depth_ == max_depth) {
+        if (text_.size() > reach_ || depth_ == max_depth) {
             *this << "...";
             return;
         }
@@ -142,7 +150,7 @@ private:
 
     const Algorithm &algorithm_;
     const Definition &definition_;
-    size_t length_;
+    size_t length_, reach_;
     std::string text_;
     int depth_ = 0;
 };

@@ -76,6 +76,13 @@ public:
         if (doubtful_box_) {
             sweep(Mode::nominal, *doubtful_box_, &Judge::clear_doubts);
         }
+        for (size_t i = 0; i < subjects_.size(); i++) {
+            const std::vector<uint16_t> &outcomes = doubtful_[i];
+            const auto first = std::find_if(outcomes.begin(), outcomes.end(), [](uint16_t own) { return own != 0; });
+            if (first != outcomes.end()) {
+                tallies_[i].first_unverified = coord_at(tile_, first - outcomes.begin());
+            }
+        }
         return std::move(tallies_);
     }
 
@@ -271,6 +278,7 @@ private:
                 Tally &tally = tallies_[at.subject];
                 const auto undecided = tally.undecided.find(outcomes_[outcome - 1].site);
                 tally.verified++;
+                outcome_at(at, lane) = 0;
                 if (--undecided->second == 0) {
                     tally.undecided.erase(undecided);
                 }
@@ -303,6 +311,9 @@ void Tally::add(const Tally &other) {
         own.count += reach.count;
     }
     inherited.insert(other.inherited.begin(), other.inherited.end());
+    if (other.first_unverified && (!first_unverified || precedes(*other.first_unverified, *first_unverified))) {
+        first_unverified = other.first_unverified;
+    }
 }
 
 // The median of a sample, so that a few wild values do not excuse the rest.

@@ -26,6 +26,7 @@ struct Tally {
     std::map<std::optional<Site>, uint64_t> undecided; // no site where only the bound was too wide
     std::map<Blame, Reach> blames;
     std::set<Site> inherited;
+    std::optional<Coord> first_unverified; // undecided or blamed
 
     void add(const Tally &other);
 };
@@ -42,5 +43,8 @@ double typical_magnitude(const Piece &piece);
 // The subjects are elements of one Func, and the result has a tally for each.
 std::vector<Tally> judge(Evaluator &evaluator, const std::vector<Subject> &subjects, const Box &tile,
                          const VerifyOptions &options);
+
+// The first value of a recorded stage with definitions that verify() would not count as verified. Throws TooCostly.
+std::optional<Coord> first_unverified(const Run &run, Element stage, const VerifyOptions &options);
 
 } // namespace hldump::tool::interpreter

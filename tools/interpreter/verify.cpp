@@ -107,6 +107,12 @@ const char *name_of(Fault fault) {
     return names[static_cast<size_t>(fault)];
 }
 
+std::optional<Coord> first_unverified(const Run &run, Element stage, const VerifyOptions &options) {
+    std::vector<Pieces> elements(stage.index + 1);
+    elements.back() = run.pieces(*run.recorded(stage.func, stage.index));
+    return tally_func(run, stage.func, elements, options).back().first_unverified;
+}
+
 std::vector<Verdict> verify(const Run &run, FuncId id, const VerifyOptions &options) {
     const Func &func = run.func(id);
     std::vector<Pieces> elements;

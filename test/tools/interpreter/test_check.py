@@ -59,6 +59,38 @@ def test_a_finding_has_its_update_source_and_operands():
     assert (found["reached"]["count"], result["checked"]["verified"]) == (6, 18)
     text = run("check", path, status=1).stdout
     assert text.startswith("First NaN: f.update(0) at (0, 0), in p frame 0\n    source   a.cpp:9\n")
+    assert "18 of 24 stored values verified against their definitions, 6 wrong or made from a fault, and 0 un" in text
+
+
+def test_why_says_where_a_fault_leaves_its_working_undefined():
+    funcs = [func("byte", (PIXEL * 100).cast("uint8")), func("out", read("byte", X, Y, type_name="uint8"))]
+    path = written(funcs, {"byte": "inlined", "out": (IN * 100).astype(int).astype(np.uint8)})
+    result = ask("why", path)
+    assert (result["path"][0]["value"], result["path"][0]["result"]) == (300 % 256, 255)
+    assert result["notes"][0].startswith("the run stored 44 in out(2, 0), where the working gives 255: what is made")
+    assert "an overflow is undefined" in run("why", "run.tar:byte", "--at", "2,0").stdout
+    assert "undefined" not in run("why", path, "--at", "1,0").stdout
+
+
+def test_why_shows_the_update_that_check_blames():
+    own = read("f", X, Y)
+    racing = definition(own + image("in", var("r"), Y), rdom={"r": (0, 6)}, races=True)
+    right = (IN + IN.sum(axis=1, keepdims=True)) * 2
+    path = written([func("f", PIXEL, racing, definition(own * 2))], {"f": changed(right, (1, 2), 4)})
+    result = ask("why", path)
+    assert result["path"][0]["update"] == ask("check", path, status=1)["first"]["update"] == 0
+    assert result["path"][0]["value"] == 4 and result["origin"]["text"].endswith(f"gives {right[1, 2]:.0f}")
+
+
+def test_a_long_expression_keeps_its_end_and_the_arm_that_was_taken():
+    long = sum((PIXEL for _ in range(40)), PIXEL)
+    value = constant(1).apply("mux", long, (PIXEL - 2).apply("sqrt"), long, type_name="float32")
+    with np.errstate(invalid="ignore"):
+        path = written([func("out", value)], {"out": np.sqrt(IN - 2)})
+        assert ask("why", path)["path"][0]["working"] == "mux(1, ..., sqrt(1 - 2.0f), ...)"
+        path = written([func("out", (long - 50).apply("sqrt"))], {"out": np.sqrt(IN * 41 - 50)})
+    name = ask("check", path, status=1)["first"]["operands"][0]["name"]
+    assert name.startswith("in(x, y) + ") and "..." in name and name.endswith(" - 50.0f")
 
 
 def test_only_the_stage_that_departs_from_its_definition_is_blamed():

@@ -219,6 +219,11 @@ class Undecided:
     reason: str
 
 
+@dataclass(frozen=True)
+class FirstUndecided(StageName):
+    coord: Coord
+
+
 @dataclass(frozen=True, repr=False)
 class DiffReport(Report):
     """True if the runs are equal."""
@@ -227,6 +232,7 @@ class DiffReport(Report):
     first: FirstDifference | None
     cause: Cause | None
     undecided: list[Undecided]
+    first_undecided: FirstUndecided | None
     why: str | None
     compared: int
     stages: list[StageDiff]
