@@ -147,7 +147,7 @@ Scene Evaluator::scene_at(size_t lane) const {
         const NodeId at = definition.stores[0].at[d];
         const Register *known =
             definition.resolved(at) < step.id && step.node->traits.varies ? machine.result_for(at) : nullptr;
-        if (const Register *coordinate = definition.pure[d] ? &position_.variables[d] : known) {
+        if (const Lanes *coordinate = definition.pure[d] ? &position_.variables[d] : known) {
             scene.coord.push_back(coordinate->cell(lane).value.integer);
         }
     }
