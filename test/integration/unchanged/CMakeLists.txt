@@ -6,7 +6,8 @@ target_compile_options(jit_program PRIVATE -O0 -g1)
 target_link_libraries(jit_program PRIVATE Halide::Halide)
 
 add_executable(ratios_generator ratios_generator.cpp)
-target_compile_options(ratios_generator PRIVATE -O0 -g1)
+hldump_tune_halide_program(ratios_generator)
+target_compile_options(ratios_generator PRIVATE -g1)
 target_link_libraries(ratios_generator PRIVATE Halide::Generator)
 
 set(same FROM ratios_generator GENERATOR ratios USE_RUNTIME camera.runtime)

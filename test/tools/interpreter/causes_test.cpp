@@ -181,12 +181,12 @@ TEST_F(Causes, AreThePlantedChangeOrElseRounding) {
 
 TEST_F(Causes, LetAGoldenCaptureAcceptOnlyRounding) {
     const auto sum_of = [](float weight, bool is_factored) {
-        const RDom r(0, 64);
+        const RDom r(0, 700);
         RVar outer("outer"), inner("inner");
         Func total = test::named("total");
         total() += weight / (r + 1);
         if (is_factored) {
-            total.update().split(r, outer, inner, 8).rfactor(inner, Var("u"));
+            total.update().split(r, outer, inner, 100).rfactor(outer, Var("u"));
         }
         return capture(total, {}).path;
     };
