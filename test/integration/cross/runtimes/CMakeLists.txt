@@ -1,7 +1,7 @@
 # The runtime for every kind of machine, as a user's project would ask for it.
 cmake_minimum_required(VERSION 3.22)
 project(runtimes C)
-include(../../../cmake/AddRuntime.cmake)
+include(../../../../cmake/AddRuntime.cmake)
 
 set(strict -Wall -Wextra -Werror)
 
