@@ -19,7 +19,7 @@ struct PipelineCall {
     struct Stage {
         uint32_t records;
         bool wanted;
-        size_t values;
+        uint32_t values; // wide atomics need a library, and a wrap can only lose a warning
     };
 
     Frame frame;
@@ -69,7 +69,7 @@ struct PipelineCall {
     void record(int32_t index, const void *storage, const Source &source) {
         const Series series = {&frame, descriptions[index].name, &stage(index).records, storage};
         const View elements = npy_view_of(source);
-        __atomic_fetch_add(&stage(index).values, size_t(source.array.count()), __ATOMIC_RELAXED);
+        __atomic_fetch_add(&stage(index).values, uint32_t(source.array.count()), __ATOMIC_RELAXED);
         if (frame.write_through || !merger.try_add(series, source.array, elements)) {
             frame.append_record(series.stage, *series.count, source.array, elements);
         }
