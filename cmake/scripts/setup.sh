@@ -97,7 +97,8 @@ halide_config_under() {
 older_halide_dir() {
     local folder=$PWD/.venv/halide$1
     [[ -d $folder ]] || .venv/bin/pip install -q --only-binary :all: --no-deps --target "$folder" "halide==$1.*" >&2
-    halide_config_under "$folder"
+    # The wheel has a second such file outside its package, which leads to the Halide that Python imports.
+    halide_config_under "$folder/halide"
 }
 
 # Prints the folder of HalideConfig.cmake: the user's, else the wheel's, else Debian's.
