@@ -41,4 +41,4 @@ add_test(NAME build_fuzzer
 set_tests_properties(build_fuzzer PROPERTIES FIXTURES_SETUP fuzzer)
 hldump_add_pytest(fuzz test_fuzz.py ENVIRONMENT FUZZER=${CMAKE_CURRENT_BINARY_DIR}/fuzz_reader
                   ALGORITHM_FUZZER=${CMAKE_CURRENT_BINARY_DIR}/fuzz_algorithm ${writers})
-set_tests_properties(fuzz PROPERTIES FIXTURES_REQUIRED fuzzer)
+set_tests_properties(fuzz PROPERTIES FIXTURES_REQUIRED fuzzer COST 90)

@@ -4,7 +4,7 @@ hldump_add_gtest(interpreter_test SOURCES causes_test.cpp culprits_test.cpp oper
 target_include_directories(interpreter_test PRIVATE "${PROJECT_SOURCE_DIR}/tools")
 set_target_properties(interpreter_test PROPERTIES ENABLE_EXPORTS ON)
 # As for the other JIT tests.
-set_tests_properties(interpreter_test PROPERTIES ENVIRONMENT
+set_tests_properties(interpreter_test PROPERTIES COST 80 ENVIRONMENT
                      "ASAN_OPTIONS=detect_leaks=0:malloc_context_size=0;HL_COMPILER_STACK_SIZE=0;HL_JIT_TARGET=${hldump_host_target}")
 
 hldump_add_pytest(tool_check test_check.py ENVIRONMENT HLDUMP=$<TARGET_FILE:hldump::cli>)
