@@ -18,6 +18,7 @@
 #include "algorithm/source_lines.cpp"
 
 #include "plan/choose_optional.cpp"
+#include "plan/inline_definitions.cpp"
 #include "plan/plan_capture.cpp"
 #include "plan/study_slides.cpp"
 #include "plan/study_windows.cpp"

@@ -1,6 +1,5 @@
 #include "find_needs.h"
 
-#include "../hooks/version_differences.h"
 #include "query_extern_stage.h"
 
 namespace hldump::internal {
@@ -26,39 +25,6 @@ void include(Box &box, const Box &more) {
     }
 }
 
-// Halide bounds a coordinate that an inlined Func gives by that Func's definition. The call stays
-// beside it, so that what it reads is still counted.
-class RevealCoordinates : public IRMutator {
-public:
-    explicit RevealCoordinates(const Plan &pipeline) : plan(pipeline) {
-    }
-
-private:
-    const Plan &plan;
-    bool in_coordinate = false;
-    int calls_left = 64; // a chain of stencils grows exponentially
-
-    using IRMutator::visit;
-
-    Expr visit(const Call *call) override {
-        if (call->call_type != Call::Halide) {
-            return IRMutator::visit(call);
-        }
-        const bool is_wanted = in_coordinate && plan.stages.at(call->name).is_inlined();
-        const ScopedValue<bool> scoped(in_coordinate, true);
-        if (!is_wanted || calls_left-- <= 0) {
-            return IRMutator::visit(call);
-        }
-        const Function &function = plan.env.at(call->name);
-        std::map<std::string, Expr> arguments;
-        for (size_t d = 0; d < call->args.size(); d++) {
-            arguments[function.args()[d]] = call->args[d];
-        }
-        const Expr value = mutate(substitute(arguments, function.values()[call->value_index]));
-        return Call::make(call->type, Call::return_second, {call, value}, Call::PureIntrinsic);
-    }
-};
-
 using Reads = std::map<std::string, Box>;
 
 // Only one branch of a specialization runs.
@@ -77,31 +43,22 @@ void choose_reads(const Expr &condition, const Reads &chosen, Reads &otherwise) 
     }
 }
 
-Reads reads_in(const Definition &definition, Scope<Interval> &scope, const Plan &plan) {
-    const std::vector<ReductionVariable> &rvars = definition.schedule().rvars();
-    for (const ReductionVariable &rvar : rvars) {
+Reads reads_in(const InlinedDefinition &definition, Scope<Interval> &scope, const Plan &plan) {
+    for (const ReductionVariable &rvar : definition.rvars) {
         scope.push(rvar.var, Interval(rvar.min, rvar.min + rvar.extent - 1));
     }
-    std::vector<Expr> exprs = definition.values();
-    exprs.insert(exprs.end(), definition.args().begin(), definition.args().end());
     Reads reads;
-    for (Expr e : exprs) {
-        for (const Expr &where : definition.split_predicate()) {
-            e = Call::make(e.type(), Call::if_then_else, {where, e, make_zero(e.type())}, Call::PureIntrinsic);
-        }
-        for (const auto &[producer, box] :
-             boxes_required(mutated(RevealCoordinates(plan), e), scope, plan.value_bounds)) {
+    for (const Expr &e : definition.exprs) {
+        for (const auto &[producer, box] : boxes_required(e, scope, plan.value_bounds)) {
             include(reads[producer], box);
         }
     }
-    for (const ReductionVariable &rvar : rvars) {
+    for (const ReductionVariable &rvar : definition.rvars) {
         scope.pop(rvar.var);
     }
-    const std::vector<Specialization> &specializations = definition.specializations();
+    const std::vector<InlinedDefinition> &specializations = definition.specializations;
     for (auto special = specializations.rbegin(); special != specializations.rend(); ++special) {
-        if (special->failure_message.empty()) {
-            choose_reads(special->condition, reads_in(special->definition, scope, plan), reads);
-        }
+        choose_reads(special->condition, reads_in(*special, scope, plan), reads);
     }
     return reads;
 }
@@ -140,10 +97,10 @@ const std::map<std::string, Box> &Needs::reads_of(const std::string &consumer, L
         }
     } else {
         // An update may read more of its own Func than is needed of it, so the last goes first.
-        for (int update = int(function.updates().size()) - 1; update >= -1; update--) {
+        const std::vector<InlinedDefinition> &definitions = plan.stages.at(consumer).definitions;
+        for (auto definition = definitions.rbegin(); definition != definitions.rend(); ++definition) {
             Scope<Interval> scope = scope_of(function, box);
-            const Definition &definition = update >= 0 ? function.update(update) : function.definition();
-            for (const auto &[producer, read] : reads_in(definition, scope, plan)) {
+            for (const auto &[producer, read] : reads_in(*definition, scope, plan)) {
                 include(reads[producer], read);
             }
             if (const auto own = reads.find(consumer); own != reads.end()) {

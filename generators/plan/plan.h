@@ -30,6 +30,14 @@ struct Slide {
     std::set<std::string> across;
 };
 
+// A definition, with the inlined Funcs put in.
+struct InlinedDefinition {
+    Expr condition; // of a specialization
+    std::vector<ReductionVariable> rvars;
+    std::vector<Expr> exprs; // its values and coordinates, each under the RDom's predicate
+    std::vector<InlinedDefinition> specializations;
+};
+
 struct StagePlan {
     Function function;
     bool is_output = false;
@@ -48,8 +56,9 @@ struct StagePlan {
     bool is_named = false;    // by Options::stages
     // More than one where the consumer's specializations store it differently.
     std::vector<Storage> storages;
-    std::vector<std::string> consumers;
-    bool reads_a_stored_func = false; // directly, or through inlined ones
+    std::vector<InlinedDefinition> definitions;
+    std::vector<std::string> consumers; // whose `definitions` call it, and extern stages
+    bool reads_a_stored_func = false;   // directly, or through inlined ones
 
     bool is_inlined() const {
         return not_captured == "inlined";

@@ -2,6 +2,7 @@
 
 #include "../../runtime/settings/filter.h"
 #include "../hooks/lowered_names.h"
+#include "inline_definitions.h"
 #include "log_pass.h"
 #include "study_slides.h"
 #include "study_windows.h"
@@ -117,11 +118,10 @@ void list_stages(const Rehearsal &rehearsal, Plan &plan) {
     }
 }
 
-void link_stages(Plan &plan) {
+void find_readers_of_stored_funcs(Plan &plan) {
     for (const std::string &name : plan.order) {
         for (const auto &[callee, function] : find_direct_calls(plan.env.at(name))) {
             if (const auto producer = plan.stages.find(callee); callee != name && producer != plan.stages.end()) {
-                producer->second.consumers.push_back(name);
                 plan.stages.at(name).reads_a_stored_func |=
                     !producer->second.is_inlined() || producer->second.reads_a_stored_func;
             }
@@ -149,7 +149,8 @@ Plan plan_capture(Rehearsal &rehearsal, const std::string &stages) {
     list_stages(rehearsal, plan);
     FindPlacement find_placement(plan);
     loop_nest.accept(&find_placement);
-    link_stages(plan);
+    find_readers_of_stored_funcs(plan);
+    inline_definitions(plan);
     for (auto &[name, stage] : plan.stages) {
         stage.not_captured = stage.not_captured.empty() ? obstacle_in(stage.function) : stage.not_captured;
         apply_filter(stages, stage);

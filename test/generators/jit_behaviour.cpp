@@ -274,6 +274,27 @@ TEST(Behaviour, ClippingFollowsInputsAndInlinedCoordinates) {
     }
 }
 
+// The box of an inlined Func would take in an element that nothing uses, or a corner that nothing reads.
+TEST(Behaviour, ClippingLooksThroughInlinedFuncs) {
+    const Capturing capturing("behaviour/through.tar");
+    for (const bool is_tuple : {true, false}) {
+        Func b("b"), between("between"), s("s"), out("out");
+        b(x) = x;
+        if (is_tuple) {
+            between(x) = Tuple(b(x + 3), b(x));
+            s(x) = between(x)[1];
+        } else {
+            between(x, y) = b(x + y);
+            s(x) = between(x + 2, 0) + between(x, 2);
+        }
+        out(x) = s(x);
+        s.compute_root().split(x, x, xi, 8, TailStrategy::RoundUp);
+        b.compute_at(s, x);
+        hldump::instrument(out);
+        out.realize({10});
+    }
+}
+
 TEST_F(Attach, AnInstrumentedFuncCanBecomePartOfAnotherPipeline) {
     Func a, b, out;
     a(x) = x;

@@ -155,6 +155,11 @@ def test_clipping_follows_inputs_and_inlined_coordinates(folder):
     assert [frame.stitch("b")[1].tolist() for frame in frames] == [list(range(n, n + 10)) for n in (3, 6, 7, 2)]
 
 
+def test_clipping_looks_through_inlined_funcs(folder):
+    frames = read_capture(folder / "behaviour/through.tar").frames.values()
+    assert [frame.stitch("b")[1].tolist() for frame in frames] == [list(range(10)), list(range(2, 12))]
+
+
 def test_a_failed_call_keeps_its_records_and_its_result(folder):
     frames = read_capture(folder / "behaviour/failure.tar").frames
     assert [number for _, number in frames] == [0, 1], "a bounds query is not a frame"
