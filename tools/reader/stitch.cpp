@@ -53,9 +53,12 @@ uint64_t mark_computed(const NewArray &mask, const Box &box) {
     rows.for_each(0, count_of(box), [&](const Row &row) {
         uint8_t *marks = mask.data + (row.start[0] - mask.array.data);
         const int64_t step = rows.step(0);
-        if (step == 1 && std::memchr(marks, 1, row.count) == nullptr) {
+        if (step == 1) {
+            // Overlaps are usually a few elements at one end of the row, or all of it.
+            const auto *first = static_cast<uint8_t *>(std::memchr(marks, 0, row.count));
+            const size_t rest = first == nullptr ? 0 : marks + row.count - first;
+            added += rest == 0 || std::memchr(first, 1, rest) == nullptr ? rest : std::count(first, first + rest, 0);
             std::memset(marks, 1, row.count);
-            added += row.count;
             return true;
         }
         for (uint64_t i = 0; i < row.count; i++, marks += step) {
