@@ -31,6 +31,20 @@ def test_a_constant_that_moves_by_one_step_is_a_change():
     assert ask("diff", write("a.tar", THIRD, THIRD * 2), b, "--rounding", status=1)["cause"]["kind"] == "definition"
 
 
+def test_a_threshold_may_tip_only_where_it_is_nearly_a_tie():
+    limit = float(THIRD[1, 2])
+    value = (image("light", X, Y) / 3).apply("lt", limit, type_name="bool").cast("float32") * 255
+    dark = (limit > THIRD) * np.float32(255)
+    a = write("a.tar", THIRD, dark, value)
+    for tipped in (0, 255):
+        assert ask("check", write("b.tar", THIRD, changed(dark, (1, 2), tipped), value))["checked"]["undecided"] == 0
+    assert ask("diff", a, "b.tar", "--rounding")["cause"]["kind"] == "rounding"
+    between = write("c.tar", THIRD, changed(dark, (1, 2), 100), value)
+    assert ask("diff", a, between, "--rounding", status=1)["undecided"][0]["count"] == 1
+    far = write("d.tar", THIRD, changed(dark, (1, 3), 255), value)
+    assert ask("diff", a, far, "--rounding", status=1)["cause"]["kind"] == "mismatch"
+
+
 def test_undecided_values_stand_in_the_way_only_where_they_differ():
     value = read("third", X, Y) + NOISE
     a = write("a.tar", THIRD, LIGHT, value)

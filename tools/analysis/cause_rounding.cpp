@@ -7,17 +7,6 @@ namespace hldump::tool {
 namespace {
 
 using interpreter::FuncId;
-using interpreter::Op;
-
-// Whether the smallest change in a float can move the result by a whole step.
-bool is_jump(const interpreter::Definition &definition, const interpreter::Node &node) {
-    if (node.operands.empty() || !is_float(definition.nodes[node.operands[0]].type) || !node.traits.varies) {
-        return false;
-    }
-    const bool is_cast = node.op == Op::cast || node.op == Op::saturating_cast;
-    return (node.op >= Op::eq && node.op <= Op::ge) || (node.op >= Op::floor && node.op <= Op::trunc) ||
-           (is_cast && (!is_float(node.type) || size_of(node.type) < size_of(definition.nodes[node.operands[0]].type)));
-}
 
 // The last jump on the way to a stored Func from the stored ones that it reads.
 std::string last_jump(const interpreter::Run &run, FuncId stage) {
@@ -28,7 +17,7 @@ std::string last_jump(const interpreter::Run &run, FuncId stage) {
         for (size_t i = *id == stage || run.stored(*id, 0) == nullptr ? func.definitions.size() : 0; i-- > 0;) {
             const interpreter::Definition &definition = func.definitions[i];
             for (auto node = static_cast<interpreter::NodeId>(definition.nodes.size()); node-- > 0;) {
-                if (is_jump(definition, definition.nodes[node])) {
+                if (definition.is_jump(definition.nodes[node])) {
                     return expression_text(run.algorithm, definition, node, length) +
                            (*id == stage ? "" : " in " + func.name);
                 }

@@ -6,6 +6,15 @@
 
 namespace hldump::tool::interpreter {
 
+bool Definition::is_jump(const Node &node) const {
+    if (node.operands.empty() || !is_float(nodes[node.operands[0]].type) || !node.traits.varies) {
+        return false;
+    }
+    const bool is_cast = node.op == Op::cast || node.op == Op::saturating_cast;
+    return (node.op >= Op::eq && node.op <= Op::ge) || (node.op >= Op::floor && node.op <= Op::trunc) ||
+           (is_cast && (!is_float(node.type) || size_of(node.type) < size_of(nodes[node.operands[0]].type)));
+}
+
 bool Func::is_free(size_t dimension) const {
     return std::all_of(definitions.begin(), definitions.end(),
                        [&](const Definition &definition) { return definition.pure[dimension]; });

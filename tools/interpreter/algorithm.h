@@ -62,6 +62,8 @@ struct Definition {
     NodeId resolved(NodeId id) const {
         return nodes[id].same_as.value_or(id);
     }
+    // Whether the smallest change in a float can move the result by a whole step.
+    bool is_jump(const Node &node) const;
 };
 
 struct Func {

@@ -104,9 +104,29 @@ void Evaluator::perform(const Machine &machine, const Step &step, size_t count) 
         read(node, step.operands.data(), count, *step.out);
     } else if (step.operands.empty()) {
         perform_leaf(step);
+    } else if (tilt != 0 && machine.definition.is_jump(node)) {
+        perform_tilted(machine, step, count);
     } else {
         apply(machine.definition, node, step.operands.data(), *step.out, count, *this);
     }
+}
+
+void Evaluator::perform_tilted(const Machine &machine, const Step &step, size_t count) {
+    const Scratch moved(*this, step.operands.size());
+    for (size_t i = 0; i < step.operands.size(); i++) {
+        const Node &operand = machine.definition.nodes[step.node->operands[i]];
+        const double share = operand.traits.computed ? (i == 0 ? tilt : -tilt) * precision_of(operand.type).unit : 0;
+        step.operands[i]->fill(count);
+        moved[i].view(*step.operands[i]);
+        moved[i].form = Lanes::Form::varying;
+        Word *values = moved[i].editable(value_plane, count);
+        for (size_t lane = 0; lane < count; lane++) {
+            values[lane].real *= 1 + std::copysign(1.0, values[lane].real) * share;
+        }
+    }
+    const Scratch result(*this, 1);
+    apply(machine.definition, *step.node, moved.get(), result[0], count, *this);
+    step.out->copy(result[0], count);
 }
 
 void Evaluator::perform_leaf(const Step &step) {
@@ -134,6 +154,12 @@ Mark Evaluator::mark(size_t lane, Gravity gravity, Cause cause) {
 
 bool Evaluator::is_of_infinite_argument(Mark mark) const {
     return gravity_of(mark) == Gravity::excuse && events.site_of(mark).cause == Cause::infinite_argument;
+}
+
+std::optional<NodeId> Evaluator::node_of(Mark mark) const {
+    const Site &site = events.site_of(mark);
+    const bool is_here = site.func == position_.machine->func && site.definition == position_.machine->index;
+    return is_here ? std::optional(site.node) : std::nullopt;
 }
 
 Scene Evaluator::scene_at(size_t lane) const {

@@ -33,6 +33,8 @@ public:
     Events events;
     // A stored producer lacked a value that was read. With `fills_gaps` it was computed instead.
     bool saw_gap = false, fills_gaps = false;
+    // In nominal mode, what decides a comparison, a floor or a cast is first moved by so many roundings.
+    double tilt = 0;
 
     // Forgets all marks. Events at the watched site get scenes.
     void restart(Mode new_mode, std::optional<Site> watched = std::nullopt);
@@ -52,6 +54,7 @@ public:
 
     Mark mark(size_t lane, Gravity gravity, Cause cause) override;
     bool is_of_infinite_argument(Mark mark) const override;
+    std::optional<NodeId> node_of(Mark mark) const override;
 
 private:
     friend class Updater;
@@ -90,6 +93,7 @@ private:
     Machine &machine_for(FuncId func, size_t definition, const std::vector<NodeId> &roots, int copy = 0);
     void execute(Machine &machine, const Lanes *variables, size_t count, const std::vector<Assumption> &assumed = {});
     void perform(const Machine &machine, const Step &step, size_t count);
+    void perform_tilted(const Machine &machine, const Step &step, size_t count);
     void perform_leaf(const Step &step);
     Scene scene_at(size_t lane) const;
     // Computes the plan's Funcs in a scope of their own, and calls `finish` in place of the last.

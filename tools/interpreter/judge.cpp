@@ -73,8 +73,12 @@ public:
         if (options_.wraps && evaluator_.saw_wrap) {
             sweep(Mode::unwrapped, tile_, &Judge::find_wraps);
         }
-        if (doubtful_box_) {
-            sweep(Mode::nominal, *doubtful_box_, &Judge::clear_doubts);
+        // As written, and then with each near tie tipped one way, and the other.
+        for (const double tilt : {0, 4, -4}) {
+            if (const std::optional<Box> box = std::exchange(doubtful_box_, std::nullopt)) {
+                const Temporarily tilted(evaluator_.tilt, tilt);
+                sweep(Mode::nominal, *box, &Judge::clear_doubts);
+            }
         }
         for (size_t i = 0; i < subjects_.size(); i++) {
             const std::vector<uint16_t> &outcomes = doubtful_[i];
@@ -91,6 +95,7 @@ private:
     struct Outcome {
         bool is_undecided = false; // and a plain execution may settle it
         std::optional<Site> site;
+        bool is_outside = false; // of a bound that holds unless there was a fault at the site
     };
 
     struct Comparison {
@@ -130,7 +135,8 @@ private:
 
     void set_outcome(const Comparison &at, size_t lane, const Outcome &outcome) {
         auto known = std::find_if(outcomes_.begin(), outcomes_.end(), [&](const Outcome &other) {
-            return other.is_undecided == outcome.is_undecided && other.site == outcome.site;
+            return other.is_undecided == outcome.is_undecided && other.site == outcome.site &&
+                   other.is_outside == outcome.is_outside;
         });
         constexpr size_t max_outcomes = 256;
         if (known == outcomes_.end()) {
@@ -148,11 +154,16 @@ private:
 
     void leave_undecided(const Comparison &at, size_t lane, const std::optional<Site> &site, bool is_hopeless) {
         tallies_[at.subject].undecided[site]++;
-        set_outcome(at, lane, is_hopeless ? Outcome{} : Outcome{true, site});
+        const bool is_outside = site && gravity_of(at.expected.mark(lane)) == Gravity::doubt;
+        set_outcome(at, lane, is_hopeless ? Outcome{} : Outcome{true, site, is_outside});
         if (!is_hopeless) {
-            const Box point = moved_to(box_with_extents(Coord(tile_.size(), 1)), at.row.coord(tile_.size(), lane));
-            doubtful_box_ = doubtful_box_ ? bounding_box(std::move(*doubtful_box_), point) : point;
+            look_again_at(at, lane);
         }
+    }
+
+    void look_again_at(const Comparison &at, size_t lane) {
+        const Box point = box_at(at.row.coord(tile_.size(), lane));
+        doubtful_box_ = doubtful_box_ ? bounding_box(std::move(*doubtful_box_), point) : point;
     }
 
     void judge_row(const Comparison &at) {
@@ -239,10 +250,12 @@ private:
             blame(at, lane, {std::nullopt, stored_fault});
         } else if (agrees && is_useful(type, expected, subjects_[at.subject].typical)) {
             tallies_[at.subject].verified++;
-        } else if (agrees || gravity >= Gravity::doubt) {
+        } else if (agrees) {
+            leave_undecided(at, lane, std::nullopt, false);
+        } else if (site && gravity >= Gravity::doubt) {
             const bool is_of_rounding =
-                agrees || fault || site->cause == Cause::wide_bound || site->cause == Cause::uncertain_index;
-            leave_undecided(at, lane, agrees ? std::nullopt : site, !is_of_rounding);
+                fault || site->cause == Cause::wide_bound || site->cause == Cause::uncertain_index;
+            leave_undecided(at, lane, site, !is_of_rounding);
         } else {
             blame(at, lane, {std::nullopt, Fault::mismatch});
         }
@@ -267,7 +280,20 @@ private:
         for (size_t lane = 0; !doubtful_[at.subject].empty() && lane < at.row.count; lane++) {
             const uint16_t outcome = outcome_at(at, lane);
             const Cell plain = at.expected.cell(lane), stored = stored_.cell(lane);
-            if (outcome == 0 || !outcomes_[outcome - 1].is_undecided || plain.mark != 0) {
+            if (outcome == 0 || !outcomes_[outcome - 1].is_undecided) {
+                continue;
+            }
+            const std::optional<Site> site = outcomes_[outcome - 1].site;
+            if (site && evaluator_.tilt != 0) {
+                continue;
+            }
+            if (plain.mark != 0) {
+                // As in u8(1.0f * 256): the cast overflows as written, and no rounding that avoids it was stored.
+                if (site && site->cause == Cause::overflow && *site == evaluator_.events.site_of(plain.mark) &&
+                    outcomes_[outcome - 1].is_outside) {
+                    take_back_undecided(at, site);
+                    blame(at, lane, {site, Fault::overflow});
+                }
                 continue;
             }
             const double value = middle_of(type, plain);
@@ -275,14 +301,19 @@ private:
                                                       share * std::max(std::abs(value), subjects_[at.subject].typical)
                                                 : is_within(type, stored, plain);
             if (is_close) {
-                Tally &tally = tallies_[at.subject];
-                const auto undecided = tally.undecided.find(outcomes_[outcome - 1].site);
-                tally.verified++;
+                take_back_undecided(at, site);
+                tallies_[at.subject].verified++;
                 outcome_at(at, lane) = 0;
-                if (--undecided->second == 0) {
-                    tally.undecided.erase(undecided);
-                }
+            } else if (!site) {
+                look_again_at(at, lane);
             }
+        }
+    }
+
+    void take_back_undecided(const Comparison &at, const std::optional<Site> &site) {
+        auto &undecided = tallies_[at.subject].undecided;
+        if (--undecided.at(site) == 0) {
+            undecided.erase(site);
         }
     }
 

@@ -23,6 +23,10 @@ public:
     virtual bool is_of_infinite_argument(Mark) const {
         return false;
     }
+    // The node where the event was, if that is in the definition under way.
+    virtual std::optional<NodeId> node_of(Mark) const {
+        return std::nullopt;
+    }
 
 protected:
     ~Witness() = default;

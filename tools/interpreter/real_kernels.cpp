@@ -8,31 +8,37 @@ namespace {
 
 template<typename Function>
 HLDUMP_WIDE_KERNEL Seen map_reals(Word *__restrict value, Word *__restrict radius, Word *__restrict excess,
-                                  const Lanes &left, const Lanes &right, size_t count, const Rounding &given_rounding,
-                                  const Function &given_function) {
-    // Copies that no store can alias. Passing them by value would stall each call.
+                                  const Lanes &left, const Lanes &right, size_t count, const Node &node,
+                                  Function function) {
+    // Made here, since copying what the caller had just built would stall each call.
     const RealPlanes a(left), b(right);
-    const Rounding rounding = given_rounding;
-    const Function function = given_function;
+    const Rounding rounding(node);
     Seen seen;
     for (size_t i = 0; i < count; i++) {
-        rounding.put(function(a[i], b[i]), value[i], radius[i], excess[i], seen);
+        rounding.put(function(a[i], b[i], rounding), value[i], radius[i], excess[i], seen);
     }
     return seen;
+}
+
+void settle_unusual(const Operation &operation) {
+    const Rounding rounding(operation.node);
+    const RealPlanes results(operation.out);
+    for (size_t i = 0; i < operation.count; i++) {
+        if (!rounding.is_plain(results[i])) {
+            settle_real(operation, i);
+        }
+    }
 }
 
 template<typename Function>
 void map(const Operation &operation, const Function &function) {
     Register &out = operation.out;
     const Register &a = operation.in(0), &b = operation.in(operation.node.operands.size() - 1);
-    const Rounding rounding(operation.node);
     Word *value = operation.start();
-    const Seen seen =
-        map_reals(value, out.fresh(spread_plane), out.fresh(extra_plane), a, b, operation.count, rounding, function);
-    for (size_t i = 0; seen.unusual != 0 && i < operation.count; i++) {
-        if (!rounding.is_plain(RealPlanes(out)[i])) {
-            settle_real(operation, i);
-        }
+    const Seen seen = map_reals(value, out.fresh(spread_plane), out.fresh(extra_plane), a, b, operation.count,
+                                operation.node, function);
+    if (seen.unusual != 0) {
+        settle_unusual(operation);
     }
     if (seen.excess == 0) {
         out.planes[extra_plane] = nullptr;
@@ -42,15 +48,15 @@ void map(const Operation &operation, const Function &function) {
 
 template<bool Subtracts>
 void add(const Operation &operation) {
-    const Rounding rounding(operation.node);
     const double a_terms = operation.in(0).terms, b_terms = operation.in(1).terms;
     const auto signed_term = [](const Real &b) { return Real{Subtracts ? -b.value : b.value, b.radius, b.magnitude}; };
     if (a_terms + b_terms > 2) {
-        map(operation,
-            [=](const Real &a, const Real &b) { return sum_of(a, a_terms, signed_term(b), b_terms, rounding); });
+        map(operation, [=](const Real &a, const Real &b, const Rounding &rounding) {
+            return sum_of(a, a_terms, signed_term(b), b_terms, rounding);
+        });
     } else {
         // Two terms have only one order, so a difference of equals is certainly 0.
-        map(operation, [=](const Real &a, const Real &b) {
+        map(operation, [=](const Real &a, const Real &b, const Rounding &rounding) {
             const double value = a.value + signed_term(b).value, magnitude = a.magnitude + b.magnitude;
             const double error = rounding.unit * std::abs(value) + lesser(std::abs(value), rounding.tiny);
             return Real{value, a.radius + b.radius + (magnitude < rounding.exact_below ? 0 : error), magnitude};
@@ -61,20 +67,19 @@ void add(const Operation &operation) {
 
 // A constant factor may be distributed over a sum with a constant term, whose terms are then rounded.
 void multiply(const Operation &operation) {
-    const Rounding rounding(operation.node);
     const double distributed = operation.node.traits.shifted ? 1 : 0;
     const auto is_as_stored = [](const Lanes &lanes) {
         return lanes.is_exact() && lanes.planes[extra_plane] == nullptr;
     };
     if (is_as_stored(operation.in(0)) && is_as_stored(operation.in(1))) {
-        map(operation, [=](const Real &a, const Real &b) {
+        map(operation, [=](const Real &a, const Real &b, const Rounding &rounding) {
             const double value = a.value * b.value, size = std::abs(value);
             return Real{value, rounding.error(size, size), size};
         });
         operation.out.terms = std::min(operation.out.terms, max_carried_terms);
         return;
     }
-    map(operation, [=](const Real &a, const Real &b) {
+    map(operation, [=](const Real &a, const Real &b, const Rounding &rounding) {
         const double value = a.value * b.value, size_a = std::abs(a.value), size_b = std::abs(b.value);
         const double magnitude = greater(a.magnitude * size_b, size_a * b.magnitude);
         const double rounded = greater(std::abs(value), distributed * magnitude);
@@ -86,11 +91,41 @@ void multiply(const Operation &operation) {
     operation.out.terms = std::min(operation.out.terms, max_carried_terms);
 }
 
+// Whether `origin` overflowed, and `result` follows from it by steps that leave a huge value huge.
+bool stays_huge(const Definition &definition, NodeId origin, NodeId result) {
+    const Op op = definition.nodes[origin].op;
+    std::vector<bool> is_huge(definition.nodes.size());
+    is_huge[origin] = op == Op::exp || op == Op::pow || op == Op::mul;
+    for (NodeId id = origin + 1; id <= result; id++) {
+        const Node &node = definition.nodes[id];
+        is_huge[id] = node.op == Op::add ? is_huge[node.operands[0]] || is_huge[node.operands[1]]
+                                         : node.op == Op::mul && is_huge[node.operands[0]] && is_huge[node.operands[1]];
+    }
+    return is_huge[result];
+}
+
+// 1 / (1 + exp(100)) is 0 to within rounding, overflow or not. Halide's own erf counts on that.
+void excuse_huge_divisors(const Operation &operation) {
+    const double largest = precision_of(operation.node.type).largest;
+    for (size_t i = 0; i < operation.count; i++) {
+        const Cell a = operation.in(0).cell(i), b = operation.in(1).cell(i);
+        const double size = std::abs(a.value.real) + a.spread.real;
+        if (!std::isinf(b.value.real) || gravity_of(b.mark) != Gravity::fault || is_meaningless(a.mark) ||
+            !(size * size <= largest)) {
+            continue;
+        }
+        const std::optional<NodeId> origin = operation.witness.node_of(b.mark);
+        if (origin && stays_huge(operation.definition, *origin, operation.node.operands[1])) {
+            const Mark mark = std::max(a.mark, with_gravity(b.mark, Gravity::excuse));
+            operation.out.put(i, real_cell(0, size / largest, 0, mark), operation.count);
+        }
+    }
+}
+
 // It may be done as a product with a refined estimate of the reciprocal.
 void divide(const Operation &operation) {
-    const Rounding rounding(operation.node);
     const double distributed = operation.node.traits.shifted ? 1 : 0;
-    map(operation, [=](const Real &a, const Real &b) {
+    map(operation, [=](const Real &a, const Real &b, const Rounding &rounding) {
         const double value = a.value / b.value, size_b = std::abs(b.value);
         const double scale = 1 / greater(size_b - b.radius, 0),
                      magnitude = greater(a.magnitude * scale, std::abs(value));
@@ -101,11 +136,14 @@ void divide(const Operation &operation) {
                     magnitude};
     });
     operation.out.terms = std::min(operation.in(0).terms, max_carried_terms);
+    if (operation.in(1).marks != nullptr) {
+        excuse_huge_divisors(operation);
+    }
 }
 
 void take_root(const Operation &operation) {
     const double error = 4 * precision_of(operation.node.type).unit;
-    map(operation, [=](const Real &a, const Real &) {
+    map(operation, [=](const Real &a, const Real &, const Rounding &) {
         const double value = std::sqrt(a.value);
         const double radius = a.radius / greater(value, DBL_MIN) + error * value;
         return Real{value, a.value < a.radius ? INFINITY : radius, value};
@@ -116,7 +154,7 @@ void take_root(const Operation &operation) {
 // The result is any of the outcomes between those of the range's ends.
 template<typename Round>
 void round_ends(const Operation &operation, Round round) {
-    map(operation, [=](const Real &a, const Real &) {
+    map(operation, [=](const Real &a, const Real &, const Rounding &) {
         const double low = round(a.value - a.radius), high = round(a.value + a.radius);
         return Real{low / 2 + high / 2, high / 2 - low / 2, greater(std::abs(low), std::abs(high))};
     });
@@ -130,6 +168,20 @@ void keep_exactness(const Operation &operation) {
         if (a.planes[plane] == nullptr && b.planes[plane] == nullptr) {
             operation.out.planes[plane] = nullptr;
         }
+    }
+}
+
+// `share` of the arm's terms may be moved.
+HLDUMP_WIDE_KERNEL void widen_for_move(Word *__restrict radius, Word *__restrict excess, const Word *value,
+                                       const Lanes &arm, size_t count, const Node &node, double share) {
+    const RealPlanes terms(arm);
+    const Rounding rounding(node);
+    for (size_t i = 0; i < count; i++) {
+        const double moved = share * terms[i].magnitude, magnitude = std::abs(value[i].real) + moved;
+        const double error = rounding.error(magnitude, 2 * magnitude);
+        const bool is_finite = magnitude <= rounding.largest;
+        radius[i].real += is_finite ? error : 0;
+        excess[i].real = greater(excess[i].real, is_finite ? moved - std::abs(value[i].real) : 0);
     }
 }
 
@@ -204,25 +256,15 @@ void settle_real(const Operation &operation, size_t lane) {
 
 // min(x + a, b) may become min(x, b - a) + a, and min(x * a, b) may become min(x, b / a) * a.
 void allow_for_moved_constants(const Operation &operation, size_t first) {
-    const Rounding rounding(operation.node);
     for (size_t arm = first; arm < first + 2; arm++) {
         const Traits &own = operation.operand_node(arm).traits;
         const Traits &other = operation.operand_node(2 * first + 1 - arm).traits;
         if (!own.computed || !(other.foldable || (own.shifted && other.shifted))) {
             continue;
         }
-        const RealPlanes terms(operation.in(arm));
-        const Word *value = operation.out.plane(value_plane);
-        Word *radius = operation.out.editable(spread_plane, operation.count);
-        Word *excess = operation.out.editable(extra_plane, operation.count);
-        const double share = own.shifted ? 1 : 0;
-        for (size_t i = 0; i < operation.count; i++) {
-            const double moved = share * terms[i].magnitude, magnitude = std::abs(value[i].real) + moved;
-            const double error = rounding.error(magnitude, 2 * magnitude);
-            const bool is_finite = magnitude <= rounding.largest;
-            radius[i].real += is_finite ? error : 0;
-            excess[i].real = greater(excess[i].real, is_finite ? moved - std::abs(value[i].real) : 0);
-        }
+        Register &out = operation.out;
+        widen_for_move(out.editable(spread_plane, operation.count), out.editable(extra_plane, operation.count),
+                       out.plane(value_plane), operation.in(arm), operation.count, operation.node, own.shifted ? 1 : 0);
     }
 }
 
@@ -239,15 +281,17 @@ void apply_to_reals(const Operation &operation) {
     case Op::sqrt:
         return take_root(operation);
     case Op::min:
-        map(operation, [](const Real &a, const Real &b) { return extreme_of<false>(a, b); });
+        map(operation, [](const Real &a, const Real &b, const Rounding &) { return extreme_of<false>(a, b); });
         keep_exactness(operation);
         return allow_for_moved_constants(operation, 0);
     case Op::max:
-        map(operation, [](const Real &a, const Real &b) { return extreme_of<true>(a, b); });
+        map(operation, [](const Real &a, const Real &b, const Rounding &) { return extreme_of<true>(a, b); });
         keep_exactness(operation);
         return allow_for_moved_constants(operation, 0);
     case Op::abs:
-        map(operation, [](const Real &a, const Real &) { return Real{std::abs(a.value), a.radius, a.magnitude}; });
+        map(operation, [](const Real &a, const Real &, const Rounding &) {
+            return Real{std::abs(a.value), a.radius, a.magnitude};
+        });
         return keep_exactness(operation);
     case Op::floor:
         return round_ends(operation, [](double value) { return std::floor(value); });

@@ -175,6 +175,25 @@ TEST_F(Culprits, AFloatThatDoesNotFitItsInteger) {
     Func out = named("out");
     out(x) = u8(in(x)*255);
     EXPECT_THAT(findings_of(capture(out, {4})), ElementsAre("overflow out (2)"));
+
+    // Rounding might have left it just under 256. A machine that saturates gives the same as that would.
+    Func edge = named("edge");
+    edge(x) = u8(in(x)*256);
+    Buffer<uint8_t> stored(2);
+    const tool::Dump dump = capture(edge, [&](Pipeline &pipeline) { pipeline.realize(stored); });
+    EXPECT_EQ(findings_of(dump),
+              stored(1) == 255 ? std::vector<std::string>() : std::vector<std::string>{"overflow edge (1)"});
+}
+
+TEST_F(Culprits, AnOverflowThatOnlyMakesAQuotientVanish) {
+    const Buffer<float> in = buffer_of<float>("in", {0.5F, 100, 1e20F});
+    Func sigmoid = named("sigmoid"), error = named("error"), unit = named("unit");
+    sigmoid(x) = 1 / (1 + exp(in(x)));
+    expect_all_verified(capture(sigmoid, {2}));
+    error(x) = erf(in(x));
+    expect_all_verified(capture(error, {2}));
+    unit(x) = in(x) * (1 / sqrt(in(x)*in(x) + 1));
+    EXPECT_THAT(findings_of(capture(unit, {3})), ElementsAre("inf unit (2)"));
 }
 
 TEST_F(Culprits, AWrapCountsOnlyIfItChangesAStoredValue) {
