@@ -168,7 +168,52 @@ def raced():
     out.realize([4])
 
 
+def gated():
+    """Neither parameter changes anything alone."""
+    out, is_on = hl.Func("gated"), hl.Param(hl.Bool(), "is_on", CHANGED)
+    out[x] = hl.select(is_on, x * hl.Param(hl.Float(32), "boost", 2.0 if CHANGED else 1.0), hl.f32(x))
+    out.realize([4])
+
+
+def blended():
+    """Nor does the parameter or the definition."""
+    layer, out = funcs("layer", "blended")
+    layer[x] = hl.f32(x * int(CHANGED))
+    out[x] = x + hl.Param(hl.Float(32), "amount", float(CHANGED)) * layer[x]
+    out.realize([4])
+
+
+def moved():
+    """A factor moves from one inlined Func to the next, before the real change."""
+    first, second, third, out = funcs("first", "second", "third", "moved")
+    first[x] = x * (1 if CHANGED else 2)
+    second[x] = first[x] * (2 if CHANGED else 1)
+    third[x] = second[x] + (3 if CHANGED else 4)
+    out[x] = third[x]
+    out.realize([4])
+
+
+def narrowed():
+    samples = image("samples", np.array([200, 100, 250], np.uint8))
+    wide, out = funcs("wide", "narrowed")
+    wide[x] = samples[x] if CHANGED else hl.u16(samples[x])
+    out[x] = hl.u8((wide[x] + wide[x + 1]) / 2)
+    out.realize([2])
+
+
+def long_sum():
+    """The bound on so many terms is wider than the column that goes missing."""
+    grains = image("grains", rng.random((400, 400), np.float32))
+    out, r = hl.Func("long_sum"), hl.RDom([(0, 400 - CHANGED), (0, 400)])
+    out[()] = 0.0
+    out[()] += grains[r.x, r.y]
+    out[()] /= 7
+    if TUNED:
+        out.update().rfactor(r.y, u).compute_root()
+    out.realize()
+
+
 for pipeline in (stencil, swallowed, summed, overflowed, wrapped, counted, shifted):
     pipeline()
-for pipeline in (updated, renumbered, harmless, scaled, raced):
+for pipeline in (updated, renumbered, harmless, scaled, raced, gated, blended, moved, narrowed, long_sum):
     pipeline()

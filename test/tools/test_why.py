@@ -198,6 +198,26 @@ def test_a_change_that_reaches_no_stored_value_is_not_blamed():
     assert (cause["kind"], cause["stage"]) == ("definition", "harmless")
 
 
+@pytest.mark.parametrize(
+    ("pipeline", "kind", "stages"),
+    [
+        ("gated", "input", {"is_on", "boost"}),
+        ("blended", "definition", {"layer"}),
+        ("moved", "definition", {"third"}),
+        ("narrowed", "definition", {"wide"}),
+        ("long_sum", "definition", {"long_sum"}),
+    ],
+)
+def test_a_change_that_others_could_hide_is_named(pipeline, kind, stages):
+    cause = cause_in(pipeline, "--rounding")["cause"]
+    assert cause["kind"] == kind and cause["stage"] in stages
+
+
+def test_a_changed_type_is_shown_beside_its_reader():
+    change = follow(cause_in("narrowed"))["origin"]["change"]
+    assert [side["where"] for side in change.values()] == [["wide is uint16"], ["wide is uint8"]]
+
+
 def test_a_race_is_a_mismatch_of_its_side():
     result = cause_in("raced", "--rounding")
     cause = result["cause"]

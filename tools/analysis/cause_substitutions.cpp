@@ -1,4 +1,5 @@
 #include "analysis/diff.h"
+#include "analysis/reordered.h"
 #include "analysis/stand_ins.h"
 #include "analysis/suspects.h"
 
@@ -74,7 +75,8 @@ Substitutions::Substitutions(const RunPair &sides, const Symptoms &symptoms)
 const interpreter::Run &Substitutions::on_values_of_a(Side side) {
     if (on_values_of_a_[side] == nullptr) {
         const interpreter::Run &own = *sides_.runs[side];
-        interpreter::Recording recording = own.recording;
+        const interpreter::Recording &of_a = (with_inputs_ != nullptr ? *with_inputs_ : a_).recording;
+        interpreter::Recording recording = side == side_a ? of_a : own.recording;
         recording.stages.clear();
         for (FuncId id = 0; id < a_.algorithm.funcs.size(); id++) {
             for (size_t i = 0; i < a_.func(id).types.size(); i++) {
@@ -87,9 +89,9 @@ const interpreter::Run &Substitutions::on_values_of_a(Side side) {
         }
         for (const auto &[in_a, in_b] : side == side_b ? paired_buffers(sides_) : decltype(paired_buffers(sides_))()) {
             if (sides_.funcs.arguments(side_a).count(in_a) != 0) {
-                copy_entry(a_.recording.arguments, in_a, recording.arguments, in_b);
+                copy_entry(of_a.arguments, in_a, recording.arguments, in_b);
             }
-            copy_entry(a_.recording.buffers, in_a, recording.buffers, in_b);
+            copy_entry(of_a.buffers, in_a, recording.buffers, in_b);
         }
         on_values_of_a_[side] = std::make_unique<interpreter::Run>(own.algorithm, std::move(recording));
     }
@@ -152,25 +154,32 @@ std::optional<DiffCause> Substitutions::try_inputs() {
         for_each_node(a_.algorithm, [&, &name = in_a](FuncId id, const Node &node) {
             is_touched[id] = is_touched[id] || ((node.op == Op::param || is_field(node)) && node.name == name);
         });
-        interpreter::Recording recording = shared_recording(a_);
+        const interpreter::Run &without = with_inputs_ != nullptr ? *with_inputs_ : a_;
+        interpreter::Recording recording = with_inputs_ != nullptr ? without.recording : shared_recording(a_);
         if (sides_.funcs.arguments(side_a).count(in_a) != 0) {
             copy_entry(of_b.arguments, in_b, recording.arguments, in_a);
         }
         copy_entry(of_b.buffers, in_b, recording.buffers, in_a);
-        const interpreter::Run with(a_.algorithm, std::move(recording));
-        if (std::optional<DiffCause> cause = confirm(*suspect, is_touched, {a_, side_a}, {with, side_a})) {
+        auto with = std::make_unique<interpreter::Run>(a_.algorithm, std::move(recording));
+        if (std::optional<DiffCause> cause = confirm(*suspect, is_touched, {without, side_a}, {*with, side_a})) {
             return cause;
         }
+        with_inputs_ = std::move(with);
     }
     return std::nullopt;
 }
 
-// rfactor reorders a sum, so after one only a difference beyond rounding counts.
+// rfactor reorders a sum, so after one only a difference that no order explains counts.
 std::optional<Difference> Substitutions::compare_states(Element element, size_t definitions, bool is_factored) {
     const Element in_b{sides_.funcs.counterpart(side_a, element.func).value(), element.index};
     const interpreter::Run &x = on_values_of_a(side_a), &y = on_values_of_a(side_b);
     const size_t count = std::min(definitions, x.func(element.func).definitions.size());
     const Box region = regions_->of(element.func, count).value();
+    if (is_factored) {
+        if (std::optional<Difference> first = first_beyond_order({x, element}, {y, in_b}, definitions, region)) {
+            return first;
+        }
+    }
     const Values b = recompute(y, in_b, region, std::min(definitions, y.func(in_b.func).definitions.size())).values;
     const Values a = is_factored ? nearest_allowed(x, element, count, b) : recompute(x, element, region, count).values;
     std::optional<Difference> first = compare(a, b, {}).first;
@@ -178,6 +187,39 @@ std::optional<Difference> Substitutions::compare_states(Element element, size_t 
         first = {*lost, a.array.at(*lost), a.array.at(*lost)};
     }
     return first;
+}
+
+bool Substitutions::has_other_types(FuncId id) const {
+    return a_.func(id).types != sides_.runs[side_b]->func(sides_.funcs.counterpart(side_a, id).value()).types;
+}
+
+// Whether the Func is known to be the same on both sides, as where a factor has moved into it from its
+// producer. A later change is then not laid on the producer.
+bool Substitutions::ends_a_change(FuncId id) {
+    const auto [known, is_new] = ends_a_change_.emplace(id, false);
+    const std::optional<Box> region = regions_->of(id);
+    if (!is_new || !region || !sides_.funcs.counterpart(side_a, Element{id, 0}) || has_other_types(id)) {
+        return known->second;
+    }
+    const FuncId in_b = sides_.funcs.counterpart(side_a, id).value();
+    bool is_same = !a_.func(id).definitions.empty() && !sides_.runs[side_b]->func(in_b).definitions.empty();
+    for (size_t i = 0; is_same && i < a_.func(id).types.size(); i++) {
+        const Values a = recompute(on_values_of_a(side_a), {id, i}, *region).values;
+        is_same = !a.mask && !first_change(a, recompute(on_values_of_a(side_b), {in_b, i}, *region).values);
+    }
+    return known->second = is_same;
+}
+
+// A line that nobody edited gives other values if what it reads has another type.
+void Substitutions::look_for_changed_type(DiffCause &cause, FuncId id, size_t definition) const {
+    while (const std::optional<FuncId> producer = retyped_producer(sides_.funcs, id, definition)) {
+        DiffCause earlier = cause_at(sides_, CauseKind::definition, side_a, {*producer, 0}, 0);
+        earlier.change = describe_change(sides_.funcs, id = *producer, definition = 0);
+        earlier.coord = mins_of(regions_->of(id).value_or(Box(a_.func(id).rank())));
+        earlier.shown_in = cause.shown_in;
+        earlier.shown_at = cause.shown_at;
+        cause = std::move(earlier);
+    }
 }
 
 std::optional<DiffCause> Substitutions::try_definitions(FuncId id) {
@@ -220,7 +262,12 @@ std::optional<DiffCause> Substitutions::try_definitions(FuncId id) {
     }
     std::vector<bool> is_touched(a_.algorithm.funcs.size());
     is_touched[id] = true;
-    return confirm(cause, is_touched, {on_values_of_a(side_a), side_a}, {on_values_of_a(side_b), side_b});
+    std::optional<DiffCause> confirmed =
+        confirm(cause, is_touched, {on_values_of_a(side_a), side_a}, {on_values_of_a(side_b), side_b});
+    if (confirmed) {
+        look_for_changed_type(*confirmed, id, *index);
+    }
+    return confirmed;
 }
 
 std::optional<DiffCause> Substitutions::confirm(DiffCause cause, std::vector<bool> is_touched, Trial without,
@@ -228,10 +275,15 @@ std::optional<DiffCause> Substitutions::confirm(DiffCause cause, std::vector<boo
     if (!regions_) {
         regions_.emplace(a_);
     }
+    FuncId last_changed = 0;
+    for (FuncId id = 0; with.side == side_b && id < is_touched.size(); id++) {
+        last_changed = sides_.funcs.changed_definitions(id).empty() ? last_changed : id;
+    }
     for (FuncId id = 0; id < is_touched.size(); id++) {
         const interpreter::Func &func = a_.func(id);
         const auto passes_it_on = [&](FuncId producer) {
-            return is_touched[producer] && without.run.stored(producer, 0) == nullptr;
+            return is_touched[producer] && without.run.stored(producer, 0) == nullptr &&
+                   (producer >= last_changed || !ends_a_change(producer));
         };
         is_touched[id] = is_touched[id] || std::any_of(func.producers.begin(), func.producers.end(), passes_it_on);
         const auto blamed = symptoms_.blamed.find(id);

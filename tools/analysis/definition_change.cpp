@@ -143,7 +143,71 @@ std::vector<std::string> own_funcs_of(const Correspondence &funcs, Side side, co
     return texts;
 }
 
+bool is_retyped(const Correspondence &funcs, Side side, FuncId id) {
+    const std::optional<FuncId> other = funcs.counterpart(side, id);
+    return other && funcs.algorithm(side).funcs[id].types != funcs.algorithm(other_than(side)).funcs[*other].types;
+}
+
+// Halide adds and drops casts to suit the types, so they are passed over.
+bool is_alike_but_for_types(const Correspondence &funcs, const Definition &a, const Definition &b) {
+    const auto uncast = [](const Definition &definition, NodeId id) {
+        while (definition.nodes[id].op == Op::cast) {
+            id = definition.nodes[id].operands[0];
+        }
+        return &definition.nodes[id];
+    };
+    const auto roots_a = roots_of(a), roots_b = roots_of(b);
+    std::set<std::pair<NodeId, NodeId>, std::greater<>> open;
+    for (size_t i = 0; i < std::min(roots_a.size(), roots_b.size()); i++) {
+        open.emplace(*roots_a[i], *roots_b[i]);
+    }
+    // Operands come before their users, so they are added behind the pair at hand.
+    for (const auto &[in_a, in_b] : open) {
+        const Node &x = *uncast(a, in_a), &y = *uncast(b, in_b);
+        if (x.op != y.op || x.operands.size() != y.operands.size() || x.number != y.number ||
+            (x.op == Op::constant && x.value.to_double() != y.value.to_double()) ||
+            (x.op == Op::read && funcs.counterpart(side_a, x.func) != y.func)) {
+            return false;
+        }
+        for (size_t i = 0; i < x.operands.size(); i++) {
+            open.emplace(x.operands[i], y.operands[i]);
+        }
+    }
+    return roots_a.size() == roots_b.size();
+}
+
+// The text of an expression does not show types. An argument of another type has no counterpart.
+void add_types(const Correspondence &funcs, Side side, const Definition &definition, std::vector<std::string> &texts) {
+    for (const Node &node : definition.nodes) {
+        const bool is_argument = node.op == Op::input || node.op == Op::param;
+        if (is_argument ? funcs.arguments(side).count(node.name) == 0
+                        : node.op == Op::read && is_retyped(funcs, side, node.func)) {
+            const std::string text = fmt::format(
+                "{} is {}", is_argument ? node.name : funcs.algorithm(side).funcs[node.func].stage_name(node.number),
+                name_of(node.type));
+            if (std::find(texts.begin(), texts.end(), text) == texts.end()) {
+                texts.push_back(text);
+            }
+        }
+    }
+}
+
 } // namespace
+
+std::optional<FuncId> retyped_producer(const Correspondence &funcs, FuncId in_a, size_t index) {
+    const std::vector<Definition> &a = funcs.algorithm(side_a).funcs[in_a].definitions;
+    const std::vector<Definition> &b =
+        funcs.algorithm(side_b).funcs[funcs.counterpart(side_a, in_a).value()].definitions;
+    if (index >= std::min(a.size(), b.size()) || !is_alike_but_for_types(funcs, a[index], b[index])) {
+        return std::nullopt;
+    }
+    for (const Node &node : a[index].nodes) {
+        if (node.op == Op::read && is_retyped(funcs, side_a, node.func)) {
+            return node.func;
+        }
+    }
+    return std::nullopt;
+}
 
 DefinitionChange describe_change(const Correspondence &funcs, FuncId in_a, size_t index) {
     const FuncId ids[] = {in_a, funcs.counterpart(side_a, in_a).value()};
@@ -170,6 +234,7 @@ DefinitionChange describe_change(const Correspondence &funcs, FuncId in_a, size_
         shorten(version);
         version.source = quoted_source(algorithm, func.definitions[index].source);
         version.own_funcs = own_funcs_of(funcs, side, func.definitions[index]);
+        add_types(funcs, side, func.definitions[index], version.own_funcs);
     }
     return change;
 }

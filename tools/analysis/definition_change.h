@@ -10,13 +10,18 @@ struct DefinitionVersion {
     std::string expression;                       // empty where this side has no such update
     std::vector<std::pair<size_t, size_t>> parts; // the start and length of each that differs
     std::string source;                           // "file:line: text"
-    std::vector<std::string> own_funcs;           // the definitions of what it reads and only this side has
+    std::vector<std::string> own_funcs;           // what it reads that only this side has, or has in this type
 };
 
 using DefinitionChange = std::array<DefinitionVersion, 2>; // by Side
 
 // The Func has a counterpart. Index 0 is the pure definition.
 DefinitionChange describe_change(const Correspondence &funcs, interpreter::FuncId in_a, size_t index);
+
+// If the definition is written alike on both sides but for its types, a Func of A's that it reads and whose
+// type is another in B.
+std::optional<interpreter::FuncId> retyped_producer(const Correspondence &funcs, interpreter::FuncId in_a,
+                                                    size_t index);
 
 //     A  f(x) = g(x) * 2
 //                 ^

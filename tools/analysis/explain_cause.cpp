@@ -97,7 +97,7 @@ void write_cause(const DiffResult &result, Text &text) {
         }
     } else if (!result.undecided.empty()) {
         text.line();
-        text.line("No cause found. It may be rounding, but some values that differ are undecided:", Tone::warning);
+        text.line("No cause found, since some values that differ are undecided:", Tone::warning);
         for (size_t i = 0; i < std::min(result.undecided.size(), max_undecided_listed); i++) {
             const Undecided &entry = result.undecided[i];
             text.line(fmt::format("    {} of {}: {}", counted(entry.count, "value"), entry.stage, entry.reason));

@@ -16,7 +16,8 @@ struct Symptoms {
 DiffCause cause_at(const RunPair &sides, CauseKind kind, Side side, interpreter::Element element, size_t definition);
 
 // An input or a definition that differs is a cause only if it changes a stored value. So each is put
-// in the place of A's, and the nearest stored stages are recomputed with it and without.
+// in the place of A's, and the nearest stored stages are recomputed with it and without. A harmless one
+// stays in place, since a later one may matter only beside it.
 class Substitutions {
 public:
     Substitutions(const RunPair &sides, const Symptoms &symptoms);
@@ -36,12 +37,17 @@ private:
 
     std::optional<DiffCause> compare_argument(const std::string &in_a, const std::string &in_b) const;
     std::optional<Difference> compare_states(interpreter::Element element, size_t definitions, bool is_factored);
+    bool has_other_types(interpreter::FuncId id) const;
+    bool ends_a_change(interpreter::FuncId id);
+    void look_for_changed_type(DiffCause &cause, interpreter::FuncId id, size_t definition) const;
     std::optional<DiffCause> confirm(DiffCause cause, std::vector<bool> is_touched, Trial without, Trial with);
     const interpreter::Run &on_values_of_a(Side side);
 
     const RunPair &sides_;
     const Symptoms &symptoms_;
     const interpreter::Run &a_;
+    std::unique_ptr<interpreter::Run> with_inputs_; // A's, with those of B's arguments that were tried
+    std::map<interpreter::FuncId, bool> ends_a_change_;
     std::optional<interpreter::NeededRegions> regions_;
     std::array<std::unique_ptr<interpreter::Run>, 2> on_values_of_a_;
 };

@@ -439,10 +439,14 @@ private:
         std::optional<NodeId> chosen =
             is_difference ? most_telling_difference(move, trace, roots, reads) : std::nullopt;
         if (!chosen && is_difference && !event) {
+            const auto is_recomputed = [](const WhyRead &read) { return read.provenance == Provenance::recomputed; };
             move.end("rounding",
-                     fmt::format("Both sides computed {} from the same operands, so it differs by "
-                                 "rounding",
-                                 place_text(move.step)),
+                     fmt::format(
+                         fmt::runtime(std::any_of(move.step.reads.begin(), move.step.reads.end(), is_recomputed)
+                                          ? "The operands of {} agree as recomputed, so it differs by rounding, here "
+                                            "or in one of them"
+                                          : "Both sides computed {} from the same operands, so it differs by rounding"),
+                         place_text(move.step)),
                      true);
             return;
         }

@@ -1,0 +1,76 @@
+#include "analysis/reordered.h"
+
+#include "interpreter/crew.h"
+
+namespace hldump::tool {
+namespace {
+
+using interpreter::Op;
+
+// How many definitions come before one that takes a step at some value of its own Func.
+size_t smooth_definitions(const interpreter::Func &func) {
+    const auto is_step = [](const interpreter::Node &node) {
+        return node.traits.reads_self &&
+               (!is_float(node.type) || node.op == Op::cast || (node.op >= Op::floor && node.op <= Op::trunc));
+    };
+    for (size_t index = 0; index < func.definitions.size(); index++) {
+        if (std::any_of(func.definitions[index].nodes.begin(), func.definitions[index].nodes.end(), is_step)) {
+            return index;
+        }
+    }
+    return SIZE_MAX;
+}
+
+// As float64, with how far another order of the terms may move each. That is infinite where it is unknown.
+struct Unrounded {
+    NewArray values, slack;
+};
+
+Unrounded unrounded(Reduction side, size_t definitions, const Box &region) {
+    const interpreter::Func &func = side.run.func(side.element.func);
+    const Type type = func.types[side.element.index];
+    // The interpreter rounds a float64 as much as the pipeline does. A term may also have been simplified.
+    const double bound_share = type == Type::f64 ? 1 : 0x1p-14, terms_share = 8 * interpreter::precision_of(type).unit;
+    definitions = std::min(definitions, func.definitions.size());
+    Unrounded result{{Type::f64, region}, {Type::f64, region}};
+    const interpreter::Tiling tiling(side.run, side.element.func, region, definitions);
+    for_each_tile(side.run, "recomputing " + func.name, tiling.size(),
+                  [&](interpreter::Evaluator &evaluator, size_t tile) {
+                      evaluator.restart(interpreter::Mode::bounded);
+                      evaluator.compute(side.element.func, tiling[tile], definitions, [&](const interpreter::Row &row) {
+                          for (size_t lane = 0; lane < row.count; lane++) {
+                              const interpreter::Cell cell = row.values[side.element.index]->cell(lane);
+                              const double magnitude = std::abs(cell.value.real) + cell.extra.real;
+                              const double slack =
+                                  cell.mark != 0 ? INFINITY : bound_share * cell.spread.real + terms_share * magnitude;
+                              const ptrdiff_t offset =
+                                  result.values.array.address(row.coord(region.size(), lane)) - result.values.data;
+                              std::memcpy(result.values.data + offset, &cell.value.real, sizeof(double));
+                              std::memcpy(result.slack.data + offset, &slack, sizeof(double));
+                          }
+                      });
+                  });
+    return result;
+}
+
+} // namespace
+
+std::optional<Difference> first_beyond_order(Reduction a, Reduction b, size_t definitions, const Box &region) {
+    const interpreter::Func &in_a = a.run.func(a.element.func), &in_b = b.run.func(b.element.func);
+    const Type type_a = in_a.types[a.element.index], type_b = in_b.types[b.element.index];
+    if (!is_float(type_a) || !is_float(type_b) || volume_of(region) == 0) {
+        return std::nullopt;
+    }
+    definitions = std::min({definitions, smooth_definitions(in_a), smooth_definitions(in_b)});
+    const Unrounded x = unrounded(a, definitions, region), y = unrounded(b, definitions, region);
+    for (uint64_t i = 0; i < count_of(region); i++) {
+        const auto at = [i](const NewArray &array) { return load_as<double>(array.data + i * sizeof(double)); };
+        if (std::abs(at(x.values) - at(y.values)) > at(x.slack) + at(y.slack)) {
+            return Difference{coord_at(region, i), round_to_float(type_a, at(x.values)),
+                              round_to_float(type_b, at(y.values))};
+        }
+    }
+    return std::nullopt;
+}
+
+} // namespace hldump::tool

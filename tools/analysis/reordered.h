@@ -1,0 +1,19 @@
+// Compares two ways to write one reduction. The bound on a long sum is wide enough to hide a dropped row,
+// but with no rounding on the way, the order of the terms makes no difference.
+#pragma once
+
+#include "analysis/compare.h"
+#include "interpreter/run.h"
+
+namespace hldump::tool {
+
+struct Reduction {
+    const interpreter::Run &run;
+    interpreter::Element element;
+};
+
+// The first float that differs by more than the order of its terms can explain, after at most
+// `definitions` definitions. It stops short of an update that rounding could tip. Throws TooCostly.
+std::optional<Difference> first_beyond_order(Reduction a, Reduction b, size_t definitions, const Box &region);
+
+} // namespace hldump::tool
