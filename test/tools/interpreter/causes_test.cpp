@@ -70,15 +70,21 @@ bool stores_other_values(const tool::Frame &a, const tool::Frame &b) {
     return false;
 }
 
+// One schedule, another, and that one with a change.
+std::array<Recipe, 3> recipes_for(int seed) {
+    constexpr int kinds_of_change = 5, other_schedules = 1000;
+    return {{{seed, seed},
+             {seed, seed + other_schedules},
+             {seed, seed + other_schedules, static_cast<Change>(seed % kinds_of_change), seed}}};
+}
+
 class Causes : public InScratchDirectory {
 protected:
     int reached = 0, named = 0, named_anonymously = 0, traced = 0, passed = 0, undecided = 0, miscompiled = 0;
 
     void try_seed(int seed) {
-        constexpr int kinds_of_change = 5, other_schedules = 1000;
-        const Recipe other{seed, seed + other_schedules};
-        const Recipe changed{seed, other.schedule, static_cast<Change>(seed % kinds_of_change), seed};
-        const tool::Dump a = capture_recipe({seed, seed}), b = capture_recipe(other), wrong = capture_recipe(changed);
+        const auto [first, other, changed] = recipes_for(seed);
+        const tool::Dump a = capture_recipe(first), b = capture_recipe(other), wrong = capture_recipe(changed);
         const auto is_sound = [&](const tool::Dump &dump) {
             const tool::CheckResult result = tool::check(dump, {});
             if (!result.verdict.is_sound()) {
@@ -169,7 +175,18 @@ TEST_F(Causes, AreThePlantedChangeOrElseRounding) {
     const auto [first, end] = chosen_pipelines(5);
     for (int seed = first; seed < end; seed++) {
         SCOPED_TRACE("pipeline " + std::to_string(seed));
-        EXPECT_NO_THROW(try_seed(seed));
+        try {
+            try_seed(seed);
+        } catch (const Halide::Error &error) {
+            const auto realize_alone = [&] {
+                for (const Recipe &recipe : recipes_for(seed)) {
+                    RandomPipeline alone = random_pipeline(recipe);
+                    alone.output.realize(alone.size);
+                }
+            };
+            EXPECT_THROW(realize_alone(), Halide::Error) << "only with hldump: " << error.what();
+            miscompiled++;
+        }
     }
     std::cout << fmt::format("Of {} changes that reached a stored value, {} named, {} without names, {} traced. "
                              "Unchanged: {} passed, {} undecided. {} miscompiled\n",
