@@ -15,16 +15,6 @@ Interval bound_interval(const Interval &interval, Lets &lets) {
             bind(interval.has_upper_bound(), interval.max, Interval::pos_inf())};
 }
 
-void include(Box &box, const Box &more) {
-    if (box.bounds.empty()) {
-        box.bounds = more.bounds;
-        return;
-    }
-    for (size_t d = 0; d < more.size(); d++) {
-        box[d].include(more[d]);
-    }
-}
-
 using Reads = std::map<std::string, Box>;
 
 // Only one branch of a specialization runs.
@@ -33,7 +23,7 @@ void choose_reads(const Expr &condition, const Reads &chosen, Reads &otherwise) 
     for (const auto &[producer, box] : chosen) {
         Box &other = otherwise[producer];
         Box both = other;
-        include(both, box);
+        merge_boxes(both, box);
         for (size_t d = 0; can_test && d < other.size(); d++) {
             if (both[d].is_bounded()) {
                 both[d] = {select(condition, box[d].min, other[d].min), select(condition, box[d].max, other[d].max)};
@@ -50,7 +40,7 @@ Reads reads_in(const InlinedDefinition &definition, Scope<Interval> &scope, cons
     Reads reads;
     for (const Expr &e : definition.exprs) {
         for (const auto &[producer, box] : boxes_required(e, scope, plan.value_bounds)) {
-            include(reads[producer], box);
+            merge_boxes(reads[producer], box);
         }
     }
     for (const ReductionVariable &rvar : definition.rvars) {
@@ -101,10 +91,10 @@ const std::map<std::string, Box> &Needs::reads_of(const std::string &consumer, L
         for (auto definition = definitions.rbegin(); definition != definitions.rend(); ++definition) {
             Scope<Interval> scope = scope_of(function, box);
             for (const auto &[producer, read] : reads_in(*definition, scope, plan)) {
-                include(reads[producer], read);
+                merge_boxes(reads[producer], read);
             }
             if (const auto own = reads.find(consumer); own != reads.end()) {
-                include(box, own->second);
+                merge_boxes(box, own->second);
                 reads.erase(own);
             }
         }
@@ -133,13 +123,15 @@ const Need &Needs::of(const std::string &stage, Lets &lets) {
         const std::map<std::string, Box> &reads = reads_of(consumer, lets);
         if (const auto read = reads.find(stage); read != reads.end()) {
             is_read = true;
-            include(need.box, read->second);
+            merge_boxes(need.box, read->second);
             need.live = need.live || of(consumer, lets).live;
         }
     }
     if (!is_read) {
         need = {everything(function.dimensions()), const_true()};
     }
+    // Halide computes a Func whether or not the one arm that reads it is taken.
+    need.box.used = Expr();
     for (Interval &interval : need.box.bounds) {
         interval = bound_interval(interval, lets);
     }

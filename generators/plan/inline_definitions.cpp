@@ -5,6 +5,17 @@
 namespace hldump::internal {
 namespace {
 
+// Halide computes the producers of a stage's own select only for the arm that is taken.
+class BranchOnSelects : public IRMutator {
+    using IRMutator::visit;
+
+    Expr visit(const Select *node) override {
+        const std::vector<Expr> parts = {mutate(node->condition), mutate(node->true_value), mutate(node->false_value)};
+        return is_pure(node->condition) ? Call::make(node->type, Call::if_then_else, parts, Call::PureIntrinsic)
+                                        : Select::make(parts[0], parts[1], parts[2]);
+    }
+};
+
 class InlineCalls : public IRMutator {
 public:
     std::set<std::string> callees; // that were left as calls
@@ -43,6 +54,7 @@ InlinedDefinition inlined(const Definition &definition, const Expr &condition, I
         for (const Expr &where : definition.split_predicate()) {
             e = Call::make(e.type(), Call::if_then_else, {where, e, make_zero(e.type())}, Call::PureIntrinsic);
         }
+        e = mutated(BranchOnSelects(), e);
         if (const Expr whole = mutated(inline_calls, e); !whole.same_as(e)) {
             e = common_subexpression_elimination(whole);
         }

@@ -295,6 +295,22 @@ TEST(Behaviour, ClippingLooksThroughInlinedFuncs) {
     }
 }
 
+TEST(Behaviour, ClippingFollowsTheArmThatIsTaken) {
+    Param<bool> near("near");
+    Func b("b"), s("s"), out("out");
+    b(x) = x;
+    s(x) = select(near, b(x), b(x + 3));
+    out(x) = s(x);
+    s.compute_root().split(x, x, xi, 8, TailStrategy::RoundUp);
+    b.compute_at(s, x);
+    hldump::instrument(out);
+    const Capturing capturing("behaviour/arms.tar");
+    for (const bool value : {true, false}) {
+        near.set(value);
+        out.realize({10});
+    }
+}
+
 TEST_F(Attach, AnInstrumentedFuncCanBecomePartOfAnotherPipeline) {
     Func a, b, out;
     a(x) = x;

@@ -160,6 +160,11 @@ def test_clipping_looks_through_inlined_funcs(folder):
     assert [frame.stitch("b")[1].tolist() for frame in frames] == [list(range(10)), list(range(2, 12))]
 
 
+def test_clipping_follows_the_arm_that_is_taken(folder):
+    frames = read_capture(folder / "behaviour/arms.tar").frames.values()
+    assert [frame.stitch("b")[1].tolist() for frame in frames] == [list(range(10)), list(range(3, 13))]
+
+
 def test_a_failed_call_keeps_its_records_and_its_result(folder):
     frames = read_capture(folder / "behaviour/failure.tar").frames
     assert [number for _, number in frames] == [0, 1], "a bounds query is not a frame"
