@@ -213,7 +213,37 @@ def long_sum():
     out.realize()
 
 
+def estimated():
+    """The interpreter's value is the same for both, and only its bound is not."""
+    divisors = image("divisors", rng.random(64, np.float32) + 1)
+    out = hl.Func("estimated")
+    out[x] = hl.fast_inverse(divisors[x]) if CHANGED else 1 / divisors[x]
+    out.vectorize(x, 8).realize([64])
+
+
+def extended():
+    """An unnamed parameter that changes nothing is made before the others."""
+    extra = hl.Param(hl.Float(32), 0.0) if CHANGED else None
+    gain, bias, out = hl.Param(hl.Float(32), 2.0), hl.Param(hl.Float(32), 5.0), hl.Func("extended")
+    value = hl.sqrt(x * gain) + bias
+    out[x] = value * 3 - extra if CHANGED else value * 4
+    out.realize([4])
+
+
 for pipeline in (stencil, swallowed, summed, overflowed, wrapped, counted, shifted):
     pipeline()
-for pipeline in (updated, renumbered, harmless, scaled, raced, gated, blended, moved, narrowed, long_sum):
+for pipeline in (
+    updated,
+    renumbered,
+    harmless,
+    scaled,
+    raced,
+    gated,
+    blended,
+    moved,
+    narrowed,
+    long_sum,
+    estimated,
+    extended,
+):
     pipeline()

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from definitions import Expr, X, Y, algorithm_members, func, image, read
+from definitions import Expr, X, Y, algorithm_members, constant, func, image, read
 from tooling import argument_members, ask, capture, changed, frame, ramp, run
 
 LIGHT = ramp(4, 6) / 7 + 1
@@ -43,6 +43,26 @@ def test_a_threshold_may_tip_only_where_it_is_nearly_a_tie():
     assert ask("diff", a, between, "--rounding", status=1)["undecided"][0]["count"] == 1
     far = write("d.tar", THIRD, changed(dark, (1, 3), 255), value)
     assert ask("diff", a, far, "--rounding", status=1)["cause"]["kind"] == "mismatch"
+
+
+def test_a_change_in_an_arm_that_only_rounding_opens_is_no_rounding():
+    def gate(level):
+        is_over = (read("third", X, Y) - float(THIRD[1, 2])).apply("gt", 0, type_name="bool")
+        return is_over.apply("select", constant(level, "float32"), constant(0, "float32"), type_name="float32")
+
+    flat = np.minimum(THIRD, THIRD[1, 2])
+    light = np.minimum(LIGHT, LIGHT[1, 2])
+    nudged = changed(flat, (1, 2), NUDGED[1, 2])
+
+    def with_level(path, third, level):
+        funcs = [func("third", image("light", X, Y) / 3), func("last", gate(level), output=True)]
+        stages = {"third": third, "last": (third > flat) * np.float32(level)}
+        return capture(path, frame(stages), algorithm_members(funcs), argument_members({"light": light}))
+
+    a = with_level("a.tar", flat, 1)
+    assert ask("diff", a, with_level("b.tar", nudged, 1), "--rounding")["cause"]["kind"] == "rounding"
+    cause = ask("diff", a, with_level("c.tar", nudged, 200), "--rounding", status=1)["cause"]
+    assert (cause["kind"], cause["stage"]) == ("definition", "last")
 
 
 def test_undecided_values_stand_in_the_way_only_where_they_differ():

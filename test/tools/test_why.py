@@ -205,6 +205,8 @@ def test_a_change_that_reaches_no_stored_value_is_not_blamed():
         ("blended", "definition", {"layer"}),
         ("moved", "definition", {"third"}),
         ("narrowed", "definition", {"wide"}),
+        ("estimated", "definition", {"estimated"}),
+        ("extended", "definition", {"extended"}),
         ("long_sum", "definition", {"long_sum"}),
     ],
 )

@@ -42,6 +42,7 @@ public:
             cause = check(side_b, id);
         }
         cause = cause ? cause : substitutions.untested;
+        cause = cause ? cause : substitutions.try_other_sides_values(tolerances_, undecided_);
         if (cause || undecided_.size() != undecided_before) {
             return cause;
         }

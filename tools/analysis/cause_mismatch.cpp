@@ -142,6 +142,30 @@ std::optional<Coord> first_unverified_difference(const RunPair &sides, Side side
     return first_unverified(run_of_differences(sides, side, stage.func), stage, options_for(tolerances));
 }
 
+std::optional<Culprit> first_ruled_out(const RunPair &sides, Side side, FuncId in_a, const Tolerances &tolerances) {
+    const interpreter::Run &own = *sides.runs[side], &other = *sides.runs[other_than(side)];
+    interpreter::Recording recording = own.recording;
+    recording.stages.clear();
+    for (FuncId id = 0; id < own.algorithm.funcs.size(); id++) {
+        for (size_t i = 0; i < own.func(id).types.size(); i++) {
+            const std::optional<Element> there = sides.funcs.counterpart(side, Element{id, i});
+            if (const interpreter::Source *source = there ? other.recorded(there->func, i) : nullptr) {
+                recording.stages[own.func(id).stage_name(i)] = shared_source(other, *source);
+            }
+        }
+    }
+    const FuncId id = side == side_a ? in_a : sides.funcs.counterpart(side_a, in_a).value();
+    const interpreter::Run mixed(own.algorithm, std::move(recording));
+    for (const interpreter::Verdict &verdict : verify(mixed, id, options_for(tolerances))) {
+        for (const Culprit &culprit : verdict.culprits) {
+            if (culprit.fault == interpreter::Fault::mismatch) {
+                return culprit;
+            }
+        }
+    }
+    return std::nullopt;
+}
+
 std::optional<DiffCause> find_mismatch(const RunPair &sides, Side side, FuncId id, const Tolerances &tolerances,
                                        std::vector<Undecided> &undecided) {
     const interpreter::Run &run = *sides.runs[side];

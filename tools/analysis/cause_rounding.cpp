@@ -30,7 +30,7 @@ std::string last_jump(const interpreter::Run &run, FuncId stage) {
 } // namespace
 
 DiffCause describe_rounding(const RunPair &sides, const std::vector<const StageDiff *> &stages) {
-    constexpr double least_gain = 8, one_rounding = 0x1p-24;
+    constexpr double least_gain = 8;
     constexpr size_t max_amplifiers = 3;
     const interpreter::Run &run = *sides.runs[side_a];
     std::optional<DiffCause> cause;
@@ -60,6 +60,8 @@ DiffCause describe_rounding(const RunPair &sides, const std::vector<const StageD
             const size_t element = run.algorithm.find_stage(stage.pair.a->name)->index;
             const double typical = typical_magnitude(run.pieces(*run.recorded(id, element))->at(0));
             const double own = stage.comparison.max_absolute / std::max(typical, stage.comparison.max_absolute);
+            const Type type = run.func(id).types[element];
+            const double one_rounding = 1 / interpreter::precision_of(is_float(type) ? type : Type::f32).integers;
             if (const double gain = own / std::max(error, one_rounding); gain >= least_gain && own > 0x1p-16) {
                 amplifiers.push_back({stage.pair.a->name, gain, stage.comparison.first->coord, last_jump(run, id)});
             }

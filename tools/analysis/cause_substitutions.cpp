@@ -154,6 +154,7 @@ std::optional<DiffCause> Substitutions::try_inputs() {
         for_each_node(a_.algorithm, [&, &name = in_a](FuncId id, const Node &node) {
             is_touched[id] = is_touched[id] || ((node.op == Op::param || is_field(node)) && node.name == name);
         });
+        suspects_.emplace_back(*suspect, is_touched);
         const interpreter::Run &without = with_inputs_ != nullptr ? *with_inputs_ : a_;
         interpreter::Recording recording = with_inputs_ != nullptr ? without.recording : shared_recording(a_);
         if (sides_.funcs.arguments(side_a).count(in_a) != 0) {
@@ -236,6 +237,16 @@ std::optional<DiffCause> Substitutions::try_definitions(FuncId id) {
     const auto first_factored = std::find_if(changed.begin(), changed.end(), is_factored);
     const bool can_compare = own.rank() == other.rank() && !own.definitions.empty() && !other.definitions.empty() &&
                              regions_->of(id).has_value();
+    const auto first_edited = std::find_if_not(changed.begin(), changed.end(), is_factored);
+    std::vector<bool> is_touched(a_.algorithm.funcs.size());
+    is_touched[id] = true;
+    if (first_edited != changed.end()) {
+        DiffCause &suspect =
+            suspects_.emplace_back(cause_at(sides_, CauseKind::definition, side_a, {id, 0}, *first_edited), is_touched)
+                .first;
+        suspect.change = describe_change(sides_.funcs, id, *first_edited);
+        suspect.coord = mins_of(regions_->of(id).value_or(Box(own.rank())));
+    }
     Element element{id, 0};
     auto index = changed.begin();
     std::optional<Difference> difference;
@@ -260,14 +271,42 @@ std::optional<DiffCause> Substitutions::try_definitions(FuncId id) {
         cause.a = difference->a;
         cause.b = difference->b;
     }
-    std::vector<bool> is_touched(a_.algorithm.funcs.size());
-    is_touched[id] = true;
     std::optional<DiffCause> confirmed =
         confirm(cause, is_touched, {on_values_of_a(side_a), side_a}, {on_values_of_a(side_b), side_b});
     if (confirmed) {
         look_for_changed_type(*confirmed, id, *index);
     }
     return confirmed;
+}
+
+std::optional<DiffCause> Substitutions::try_other_sides_values(const Tolerances &tolerances,
+                                                               std::vector<Undecided> &undecided) const {
+    for (const auto &[id, stage] : symptoms_.blamed) {
+        const std::set<FuncId> sources = a_.sources_of(id);
+        std::vector<const DiffCause *> near;
+        for (const auto &[suspect, is_touched] : suspects_) {
+            if (std::any_of(sources.begin(), sources.end(),
+                            [&has = is_touched](FuncId source) { return has[source]; })) {
+                near.push_back(&suspect);
+            }
+        }
+        for (const Side side : {side_a, side_b}) {
+            const auto culprit = near.empty() ? std::nullopt : first_ruled_out(sides_, side, id, tolerances);
+            if (culprit && near.size() == 1) {
+                DiffCause cause = *near[0];
+                cause.shown_in = stage->pair.a->name;
+                cause.shown_at = culprit->stored_coord;
+                return cause;
+            }
+            if (culprit) {
+                undecided.push_back({stage->pair.a->name, culprit->count,
+                                     fmt::format("{} could not have given them, and {} inputs or definitions differ",
+                                                 name_of(side), near.size())});
+                break;
+            }
+        }
+    }
+    return std::nullopt;
 }
 
 std::optional<DiffCause> Substitutions::confirm(DiffCause cause, std::vector<bool> is_touched, Trial without,

@@ -84,7 +84,7 @@ std::vector<Fingerprint> features_of(const Func &func) {
 double likeness(const std::vector<Fingerprint> &a, const std::vector<Fingerprint> &b) {
     std::vector<Fingerprint> shared;
     std::set_intersection(a.begin(), a.end(), b.begin(), b.end(), std::back_inserter(shared));
-    return 2 * static_cast<double>(shared.size()) / static_cast<double>(a.size() + b.size());
+    return 2 * static_cast<double>(shared.size()) / static_cast<double>(std::max<size_t>(a.size() + b.size(), 1));
 }
 
 bool is_of_schedule(const Func &func) {
@@ -117,6 +117,35 @@ std::map<std::tuple<Op, Type, size_t>, std::vector<std::string>> arguments_in(co
         std::sort(names.begin(), names.end(), natural_less);
     }
     return groups;
+}
+
+// For each argument, the expressions that it is an operand of, sorted. Reads of the unnamed Funcs that
+// only pass an input on, such as a boundary condition, count as the input's.
+std::map<std::string, std::vector<Fingerprint>> uses_of_arguments(const interpreter::Algorithm &algorithm) {
+    std::map<std::string, std::vector<Fingerprint>> uses;
+    std::vector<std::string> passed_on; // by each Func
+    for (const Func &func : algorithm.funcs) {
+        for (const Definition &definition : func.definitions) {
+            const std::vector<Fingerprint> prints = node_fingerprints(definition, [](const Node &) { return 0; });
+            for (NodeId id = 0; id < prints.size(); id++) {
+                const Node &user = definition.nodes[id];
+                for (size_t i = 0; i < user.operands.size(); i++) {
+                    const Node &used = definition.nodes[user.operands[i]];
+                    const bool is_other_func = used.op == Op::read && used.func < passed_on.size();
+                    std::vector<Fingerprint> &own = uses[is_other_func ? passed_on[used.func]
+                                                         : used.op == Op::param || used.op == Op::input ? used.name
+                                                                                                        : ""];
+                    own.insert(own.end(), {mixed(prints[id], i), mixed(static_cast<uint64_t>(user.op), i)});
+                }
+            }
+        }
+        const bool has_one_source = interpreter::is_unnamed(func) && func.inputs.size() + func.producers.size() == 1;
+        passed_on.push_back(!has_one_source ? "" : func.inputs.empty() ? passed_on[func.producers[0]] : func.inputs[0]);
+    }
+    for (auto &[name, own] : uses) {
+        std::sort(own.begin(), own.end());
+    }
+    return uses;
 }
 
 } // namespace
@@ -274,6 +303,7 @@ void Correspondence::pair(FuncId a, FuncId b) {
 
 void Correspondence::pair_arguments() {
     auto in_b = arguments_in(algorithm(side_b));
+    auto uses_a = uses_of_arguments(algorithm(side_a)), uses_b = uses_of_arguments(algorithm(side_b));
     for (const auto &[kind, a] : arguments_in(algorithm(side_a))) {
         const auto pair_if = [&, &a = a, &b = in_b[kind]](const auto &suits) {
             for (const std::string &name : a) {
@@ -286,9 +316,16 @@ void Correspondence::pair_arguments() {
             }
         };
         using Name = const std::string &;
-        const bool as_many = a.size() == in_b[kind].size();
-        pair_if([&](Name x, Name y) { return x == y && !(as_many && is_unnamed_argument(x)); });
+        pair_if([](Name x, Name y) { return x == y && !is_unnamed_argument(x); });
         pair_if([](Name x, Name y) { return base_name(x) == base_name(y) && !is_unnamed_argument(x); });
+        // The rest by how they are used, and where that does not tell, by their numbers or their order.
+        const bool as_many = a.size() == in_b[kind].size();
+        for (const double least : {1.0, 0.5}) {
+            const auto is_used_alike = [&](Name x, Name y) { return likeness(uses_a[x], uses_b[y]) >= least; };
+            pair_if([&](Name x, Name y) { return x == y && !as_many && is_used_alike(x, y); });
+            pair_if(is_used_alike);
+        }
+        pair_if([&](Name x, Name y) { return x == y && !as_many; });
         pair_if([](Name, Name) { return true; });
     }
 }

@@ -29,8 +29,8 @@ struct Unrounded {
 Unrounded unrounded(Reduction side, size_t definitions, const Box &region) {
     const interpreter::Func &func = side.run.func(side.element.func);
     const Type type = func.types[side.element.index];
-    // The interpreter rounds a float64 as much as the pipeline does. A term may also have been simplified.
-    const double bound_share = type == Type::f64 ? 1 : 0x1p-14, terms_share = 8 * interpreter::precision_of(type).unit;
+    // What the bound would be for float64, with room to spare.
+    const double share = std::min(0x1p-45 / interpreter::precision_of(type).unit, 1.0);
     definitions = std::min(definitions, func.definitions.size());
     Unrounded result{{Type::f64, region}, {Type::f64, region}};
     const interpreter::Tiling tiling(side.run, side.element.func, region, definitions);
@@ -40,9 +40,7 @@ Unrounded unrounded(Reduction side, size_t definitions, const Box &region) {
                       evaluator.compute(side.element.func, tiling[tile], definitions, [&](const interpreter::Row &row) {
                           for (size_t lane = 0; lane < row.count; lane++) {
                               const interpreter::Cell cell = row.values[side.element.index]->cell(lane);
-                              const double magnitude = std::abs(cell.value.real) + cell.extra.real;
-                              const double slack =
-                                  cell.mark != 0 ? INFINITY : bound_share * cell.spread.real + terms_share * magnitude;
+                              const double slack = cell.mark != 0 ? INFINITY : share * cell.spread.real;
                               const ptrdiff_t offset =
                                   result.values.array.address(row.coord(region.size(), lane)) - result.values.data;
                               std::memcpy(result.values.data + offset, &cell.value.real, sizeof(double));

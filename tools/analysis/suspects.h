@@ -25,6 +25,10 @@ public:
     std::optional<DiffCause> try_inputs();
     std::optional<DiffCause> try_definitions(interpreter::FuncId id); // of A
 
+    // The last resort, for a change that shows only on values that A did not have, or only in a bound.
+    std::optional<DiffCause> try_other_sides_values(const Tolerances &tolerances,
+                                                    std::vector<Undecided> &undecided) const;
+
     // The first that could not be tested, where what it feeds does differ.
     std::optional<DiffCause> untested;
 
@@ -48,6 +52,8 @@ private:
     const interpreter::Run &a_;
     std::unique_ptr<interpreter::Run> with_inputs_; // A's, with those of B's arguments that were tried
     std::map<interpreter::FuncId, bool> ends_a_change_;
+    // All that differ, each with the Funcs of A that have it.
+    std::vector<std::pair<DiffCause, std::vector<bool>>> suspects_;
     std::optional<interpreter::NeededRegions> regions_;
     std::array<std::unique_ptr<interpreter::Run>, 2> on_values_of_a_;
 };
@@ -59,6 +65,11 @@ std::optional<DiffCause> find_mismatch(const RunPair &sides, Side side, interpre
 // The first of those values that is not verified. The stage is recorded, and has definitions.
 std::optional<Coord> first_unverified_difference(const RunPair &sides, Side side, interpreter::Element stage,
                                                  const Tolerances &tolerances);
+
+// The first value that the other side stored of A's Func and that this side's algorithm and arguments
+// rule out, given what the other side stored of its producers.
+std::optional<interpreter::Culprit> first_ruled_out(const RunPair &sides, Side side, interpreter::FuncId in_a,
+                                                    const Tolerances &tolerances);
 
 // Where rounding starts, and what makes it grow.
 DiffCause describe_rounding(const RunPair &sides, const std::vector<const StageDiff *> &stages);

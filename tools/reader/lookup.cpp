@@ -77,7 +77,12 @@ void require_values(const Dump &dump) {
     }
     for (const Frame &frame : dump.frames) {
         if (!frame.stages.empty()) {
-            fail("{} holds no values; {}: {}", dump.path, frame.stages.back().name, frame.stages.back().absence);
+            const Stage &last = frame.stages.back();
+            if (frame.before_selection != nullptr && last.absence_kind == Absence::not_stored) {
+                fail("{} holds no values of {}: {}. Choose a stored stage that reads it", dump.path, last.name,
+                     last.absence);
+            }
+            fail("{} holds no values; {}: {}", dump.path, last.name, last.absence);
         }
     }
     fail("{} holds no values", dump.path);

@@ -55,7 +55,7 @@ def _replacing(path: Path) -> Iterator[None]:
         raise Error(
             f"nothing was captured in {path}{', and the older capture is still there' if older else ''}. Call "
             "hldump.instrument on the Func or Pipeline that is realized, and before compile_to_callable; and if "
-            "frames are chosen, they count from 0"
+            "frames are chosen, they count from 0. A Generator needs hldump run instead"
         )
 
 
