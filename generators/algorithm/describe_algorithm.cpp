@@ -55,8 +55,11 @@ std::string describe_extern(const Function &function) {
         .text();
 }
 
-std::string describe_func(const Function &function, bool is_output, const std::string &wrapped,
+std::string describe_func(const Function &function, const std::vector<Function> &outputs, const std::string &wrapped,
                           std::vector<std::string> sources) {
+    const auto is_it = [&](const Function &output) { return output.name() == function.name(); };
+    const auto output = std::find_if(outputs.begin(), outputs.end(), is_it);
+    const bool is_output = output != outputs.end();
     sources.resize(function.updates().size() + 1);
     const FuncSchedule &schedule = function.schedule();
     const bool is_inline = !is_output && schedule.compute_level().is_inlined();
@@ -68,6 +71,9 @@ std::string describe_func(const Function &function, bool is_output, const std::s
         .flag("inlined", is_inline && function.can_be_inlined())
         .flag("may_slide", !is_output && !(schedule.store_level() == schedule.compute_level()))
         .set("schedule", json::quoted(describe_placement(function, is_output)));
+    if (is_output && outputs.size() > 1) {
+        object.set("position", std::to_string(output - outputs.begin()));
+    }
     if (!wrapped.empty()) {
         object.set("wraps", json::quoted(wrapped));
     }
@@ -95,10 +101,9 @@ std::string describe_algorithm(const Environment &env, const std::vector<std::st
         }
     }
     const auto describe = [&](const std::string &name) {
-        const auto is_it = [&](const Function &output) { return output.name() == name; };
         // A clone was written where its original was.
         const auto lines = sources.by_func.find(sources.by_func.count(name) > 0 ? name : wrapped_by[name]);
-        return '\n' + describe_func(env.at(name), std::any_of(outputs.begin(), outputs.end(), is_it), wrapped_by[name],
+        return '\n' + describe_func(env.at(name), outputs, wrapped_by[name],
                                     lines != sources.by_func.end() ? lines->second : std::vector<std::string>());
     };
     json::Object lines;

@@ -123,6 +123,27 @@ def updated():
     out.realize([8])
 
 
+def inserted():
+    out = hl.Func("inserted")
+    out[x] = x
+    out[x] *= 2
+    if CHANGED:
+        out[x] = hl.min(out[x], 9)
+    out[x] += 1
+    out.realize([8])
+
+
+def padded():
+    """An update that changes nothing is put in before the one that is edited."""
+    out = hl.Func("padded")
+    out[x] = x
+    if CHANGED:
+        out[x] = hl.max(out[x], 0)
+    out[x] += 7
+    out[x] *= 5 if CHANGED else 6
+    out.realize([8])
+
+
 def renumbered():
     last = hl.Func()
     last[x] = x * x
@@ -234,6 +255,8 @@ for pipeline in (stencil, swallowed, summed, overflowed, wrapped, counted, shift
     pipeline()
 for pipeline in (
     updated,
+    inserted,
+    padded,
     renumbered,
     harmless,
     scaled,

@@ -169,6 +169,45 @@ def test_the_update_that_differs_is_named():
     assert "    B  updated(x) = updated(x) * 3\n" + " " * 33 + "^\n" in text
 
 
+@pytest.mark.parametrize("files", [("plain.tar", "changed.tar"), ("changed.tar", "plain.tar")])
+def test_an_update_that_one_side_lacks_is_named(files):
+    result = ask("diff", *files, "--pipeline", "inserted", status=1)
+    cause = result["cause"]
+    assert (cause["update"], cause["coord"], cause["source"]) == (1, [5], line_of("hl.min(out[x], 9)"))
+    assert [bool(side["expression"]) for side in cause["change"].values()] == [f == "changed.tar" for f in files]
+    assert follow(result)["origin"]["change"] == cause["change"]
+
+
+def test_an_extra_update_disturbs_no_other():
+    result = cause_in("padded")
+    cause = result["cause"]
+    assert (cause["update"], cause["source"]) == (2, line_of("5 if CHANGED else 6"))
+    assert [[part["text"] for part in side["parts"]] for side in cause["change"].values()] == [["6"], ["5"]]
+    assert follow(result)["origin"]["change"] == cause["change"]
+
+
+def capture_unnamed(path, code):
+    preamble = "import halide as hl\nx = hl.Var()\ndef func(value):\n f = hl.Func(); f[x] = value; return f\n"
+    run("run", "-o", path, "--", sys.executable, "-c", preamble + code)
+
+
+def test_unnamed_outputs_that_swap_places_differ():
+    capture_unnamed("a.tar", "hl.Pipeline([func(x + 1), func(x * x)]).realize([4])")
+    capture_unnamed("b.tar", "hl.Pipeline([func(x + 1), func(x * x)][::-1]).realize([4])")
+    capture_unnamed("c.tar", "hl.Pipeline([func(x * x), func(x + 1)][::-1]).realize([4])")
+    assert ask("diff", "a.tar", "b.tar", status=1)["cause"]["kind"] == "definition"
+    assert ask("diff", "a.tar", "c.tar")["first"] is None
+
+
+def test_an_extra_unnamed_pipeline_disturbs_no_other():
+    both = "func(x * 3 + 1).realize([4]); func(x * x).realize([4])"
+    capture_unnamed("a.tar", both)
+    capture_unnamed("b.tar", "func(x - 9).realize([4]); " + both)
+    result = ask("diff", "a.tar", "b.tar", "--partial")
+    assert result["cause"] is None and [stage["compared"] for stage in result["stages"]] == [4, 4]
+    assert len(ask("diff", "a.tar", "b.tar", status=1)["gaps"]) == 1
+
+
 def test_an_extra_unnamed_func_disturbs_no_other():
     result = ask("diff", "plain.tar", "tuned.tar", "--pipeline", "renumbered")
     assert result["cause"] is None and len(result["stages"]) == 6

@@ -156,10 +156,6 @@ DiffCause cause_at(const RunPair &sides, CauseKind kind, Side side, interpreter:
         cause.stage_b = other.stage_name(element.index);
         if (side == side_b) {
             std::swap(cause.stage, cause.stage_b);
-        } else if (kind == CauseKind::definition && definition < other.definitions.size() &&
-                   !source_of(other, definition).empty()) {
-            // B is the newer run, so its line is the one to open.
-            cause.source = source_of(other, definition);
         }
     } else if (side == side_b) {
         cause.stage_b = cause.stage;

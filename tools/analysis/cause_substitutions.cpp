@@ -1,5 +1,6 @@
 #include "analysis/diff.h"
 #include "analysis/reordered.h"
+#include "analysis/source_lines.h"
 #include "analysis/stand_ins.h"
 #include "analysis/suspects.h"
 
@@ -171,17 +172,18 @@ std::optional<DiffCause> Substitutions::try_inputs() {
 }
 
 // rfactor reorders a sum, so after one only a difference that no order explains counts.
-std::optional<Difference> Substitutions::compare_states(Element element, size_t definitions, bool is_factored) {
+std::optional<Difference> Substitutions::compare_states(Element element, std::array<size_t, 2> counts,
+                                                        bool is_factored) {
     const Element in_b{sides_.funcs.counterpart(side_a, element.func).value(), element.index};
     const interpreter::Run &x = on_values_of_a(side_a), &y = on_values_of_a(side_b);
-    const size_t count = std::min(definitions, x.func(element.func).definitions.size());
+    const auto [count, count_b] = counts;
     const Box region = regions_->of(element.func, count).value();
     if (is_factored) {
-        if (std::optional<Difference> first = first_beyond_order({x, element}, {y, in_b}, definitions, region)) {
+        if (std::optional<Difference> first = first_beyond_order({x, element, count}, {y, in_b, count_b}, region)) {
             return first;
         }
     }
-    const Values b = recompute(y, in_b, region, std::min(definitions, y.func(in_b.func).definitions.size())).values;
+    const Values b = recompute(y, in_b, region, count_b).values;
     const Values a = is_factored ? nearest_allowed(x, element, count, b) : recompute(x, element, region, count).values;
     std::optional<Difference> first = compare(a, b, {}).first;
     if (const std::optional<Coord> lost = first || is_factored ? std::nullopt : first_lost(a, b)) {
@@ -211,12 +213,31 @@ bool Substitutions::ends_a_change(FuncId id) {
     return known->second = is_same;
 }
 
+DiffCause Substitutions::changed_definition(Element element, const DefinitionPair &pair) const {
+    DiffCause cause = cause_at(sides_, CauseKind::definition, side_a, element, pair.shown_index());
+    cause.change = describe_change(sides_.funcs, element.func, pair);
+    cause.coord = mins_of(regions_->of(element.func).value_or(Box(a_.func(element.func).rank())));
+    // B is the newer run, so its line is the one to open.
+    cause.source.clear();
+    for (const Side side : {side_b, side_a}) {
+        const FuncId id = side == side_a ? element.func : sides_.funcs.counterpart(side_a, element.func).value();
+        const interpreter::Func &func = sides_.runs[side]->func(id);
+        if (cause.source.empty() && (pair.index[side] || func.definitions.empty())) {
+            cause.source = source_of(func, pair.index[side].value_or(0));
+        }
+    }
+    return cause;
+}
+
 // A line that nobody edited gives other values if what it reads has another type.
-void Substitutions::look_for_changed_type(DiffCause &cause, FuncId id, size_t definition) const {
-    while (const std::optional<FuncId> producer = retyped_producer(sides_.funcs, id, definition)) {
-        DiffCause earlier = cause_at(sides_, CauseKind::definition, side_a, {*producer, 0}, 0);
-        earlier.change = describe_change(sides_.funcs, id = *producer, definition = 0);
-        earlier.coord = mins_of(regions_->of(id).value_or(Box(a_.func(id).rank())));
+void Substitutions::look_for_changed_type(DiffCause &cause, FuncId id, DefinitionPair pair) const {
+    while (const std::optional<FuncId> producer = retyped_producer(sides_.funcs, id, pair)) {
+        id = *producer;
+        const std::vector<DefinitionPair> &changed = sides_.funcs.changed_definitions(id);
+        if (changed.empty()) {
+            return;
+        }
+        DiffCause earlier = changed_definition({id, 0}, pair = changed[0]);
         earlier.shown_in = cause.shown_in;
         earlier.shown_at = cause.shown_at;
         cause = std::move(earlier);
@@ -224,7 +245,7 @@ void Substitutions::look_for_changed_type(DiffCause &cause, FuncId id, size_t de
 }
 
 std::optional<DiffCause> Substitutions::try_definitions(FuncId id) {
-    const std::vector<size_t> changed = sides_.funcs.changed_definitions(id);
+    const std::vector<DefinitionPair> &changed = sides_.funcs.changed_definitions(id);
     if (changed.empty()) {
         return std::nullopt;
     }
@@ -233,7 +254,7 @@ std::optional<DiffCause> Substitutions::try_definitions(FuncId id) {
     }
     const interpreter::Func &own = a_.func(id);
     const interpreter::Func &other = sides_.runs[side_b]->func(sides_.funcs.counterpart(side_a, id).value());
-    const auto is_factored = [&](size_t index) { return sides_.funcs.is_factored(id, index); };
+    const auto is_factored = [&](const DefinitionPair &pair) { return sides_.funcs.is_factored(id, pair); };
     const auto first_factored = std::find_if(changed.begin(), changed.end(), is_factored);
     const bool can_compare = own.rank() == other.rank() && !own.definitions.empty() && !other.definitions.empty() &&
                              regions_->of(id).has_value();
@@ -241,18 +262,15 @@ std::optional<DiffCause> Substitutions::try_definitions(FuncId id) {
     std::vector<bool> is_touched(a_.algorithm.funcs.size());
     is_touched[id] = true;
     if (first_edited != changed.end()) {
-        DiffCause &suspect =
-            suspects_.emplace_back(cause_at(sides_, CauseKind::definition, side_a, {id, 0}, *first_edited), is_touched)
-                .first;
-        suspect.change = describe_change(sides_.funcs, id, *first_edited);
-        suspect.coord = mins_of(regions_->of(id).value_or(Box(own.rank())));
+        suspects_.emplace_back(changed_definition({id, 0}, *first_edited), is_touched);
     }
     Element element{id, 0};
     auto index = changed.begin();
     std::optional<Difference> difference;
     if (can_compare) {
         for (size_t i = 0; !difference && i < std::min(own.types.size(), other.types.size()); i++) {
-            difference = compare_states(element = {id, i}, SIZE_MAX, first_factored != changed.end());
+            difference = compare_states(element = {id, i}, {own.definitions.size(), other.definitions.size()},
+                                        first_factored != changed.end());
         }
         const bool is_known = difference || first_factored != changed.end() || symptoms_.blamed.count(id) == 0;
         if (!difference && is_known) {
@@ -260,13 +278,12 @@ std::optional<DiffCause> Substitutions::try_definitions(FuncId id) {
         }
         element.index = difference ? element.index : 0;
         while (difference && index + 1 != changed.end() &&
-               !compare_states(element, *index + 1, index >= first_factored)) {
+               !compare_states(element, index->count, index >= first_factored)) {
             ++index;
         }
     }
-    DiffCause cause = cause_at(sides_, CauseKind::definition, side_a, element, *index);
-    cause.change = describe_change(sides_.funcs, id, *index);
-    cause.coord = difference ? difference->coord : mins_of(regions_->of(id).value_or(Box(own.rank())));
+    DiffCause cause = changed_definition(element, *index);
+    cause.coord = difference ? difference->coord : cause.coord;
     if (difference && (difference->a.bits != difference->b.bits || difference->a.type != difference->b.type)) {
         cause.a = difference->a;
         cause.b = difference->b;

@@ -17,75 +17,8 @@ using interpreter::FuncId;
 using interpreter::Node;
 using interpreter::NodeId;
 using interpreter::Op;
-using Fingerprint = Correspondence::Fingerprint;
 
 constexpr Side both_sides[] = {side_a, side_b};
-
-Fingerprint mixed(Fingerprint seed, uint64_t more) {
-    uint64_t bits = (seed ^ seed >> 31) * 0x9e3779b97f4a7c15 + more + 1;
-    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
-    return bits ^ bits >> 27;
-}
-
-Fingerprint of_text(const std::string &text) {
-    return std::hash<std::string>()(text);
-}
-
-// `referent` stands for the Func or the argument that a node names.
-template<typename Referent>
-std::vector<Fingerprint> node_fingerprints(const Definition &definition, const Referent &referent) {
-    std::vector<Fingerprint> prints;
-    for (const Node &node : definition.nodes) {
-        Fingerprint print = mixed(mixed(static_cast<uint64_t>(node.op), static_cast<uint64_t>(node.type)), node.number);
-        if (node.op == Op::constant || node.op == Op::unknown) {
-            print = mixed(print, node.op == Op::constant ? node.value.bits : of_text(node.name));
-        } else if (node.op >= Op::param && node.op <= Op::input) {
-            print = mixed(print, referent(node));
-        }
-        for (const NodeId operand : node.operands) {
-            print = mixed(print, prints[operand]);
-        }
-        prints.push_back(print);
-    }
-    return prints;
-}
-
-Fingerprint whole_fingerprint(const Definition &definition, const std::vector<Fingerprint> &nodes) {
-    Fingerprint print = definition.where ? nodes[*definition.where] : 0;
-    for (const interpreter::RVar &rvar : definition.rdom) {
-        print = mixed(mixed(print, nodes[rvar.min]), nodes[rvar.extent]);
-    }
-    for (const interpreter::Store &store : definition.stores) {
-        for (const std::vector<NodeId> *list : {&store.at, &store.values}) {
-            print = mixed(print, list->size());
-            for (const NodeId id : *list) {
-                print = mixed(print, nodes[id]);
-            }
-        }
-    }
-    return print;
-}
-
-// Its operations and its subexpressions, sorted, whatever they read.
-std::vector<Fingerprint> features_of(const Func &func) {
-    std::vector<Fingerprint> features = {of_text(func.extern_name)};
-    for (const Definition &definition : func.definitions) {
-        const std::vector<Fingerprint> nodes = node_fingerprints(definition, [](const Node &) { return 0; });
-        features.insert(features.end(), nodes.begin(), nodes.end());
-        for (const Node &node : definition.nodes) {
-            features.push_back(static_cast<Fingerprint>(node.op));
-        }
-    }
-    std::sort(features.begin(), features.end());
-    return features;
-}
-
-// From 0 to 1.
-double likeness(const std::vector<Fingerprint> &a, const std::vector<Fingerprint> &b) {
-    std::vector<Fingerprint> shared;
-    std::set_intersection(a.begin(), a.end(), b.begin(), b.end(), std::back_inserter(shared));
-    return 2 * static_cast<double>(shared.size()) / static_cast<double>(std::max<size_t>(a.size() + b.size(), 1));
-}
 
 bool is_of_schedule(const Func &func) {
     return !func.wraps.empty() || is_intermediate(func);
@@ -126,7 +59,7 @@ std::map<std::string, std::vector<Fingerprint>> uses_of_arguments(const interpre
     std::vector<std::string> passed_on; // by each Func
     for (const Func &func : algorithm.funcs) {
         for (const Definition &definition : func.definitions) {
-            const std::vector<Fingerprint> prints = node_fingerprints(definition, [](const Node &) { return 0; });
+            const std::vector<Fingerprint> prints = node_fingerprints(definition);
             for (NodeId id = 0; id < prints.size(); id++) {
                 const Node &user = definition.nodes[id];
                 for (size_t i = 0; i < user.operands.size(); i++) {
@@ -195,6 +128,9 @@ Correspondence::Correspondence(std::shared_ptr<const interpreter::Algorithm> a,
     // The second time, a clone is known for what it is.
     take_fingerprints();
     take_fingerprints();
+    for (FuncId id = 0; id < algorithm(side_a).funcs.size(); id++) {
+        changed_.push_back(find_changes(id));
+    }
 }
 
 std::optional<interpreter::Element> Correspondence::counterpart(Side side, interpreter::Element element) const {
@@ -208,20 +144,56 @@ std::optional<interpreter::Element> Correspondence::counterpart(Side side, inter
     return is_alike ? std::optional(interpreter::Element{*id, element.index}) : std::nullopt;
 }
 
-std::vector<size_t> Correspondence::changed_definitions(FuncId in_a) const {
-    std::vector<size_t> changed;
-    if (const std::optional<FuncId> in_b = counterpart(side_a, in_a)) {
-        const std::vector<Fingerprint> &a = sides_[side_a].definitions[in_a], &b = sides_[side_b].definitions[*in_b];
-        for (size_t i = 0; i < std::max(a.size(), b.size()); i++) {
-            if (i >= std::min(a.size(), b.size()) || a[i] != b[i]) {
-                changed.push_back(i);
+// Whether the side has updates to spare, and a later one is more like the other side's next than its own next is.
+bool Correspondence::is_extra(const std::array<FuncId, 2> &ids, Side side, const std::array<size_t, 2> &next) const {
+    const Side other = other_than(side);
+    const std::vector<Fingerprint> &own = sides_[side].definitions[ids[side]];
+    const std::vector<Fingerprint> &others = sides_[other].definitions[ids[other]];
+    const size_t left = own.size() - next[side], others_left = others.size() - next[other];
+    if (left <= others_left || others_left == 0) {
+        return left > others_left;
+    }
+    if (next[side] == 0 || own[next[side]] == others[next[other]]) {
+        return false;
+    }
+    const Features wanted = features_of(func(other, ids[other]).definitions[next[other]]);
+    const auto score = [&](size_t index) {
+        return own[index] == others[next[other]]
+                   ? 2
+                   : likeness(features_of(func(side, ids[side]).definitions[index]), wanted);
+    };
+    const double of_next = score(next[side]);
+    for (size_t skipped = 1; skipped <= left - others_left; skipped++) {
+        if (score(next[side] + skipped) > of_next) {
+            return true;
+        }
+    }
+    return false;
+}
+
+std::vector<DefinitionPair> Correspondence::find_changes(FuncId in_a) const {
+    const std::optional<FuncId> in_b = counterpart(side_a, in_a);
+    if (!in_b) {
+        return {};
+    }
+    const std::vector<Fingerprint> &a = sides_[side_a].definitions[in_a], &b = sides_[side_b].definitions[*in_b];
+    std::vector<DefinitionPair> changed;
+    for (std::array<size_t, 2> next{}; next[side_a] < a.size() || next[side_b] < b.size();) {
+        DefinitionPair pair{{}, next};
+        for (const Side side : both_sides) {
+            if (!is_extra({in_a, *in_b}, other_than(side), next)) {
+                pair.index[side] = pair.count[side]++;
             }
         }
+        if (!pair.index[side_a] || !pair.index[side_b] || a[next[side_a]] != b[next[side_b]]) {
+            changed.push_back(pair);
+        }
+        next = pair.count;
     }
     return changed;
 }
 
-bool Correspondence::is_factored(FuncId in_a, size_t definition) const {
+bool Correspondence::is_factored(FuncId in_a, const DefinitionPair &definitions) const {
     const auto reads_intermediate = [&](Side side, FuncId id) {
         const auto is_it = [&](const Node &node) {
             FuncId read = node.func;
@@ -231,8 +203,8 @@ bool Correspondence::is_factored(FuncId in_a, size_t definition) const {
             return node.op == Op::read && read != id && is_intermediate(func(side, read));
         };
         const std::vector<Definition> &all = func(side, id).definitions;
-        return definition < all.size() &&
-               std::any_of(all[definition].nodes.begin(), all[definition].nodes.end(), is_it);
+        const std::optional<size_t> index = definitions.index[side];
+        return index && std::any_of(all[*index].nodes.begin(), all[*index].nodes.end(), is_it);
     };
     const std::optional<FuncId> in_b = counterpart(side_a, in_a);
     return in_b && (reads_intermediate(side_a, in_a) || reads_intermediate(side_b, *in_b));
@@ -352,6 +324,16 @@ void Correspondence::pair_outputs() {
         for (FuncId id = 0; id < algorithm(side).funcs.size(); id++) {
             if (func(side, id).output && !counterpart(side, id)) {
                 outputs[side].push_back({id, 0});
+            }
+        }
+    }
+    // The caller knows them by their places, so two that have swapped places are not the same two.
+    const bool as_many = outputs[side_a].size() == outputs[side_b].size();
+    for (const Candidate &a : outputs[side_a]) {
+        for (const Candidate &b : outputs[side_b]) {
+            const Func &own = func(side_a, a.func), &other = func(side_b, b.func);
+            if (as_many && own.position == other.position && own.rank() == other.rank() && own.types == other.types) {
+                pair(a.func, b.func);
             }
         }
     }

@@ -6,7 +6,7 @@
 #include <map>
 #include <memory>
 
-#include "interpreter/algorithm.h"
+#include "analysis/fingerprints.h"
 
 namespace hldump::tool {
 
@@ -25,11 +25,20 @@ bool is_copy(const interpreter::Func &func);
 // Whether rfactor made the Func.
 bool is_intermediate(const interpreter::Func &func);
 
+// A definition of a Func, and the one that stands in its place on the other side.
+struct DefinitionPair {
+    std::array<std::optional<size_t>, 2> index; // by Side, 0 for the pure one; none where the side lacks it
+    std::array<size_t, 2> count;                // of the side's definitions, up to and including this place
+
+    // B is the newer run, so its numbering is the one to show.
+    size_t shown_index() const {
+        return index[side_b].value_or(index[side_a].value_or(0));
+    }
+};
+
 class Correspondence {
 public:
     using FuncId = interpreter::FuncId;
-    // Equal for what is written alike, whatever its names and whichever copies it reads through.
-    using Fingerprint = uint64_t;
 
     Correspondence(std::shared_ptr<const interpreter::Algorithm> a, std::shared_ptr<const interpreter::Algorithm> b);
 
@@ -47,9 +56,12 @@ public:
     }
 
     // The definitions of A's Func that its counterpart lacks or has written otherwise, and any that A lacks.
-    std::vector<size_t> changed_definitions(FuncId in_a) const;
+    const std::vector<DefinitionPair> &changed_definitions(FuncId in_a) const {
+        return changed_[in_a];
+    }
     // Whether either side has applied rfactor to that definition, so that a change may be only of the schedule.
-    bool is_factored(FuncId in_a, size_t definition) const;
+    bool is_factored(FuncId in_a, const DefinitionPair &definitions) const;
+    // Equal for what is written alike, whatever its names and whichever copies it reads through.
     std::vector<Fingerprint> fingerprints(Side side, FuncId id, size_t definition) const;
 
 private:
@@ -70,6 +82,8 @@ private:
     const interpreter::Func &func(Side side, FuncId id) const {
         return algorithm(side).funcs[id];
     }
+    bool is_extra(const std::array<FuncId, 2> &ids, Side side, const std::array<size_t, 2> &next) const;
+    std::vector<DefinitionPair> find_changes(FuncId in_a) const;
     Fingerprint argument_fingerprint(Side side, const std::string &name) const;
     void take_fingerprints();
     void pair(FuncId a, FuncId b);
@@ -82,6 +96,7 @@ private:
     void pair_likeliest(const std::vector<Candidate> &a, const std::vector<Candidate> &b);
 
     std::array<Half, 2> sides_;
+    std::vector<std::vector<DefinitionPair>> changed_; // by A's Func
 };
 
 } // namespace hldump::tool

@@ -42,10 +42,10 @@ using Route = std::vector<size_t>;
 
 class RouteFinder {
 public:
-    RouteFinder(const Correspondence &funcs, FuncId a, FuncId b, size_t index)
-        : a_(funcs.algorithm(side_a).funcs[a].definitions[index]),
-          b_(funcs.algorithm(side_b).funcs[b].definitions[index]), prints_a_(funcs.fingerprints(side_a, a, index)),
-          prints_b_(funcs.fingerprints(side_b, b, index)) {
+    RouteFinder(const Correspondence &funcs, FuncId a, size_t index_a, FuncId b, size_t index_b)
+        : a_(funcs.algorithm(side_a).funcs[a].definitions[index_a]),
+          b_(funcs.algorithm(side_b).funcs[b].definitions[index_b]), prints_a_(funcs.fingerprints(side_a, a, index_a)),
+          prints_b_(funcs.fingerprints(side_b, b, index_b)) {
     }
 
     std::vector<Route> find() {
@@ -76,7 +76,7 @@ private:
     }
 
     const Definition &a_, &b_;
-    const std::vector<Correspondence::Fingerprint> prints_a_, prints_b_;
+    const std::vector<Fingerprint> prints_a_, prints_b_;
     std::set<std::pair<NodeId, NodeId>> seen_;
     std::vector<Route> routes_;
 };
@@ -194,14 +194,15 @@ void add_types(const Correspondence &funcs, Side side, const Definition &definit
 
 } // namespace
 
-std::optional<FuncId> retyped_producer(const Correspondence &funcs, FuncId in_a, size_t index) {
+std::optional<FuncId> retyped_producer(const Correspondence &funcs, FuncId in_a, const DefinitionPair &pair) {
+    const auto [index_a, index_b] = pair.index;
     const std::vector<Definition> &a = funcs.algorithm(side_a).funcs[in_a].definitions;
     const std::vector<Definition> &b =
         funcs.algorithm(side_b).funcs[funcs.counterpart(side_a, in_a).value()].definitions;
-    if (index >= std::min(a.size(), b.size()) || !is_alike_but_for_types(funcs, a[index], b[index])) {
+    if (!index_a || !index_b || !is_alike_but_for_types(funcs, a[*index_a], b[*index_b])) {
         return std::nullopt;
     }
-    for (const Node &node : a[index].nodes) {
+    for (const Node &node : a[*index_a].nodes) {
         if (node.op == Op::read && is_retyped(funcs, side_a, node.func)) {
             return node.func;
         }
@@ -209,21 +210,22 @@ std::optional<FuncId> retyped_producer(const Correspondence &funcs, FuncId in_a,
     return std::nullopt;
 }
 
-DefinitionChange describe_change(const Correspondence &funcs, FuncId in_a, size_t index) {
+DefinitionChange describe_change(const Correspondence &funcs, FuncId in_a, const DefinitionPair &pair) {
     const FuncId ids[] = {in_a, funcs.counterpart(side_a, in_a).value()};
-    const auto has_it = [&](Side side) { return index < funcs.algorithm(side).funcs[ids[side]].definitions.size(); };
-    const std::vector<Route> routes = has_it(side_a) && has_it(side_b) && !funcs.is_factored(in_a, index)
-                                          ? RouteFinder(funcs, ids[side_a], ids[side_b], index).find()
+    const auto [index_a, index_b] = pair.index;
+    const std::vector<Route> routes = index_a && index_b && !funcs.is_factored(in_a, pair)
+                                          ? RouteFinder(funcs, ids[side_a], *index_a, ids[side_b], *index_b).find()
                                           : std::vector<Route>();
     DefinitionChange change;
     for (const Side side : {side_a, side_b}) {
         const interpreter::Algorithm &algorithm = funcs.algorithm(side);
         const interpreter::Func &func = algorithm.funcs[ids[side]];
         DefinitionVersion &version = change[side];
-        if (!has_it(side)) {
+        if (!pair.index[side]) {
             version.expression = func.definitions.empty() ? summary_text(algorithm, ids[side]) : "";
             continue;
         }
+        const size_t index = pair.count[side] - 1;
         version.expression = definition_text(algorithm, ids[side], index, max_change_length);
         for (const Route &route : routes) {
             if (const auto part = locate(algorithm, ids[side], index, route, version.expression)) {

@@ -15,13 +15,13 @@ struct DefinitionVersion {
 
 using DefinitionChange = std::array<DefinitionVersion, 2>; // by Side
 
-// The Func has a counterpart. Index 0 is the pure definition.
-DefinitionChange describe_change(const Correspondence &funcs, interpreter::FuncId in_a, size_t index);
+// The Func has a counterpart.
+DefinitionChange describe_change(const Correspondence &funcs, interpreter::FuncId in_a, const DefinitionPair &pair);
 
 // If the definition is written alike on both sides but for its types, a Func of A's that it reads and whose
 // type is another in B.
 std::optional<interpreter::FuncId> retyped_producer(const Correspondence &funcs, interpreter::FuncId in_a,
-                                                    size_t index);
+                                                    const DefinitionPair &pair);
 
 //     A  f(x) = g(x) * 2
 //                 ^

@@ -15,9 +15,8 @@ namespace {
 using Names = std::vector<std::string>;
 using Counterparts = std::map<std::string, std::string>;
 
-// Halide numbers namesakes in the order that they are made, whatever the schedule, so that order
-// pairs them: blur and blur$1 go with blur$2 and blur$3.
-Counterparts pair_names(const Names &a, const Names &b) {
+// By base name, and in the order of their numbers.
+std::map<std::string, std::pair<Names, Names>> namesakes_in(const Names &a, const Names &b) {
     std::map<std::string, std::pair<Names, Names>> namesakes;
     for (const std::string &name : a) {
         namesakes[base_name(name)].first.push_back(name);
@@ -25,11 +24,19 @@ Counterparts pair_names(const Names &a, const Names &b) {
     for (const std::string &name : b) {
         namesakes[base_name(name)].second.push_back(name);
     }
-    Counterparts counterparts;
     for (auto &[base, sides] : namesakes) {
-        auto &[in_a, in_b] = sides;
-        std::sort(in_a.begin(), in_a.end(), natural_less);
-        std::sort(in_b.begin(), in_b.end(), natural_less);
+        std::sort(sides.first.begin(), sides.first.end(), natural_less);
+        std::sort(sides.second.begin(), sides.second.end(), natural_less);
+    }
+    return namesakes;
+}
+
+// Halide numbers namesakes in the order that they are made, whatever the schedule, so that order
+// pairs them: blur and blur$1 go with blur$2 and blur$3.
+Counterparts pair_names(const Names &a, const Names &b) {
+    Counterparts counterparts;
+    for (const auto &[base, sides] : namesakes_in(a, b)) {
+        const auto &[in_a, in_b] = sides;
         const Names &fewer = in_a.size() < in_b.size() ? in_a : in_b;
         const Names &more = in_a.size() < in_b.size() ? in_b : in_a;
         // Then nothing was renumbered, and one side merely lacks some.
@@ -41,9 +48,71 @@ Counterparts pair_names(const Names &a, const Names &b) {
     return counterparts;
 }
 
+// Of the pipelines whose algorithm can be used.
+class PipelineFeatures {
+public:
+    explicit PipelineFeatures(const Dump &dump) {
+        for (const Frame &frame : dump.frames) {
+            first_frames_.emplace(frame.pipeline, &frame);
+        }
+    }
+
+    // Empty unless all have one.
+    std::vector<Features> of(const Names &pipelines) const {
+        std::vector<Features> features;
+        for (const std::string &name : pipelines) {
+            const Frame &frame = *first_frames_.at(name);
+            if (frame.algorithm == nullptr) {
+                return {};
+            }
+            try {
+                features.push_back(features_of(*Interpreters().algorithm_of(frame)));
+            } catch (const Error &) {
+                return {};
+            }
+        }
+        return features;
+    }
+
+private:
+    std::map<std::string, const Frame *> first_frames_;
+};
+
+// Where a side has more namesakes than the other, their order does not tell which ones are extra.
+void pair_by_likeness(const Dump &a, const Dump &b, Counterparts &counterparts) {
+    constexpr size_t max_namesakes = 200; // each is held against each
+    const PipelineFeatures pipelines_a(a), pipelines_b(b);
+    for (const auto &[base, sides] : namesakes_in(pipeline_names(a), pipeline_names(b))) {
+        const auto &[in_a, in_b] = sides;
+        if (in_a.size() == in_b.size() || in_a.empty() || in_b.empty() ||
+            std::max(in_a.size(), in_b.size()) > max_namesakes) {
+            continue;
+        }
+        const std::vector<Features> of_a = pipelines_a.of(in_a), of_b = pipelines_b.of(in_b);
+        if (of_a.empty() || of_b.empty()) {
+            continue;
+        }
+        // The names break a tie.
+        std::multimap<std::pair<double, bool>, std::pair<size_t, size_t>, std::greater<>> by_likeness;
+        for (size_t i = 0; i < in_a.size(); i++) {
+            const auto by_name = counterparts.extract(in_a[i]);
+            for (size_t j = 0; j < in_b.size(); j++) {
+                by_likeness.insert({{likeness(of_a[i], of_b[j]), by_name && by_name.mapped() == in_b[j]}, {i, j}});
+            }
+        }
+        std::set<size_t> taken;
+        for (const auto &[score, places] : by_likeness) {
+            if (counterparts.count(in_a[places.first]) == 0 && taken.insert(places.second).second) {
+                counterparts[in_a[places.first]] = in_b[places.second];
+            }
+        }
+    }
+}
+
 Counterparts pair_pipelines(const Dump &a, const Dump &b) {
     Names names_a = pipeline_names(a), names_b = pipeline_names(b);
     Counterparts counterparts = pair_names(names_a, names_b);
+    pair_by_likeness(a, b, counterparts);
     // Plain dumps beside a lone pipeline do not make it less alone.
     for (Names *names : {&names_a, &names_b}) {
         if (names->size() > 1 || counterparts.count("debug_to_file") != 0) {

@@ -157,8 +157,8 @@ std::optional<Place> Probe::place_in_twin(const Place &place) const {
         return there.argument.empty() ? std::nullopt : std::optional(there);
     }
     const std::optional<interpreter::Element> element = funcs_->counterpart(side_a, place.element);
-    const std::vector<size_t> changed = funcs_->changed_definitions(place.element.func);
-    if (!element || (!changed.empty() && changed[0] < place.definitions)) {
+    const std::vector<DefinitionPair> &changed = funcs_->changed_definitions(place.element.func);
+    if (!element || (!changed.empty() && changed[0].shown_index() < place.definitions)) {
         return std::nullopt;
     }
     there.element = *element;

@@ -26,12 +26,12 @@ struct Unrounded {
     NewArray values, slack;
 };
 
-Unrounded unrounded(Reduction side, size_t definitions, const Box &region) {
+Unrounded unrounded(Reduction side, const Box &region) {
     const interpreter::Func &func = side.run.func(side.element.func);
     const Type type = func.types[side.element.index];
     // What the bound would be for float64, with room to spare.
     const double share = std::min(0x1p-45 / interpreter::precision_of(type).unit, 1.0);
-    definitions = std::min(definitions, func.definitions.size());
+    const size_t definitions = side.definitions;
     Unrounded result{{Type::f64, region}, {Type::f64, region}};
     const interpreter::Tiling tiling(side.run, side.element.func, region, definitions);
     for_each_tile(side.run, "recomputing " + func.name, tiling.size(),
@@ -53,14 +53,21 @@ Unrounded unrounded(Reduction side, size_t definitions, const Box &region) {
 
 } // namespace
 
-std::optional<Difference> first_beyond_order(Reduction a, Reduction b, size_t definitions, const Box &region) {
+std::optional<Difference> first_beyond_order(Reduction a, Reduction b, const Box &region) {
     const interpreter::Func &in_a = a.run.func(a.element.func), &in_b = b.run.func(b.element.func);
     const Type type_a = in_a.types[a.element.index], type_b = in_b.types[b.element.index];
     if (!is_float(type_a) || !is_float(type_b) || volume_of(region) == 0) {
         return std::nullopt;
     }
-    definitions = std::min({definitions, smooth_definitions(in_a), smooth_definitions(in_b)});
-    const Unrounded x = unrounded(a, definitions, region), y = unrounded(b, definitions, region);
+    const size_t smooth = std::min(smooth_definitions(in_a), smooth_definitions(in_b));
+    if (smooth < std::max(a.definitions, b.definitions)) {
+        // With an update that only one side has, no earlier state is known to have its like.
+        if (a.definitions != b.definitions) {
+            return std::nullopt;
+        }
+        a.definitions = b.definitions = smooth;
+    }
+    const Unrounded x = unrounded(a, region), y = unrounded(b, region);
     for (uint64_t i = 0; i < count_of(region); i++) {
         const auto at = [i](const NewArray &array) { return load_as<double>(array.data + i * sizeof(double)); };
         if (std::abs(at(x.values) - at(y.values)) > at(x.slack) + at(y.slack)) {

@@ -10,10 +10,11 @@ namespace hldump::tool {
 struct Reduction {
     const interpreter::Run &run;
     interpreter::Element element;
+    size_t definitions; // how many are applied
 };
 
-// The first float that differs by more than the order of its terms can explain, after at most
-// `definitions` definitions. It stops short of an update that rounding could tip. Throws TooCostly.
-std::optional<Difference> first_beyond_order(Reduction a, Reduction b, size_t definitions, const Box &region);
+// The first float that differs by more than the order of its terms can explain. It stops short of an
+// update that rounding could tip. Throws TooCostly.
+std::optional<Difference> first_beyond_order(Reduction a, Reduction b, const Box &region);
 
 } // namespace hldump::tool

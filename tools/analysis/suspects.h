@@ -40,10 +40,12 @@ private:
     };
 
     std::optional<DiffCause> compare_argument(const std::string &in_a, const std::string &in_b) const;
-    std::optional<Difference> compare_states(interpreter::Element element, size_t definitions, bool is_factored);
+    std::optional<Difference> compare_states(interpreter::Element element, std::array<size_t, 2> counts,
+                                             bool is_factored);
+    DiffCause changed_definition(interpreter::Element element, const DefinitionPair &pair) const;
     bool has_other_types(interpreter::FuncId id) const;
     bool ends_a_change(interpreter::FuncId id);
-    void look_for_changed_type(DiffCause &cause, interpreter::FuncId id, size_t definition) const;
+    void look_for_changed_type(DiffCause &cause, interpreter::FuncId id, DefinitionPair pair) const;
     std::optional<DiffCause> confirm(DiffCause cause, std::vector<bool> is_touched, Trial without, Trial with);
     const interpreter::Run &on_values_of_a(Side side);
 

@@ -326,7 +326,7 @@ private:
             return std::nullopt;
         }
         Place there{*element, place.coord};
-        const std::vector<size_t> changed = funcs_->changed_definitions(id);
+        const std::vector<DefinitionPair> &changed = funcs_->changed_definitions(id);
         if (std::optional<WhyOrigin> mismatch = find_mismatch(*b_, there, side_b)) {
             place.definitions = changed.empty() ? there.definitions : 0;
             return mismatch;
@@ -334,7 +334,7 @@ private:
         if (changed.empty()) {
             return std::nullopt;
         }
-        const auto is_factored = [&](size_t index) { return funcs_->is_factored(id, index); };
+        const auto is_factored = [&](const DefinitionPair &pair) { return funcs_->is_factored(id, pair); };
         const auto gap = [&](const Place &in_a, const Place &in_b) {
             const Reading a = twin_->computed(in_a), b = b_->probe.computed(in_b);
             const bool is_reordered =
@@ -344,18 +344,17 @@ private:
         if (gap(place, there) < distance(a_.probe.value(place), twin_->value(place)) / 2) {
             return std::nullopt;
         }
-        const size_t count = run_.func(id).definitions.size(),
-                     count_b = b_->run->func(element->func).definitions.size();
-        const size_t index = *std::find_if(changed.begin(), changed.end() - 1, [&](size_t i) {
-            return gap({place.element, place.coord, std::min(i + 1, count)},
-                       {*element, place.coord, std::min(i + 1, count_b)}) != 0;
-        });
-        place.definitions = std::min(index + 1, count);
+        const DefinitionPair &first =
+            *std::find_if(changed.begin(), changed.end() - 1, [&](const DefinitionPair &pair) {
+                return gap({place.element, place.coord, pair.count[side_a]},
+                           {*element, place.coord, pair.count[side_b]}) != 0;
+            });
+        place.definitions = first.count[side_a];
         return WhyOrigin{"definition",
-                         definition_name(run_.func(id), index) + " is written differently",
+                         definition_name(run_.func(id), first.shown_index()) + " is written differently",
                          "",
                          {},
-                         describe_change(*funcs_, id, index)};
+                         describe_change(*funcs_, id, first)};
     }
 
     std::optional<Moment> choose_moment(const Place &place, bool is_difference) {

@@ -74,6 +74,7 @@ struct Func {
     std::vector<Definition> definitions;
     std::string extern_name, extern_source, wraps, schedule;
     bool output = false, inlined = false, may_slide = false;
+    uint32_t position = 0; // of an output, among the pipeline's
     std::vector<FuncId> producers, consumers;
     std::vector<std::string> inputs;
 

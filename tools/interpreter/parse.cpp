@@ -145,6 +145,7 @@ private:
         func.extern_source = entry.value("source", "");
         func.wraps = entry.value("wraps", "");
         func.output = entry.value("output", false);
+        func.position = number_below(entry.value("position", Document(0U)), max_funcs, "its position");
         func.inlined = entry.value("inlined", false);
         func.may_slide = entry.value("may_slide", false);
         if (entry.contains("extern")) {
