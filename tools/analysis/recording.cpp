@@ -51,8 +51,9 @@ void include_record(const Array &record, interpreter::Piece &piece) {
 std::vector<interpreter::Piece> load_pieces(const Stage &stage) {
     std::vector<interpreter::Piece> loaded;
     for (const Piece &piece : pieces_of(stage)) {
-        interpreter::Piece &own = loaded.emplace_back(interpreter::Piece{load(stage, piece), {}, {}});
-        for (size_t i = 0; stage.recorded != own.values.computed && i + 1 < piece.records.size(); i++) {
+        const Overlay stitched = stitch(stage, piece);
+        interpreter::Piece &own = loaded.emplace_back(interpreter::Piece{stitched.values, {}, {}});
+        for (size_t i = 0; stitched.records_differ && i + 1 < piece.records.size(); i++) {
             report_progress("comparing records", i, piece.records.size());
             include_record(record_within(stage, piece.records[i], piece), own);
         }

@@ -29,7 +29,7 @@ void parallel_for(std::string_view task, size_t count, const std::function<void(
     } catch (const std::system_error &) {
         // The threads that did start take all the work.
     }
-    drain(true);
+    drain(!task.empty());
     for (std::thread &helper : helpers) {
         helper.join();
     }

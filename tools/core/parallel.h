@@ -10,7 +10,7 @@
 
 namespace hldump::tool {
 
-// Runs work(i) for each i below `count`. `work` must not throw.
+// Runs work(i) for each i below `count`. `work` must not throw. Without a task, no progress is reported.
 void parallel_for(std::string_view task, size_t count, const std::function<void(size_t)> &work);
 
 // Gives work(begin, end) for each piece of [0, count), in order.

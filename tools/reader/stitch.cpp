@@ -4,7 +4,7 @@
 #include <numeric>
 #include <utility>
 
-#include "core/blocks.h"
+#include "core/canvas.h"
 #include "core/error.h"
 #include "core/progress.h"
 #include "core/text.h"
@@ -44,29 +44,6 @@ Piece whole_piece(Box box, size_t record_count) {
     Piece piece{std::move(box), std::vector<size_t>(record_count)};
     std::iota(piece.records.begin(), piece.records.end(), 0);
     return piece;
-}
-
-// Returns how many of the box's elements were not marked before.
-uint64_t mark_computed(const NewArray &mask, const Box &box) {
-    uint64_t added = 0;
-    const Rows rows(box, {&mask.array});
-    rows.for_each(0, count_of(box), [&](const Row &row) {
-        uint8_t *marks = mask.data + (row.start[0] - mask.array.data);
-        const int64_t step = rows.step(0);
-        if (step == 1) {
-            // Overlaps are usually a few elements at one end of the row, or all of it.
-            const auto *first = static_cast<uint8_t *>(std::memchr(marks, 0, row.count));
-            const size_t rest = first == nullptr ? 0 : marks + row.count - first;
-            added += rest == 0 || std::memchr(first, 1, rest) == nullptr ? rest : std::count(first, first + rest, 0);
-            std::memset(marks, 1, row.count);
-            return true;
-        }
-        for (uint64_t i = 0; i < row.count; i++, marks += step) {
-            added += 1 - std::exchange(*marks, 1);
-        }
-        return true;
-    });
-    return added;
 }
 
 } // namespace
@@ -126,25 +103,32 @@ Array record_within(const Stage &stage, size_t record, const Piece &piece) {
     return array.cropped(intersection(array.box, piece.box));
 }
 
-Values load(const Stage &stage, const Piece &piece) {
+Overlay stitch(const Stage &stage, const Piece &piece) {
     if (stage.recompute) {
-        return stage.recompute(piece.box);
+        return {stage.recompute(piece.box)};
     }
     if (piece.records.size() == 1) {
         if (Array only = record_within(stage, piece.records[0], piece); only.box == piece.box) {
-            return Values::whole(std::move(only));
+            return {Values::whole(std::move(only))};
         }
     }
-    const NewArray stitched(*stage.type, piece.box);
-    const NewArray mask(Type::boolean, piece.box);
-    uint64_t computed = 0;
-    for (const size_t &i : piece.records) {
-        report_progress("stitching", &i - piece.records.data(), piece.records.size());
-        const Array record = record_within(stage, i, piece);
-        stitched.paste(record);
-        computed += mark_computed(mask, record.box);
+    // A record that had to be converted takes memory, so only so many are held at once.
+    constexpr double batch_volume = 1 << 22;
+    constexpr size_t batch_records = 4096;
+    Canvas canvas(*stage.type, piece.box);
+    for (size_t next = 0; next < piece.records.size();) {
+        report_progress("stitching", next, piece.records.size());
+        std::vector<Array> batch;
+        for (double volume = 0; volume < batch_volume && batch.size() < batch_records && next < piece.records.size();) {
+            volume += volume_of(batch.emplace_back(record_within(stage, piece.records[next++], piece)).box);
+        }
+        canvas.paste(batch);
     }
-    return {stitched.array, computed == count_of(piece.box) ? std::nullopt : std::optional(mask.array), computed};
+    return {canvas.values(), canvas.saw_difference()};
+}
+
+Values load(const Stage &stage, const Piece &piece) {
+    return stitch(stage, piece).values;
 }
 
 std::vector<Box> outlines(const Stage &stage) {

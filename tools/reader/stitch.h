@@ -26,6 +26,12 @@ std::vector<Piece> pieces_of(const std::vector<Box> &records);
 bool is_one_piece(const Stage &stage);
 Piece piece_within(const Stage &stage, const Box &box);
 
+struct Overlay {
+    Values values;
+    bool records_differ = false; // somewhere that they overlap
+};
+
+Overlay stitch(const Stage &stage, const Piece &piece);
 Values load(const Stage &stage, const Piece &piece);
 // The record's values within the piece.
 Array record_within(const Stage &stage, size_t record, const Piece &piece);
