@@ -221,15 +221,19 @@ Evaluator::Regions Evaluator::compute_regions(const Task &task) {
 
     Machine &machine = machine_for(task.func, 0, func.definitions[0].stores[0].values);
     const Coord &strides = regions[0].strides();
+    const int64_t step = sweep.lane_variable ? strides[*sweep.lane_variable] : 1;
+    // Saves a copy. A result from the prologue could not be lent room, since it outlives the region.
+    Register &result = *machine.results[0];
+    const bool is_in_place = step == 1 && !machine.body.empty() && machine.body.back().out == &result;
     sweep.for_each_row([&](const Lanes *variables, size_t count, bool) {
-        execute(machine, variables, count);
         int64_t first = 0;
         for (size_t d = 0; d < box.size(); d++) {
             first += (variables[d].base - box[d].min) * strides[d];
         }
+        const Temporarily lent(result.lent, is_in_place ? regions[0].planes_at(first) : Room());
+        execute(machine, variables, count);
         for (size_t element = 0; element < regions.size(); element++) {
-            regions[element].write(first, sweep.lane_variable ? strides[*sweep.lane_variable] : 1,
-                                   *machine.results[element], count);
+            regions[element].write(first, step, *machine.results[element], count);
             regions[element].terms = std::max(regions[element].terms, machine.results[element]->terms);
         }
     });

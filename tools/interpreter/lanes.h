@@ -11,8 +11,8 @@
 
 namespace hldump::tool::interpreter {
 
-// Few enough that an operation's planes stay in the first-level cache.
-constexpr size_t max_lanes = 256;
+// Enough to outweigh the cost of starting an operation, and few enough for its planes to stay in the cache.
+constexpr size_t max_lanes = 512;
 
 //          value        spread                    extra
 // float    the middle   the radius                what the sum of its terms' magnitudes exceeds its own by
@@ -84,9 +84,14 @@ struct Lanes {
         return planes[spread_plane] == nullptr;
     }
 
+    // Those from this one on are all zeros.
+    size_t planes_in_use() const {
+        return planes[extra_plane] != nullptr ? 3 : is_exact() ? 1 : 2;
+    }
+
     // The planes must be filled.
     const Word *plane(size_t index) const {
-        static constexpr Word zeros[max_lanes] = {};
+        alignas(64) static constexpr Word zeros[max_lanes] = {};
         return planes[index] != nullptr ? planes[index] : zeros;
     }
 
@@ -103,6 +108,9 @@ struct Lanes {
     }
 };
 
+// Where each plane of a row may be written.
+using Room = std::array<Word *, plane_count>;
+
 // Lanes with room of their own, though their planes may also point into a region that outlasts them.
 class Register : public Lanes {
 public:
@@ -111,6 +119,9 @@ public:
     }
     Register(const Register &) = delete;
     Register &operator=(const Register &) = delete;
+
+    // Used in place of its own room, where not null.
+    Room lent{};
 
     void view(const Lanes &lanes) {
         static_cast<Lanes &>(*this) = lanes;
@@ -130,8 +141,9 @@ public:
 
     // A plane, every lane of which is still to be written.
     Word *fresh(size_t index) {
-        planes[index] = room_[index];
-        return room_[index];
+        Word *home = lent[index] != nullptr ? lent[index] : room_[index];
+        planes[index] = home;
+        return home;
     }
     Mark *fresh_marks() {
         marks = mark_room_;
@@ -140,10 +152,12 @@ public:
 
     // A plane that keeps what its first `count` lanes held.
     Word *editable(size_t index, size_t count) {
-        if (planes[index] != room_[index]) {
-            std::memcpy(room_[index], plane(index), count * sizeof(Word));
+        const Word *held = plane(index);
+        Word *home = fresh(index);
+        if (held != home) {
+            std::memcpy(home, held, count * sizeof(Word));
         }
-        return fresh(index);
+        return home;
     }
     Mark *editable_marks(size_t count);
 

@@ -10,8 +10,8 @@ Register &summand(const Step *steps, size_t index) {
     return index == 0 ? *steps->operands[0] : *steps[index - 1].operands[1];
 }
 
-// The summands after the first must have as many terms as each other.
-template<size_t Additions>
+// The summands after the first must have as many terms as each other. None has a plane beyond the first `Planes`.
+template<size_t Additions, size_t Planes>
 HLDUMP_WIDE_KERNEL Seen add_lanes(Word *__restrict value, Word *__restrict radius, Word *__restrict excess,
                                   const Step *steps, size_t count) {
     RealPlanes planes[Additions + 1];
@@ -27,10 +27,10 @@ HLDUMP_WIDE_KERNEL Seen add_lanes(Word *__restrict value, Word *__restrict radiu
     rounding.tiny *= Additions;
     Seen seen;
     for (size_t i = 0; i < count; i++) {
-        const Real first = planes[0][i];
+        const Real first = planes[0].template leading<Planes>(i);
         Real sum = first;
         for (size_t t = 1; t <= Additions; t++) {
-            const Real term = planes[t][i];
+            const Real term = planes[t].template leading<Planes>(i);
             sum = {sum.value + signs[t] * term.value, sum.radius + term.radius, sum.magnitude + term.magnitude};
         }
         sum.radius += rounding.error(sum.magnitude, first_roundings * first.magnitude +
@@ -40,12 +40,16 @@ HLDUMP_WIDE_KERNEL Seen add_lanes(Word *__restrict value, Word *__restrict radiu
     return seen;
 }
 
+template<size_t Additions>
+constexpr std::array adders = {add_lanes<Additions, 1>, add_lanes<Additions, 2>, add_lanes<Additions, 3>};
+
 } // namespace
 
 bool add_at_once(const Step *steps, size_t count) {
     const size_t additions = steps->additions;
     double terms = 0;
     bool varies = false;
+    size_t planes = 1;
     for (size_t t = 0; t <= additions; t++) {
         Register &lanes = summand(steps, t);
         if (lanes.marks != nullptr || (t > 1 && lanes.terms != summand(steps, 1).terms)) {
@@ -54,6 +58,7 @@ bool add_at_once(const Step *steps, size_t count) {
         lanes.fill(count);
         terms += lanes.terms;
         varies |= !lanes.is_uniform();
+        planes = std::max(planes, lanes.planes_in_use());
     }
     if (!varies) {
         return false;
@@ -61,9 +66,8 @@ bool add_at_once(const Step *steps, size_t count) {
     Register &out = *steps[additions - 1].out;
     Word *value = out.start(), *radius = out.fresh(spread_plane), *excess = out.fresh(extra_plane);
     static_assert(max_additions == 4);
-    const Seen seen = additions == 2   ? add_lanes<2>(value, radius, excess, steps, count)
-                      : additions == 3 ? add_lanes<3>(value, radius, excess, steps, count)
-                                       : add_lanes<4>(value, radius, excess, steps, count);
+    const auto &by_planes = additions == 2 ? adders<2> : additions == 3 ? adders<3> : adders<4>;
+    const Seen seen = by_planes[planes - 1](value, radius, excess, steps, count);
     out.planes[extra_plane] = seen.excess != 0 ? excess : nullptr;
     out.terms = terms;
     return seen.unusual == 0;

@@ -65,18 +65,35 @@ void add(const Operation &operation) {
     operation.out.terms = a_terms + b_terms;
 }
 
+// For factors without an excess, whose product has none either. Returns whether all are plain.
+template<size_t Planes>
+HLDUMP_WIDE_KERNEL bool multiply_lanes(Word *__restrict value, Word *__restrict radius, const Lanes &left,
+                                       const Lanes &right, size_t count, const Node &node) {
+    const RealPlanes a(left), b(right);
+    const Rounding rounding(node);
+    int64_t unusual = 0;
+    for (size_t i = 0; i < count; i++) {
+        const Real x = a.leading<Planes>(i), y = b.leading<Planes>(i);
+        const double product = x.value * y.value, size = std::abs(product), error = rounding.error(size, size);
+        const double bound = Planes == 1 ? error : x.radius * (y.magnitude + y.radius) + y.radius * x.magnitude + error;
+        value[i].real = product;
+        radius[i].real = bound;
+        unusual |= rounding.is_plain({product, bound, size}) ? int64_t{0} : int64_t{-1};
+    }
+    return unusual == 0;
+}
+
 // A constant factor may be distributed over a sum with a constant term, whose terms are then rounded.
 void multiply(const Operation &operation) {
     const double distributed = operation.node.traits.shifted ? 1 : 0;
-    const auto is_as_stored = [](const Lanes &lanes) {
-        return lanes.is_exact() && lanes.planes[extra_plane] == nullptr;
-    };
-    if (is_as_stored(operation.in(0)) && is_as_stored(operation.in(1))) {
-        map(operation, [=](const Real &a, const Real &b, const Rounding &rounding) {
-            const double value = a.value * b.value, size = std::abs(value);
-            return Real{value, rounding.error(size, size), size};
-        });
-        operation.out.terms = std::min(operation.out.terms, max_carried_terms);
+    const Register &left = operation.in(0), &right = operation.in(1);
+    if (const size_t planes = std::max(left.planes_in_use(), right.planes_in_use()); planes < plane_count) {
+        Word *value = operation.start(), *radius = operation.out.fresh(spread_plane);
+        if (!(planes == 1 ? multiply_lanes<1> : multiply_lanes<2>)(value, radius, left, right, operation.count,
+                                                                   operation.node)) {
+            settle_unusual(operation);
+        }
+        operation.out.terms = std::min(std::max(left.terms, right.terms), max_carried_terms);
         return;
     }
     map(operation, [=](const Real &a, const Real &b, const Rounding &rounding) {

@@ -28,6 +28,12 @@ struct RealPlanes {
     [[gnu::always_inline]] Real operator[](size_t i) const {
         return real_of(value[i], radius[i], excess[i]);
     }
+    // The same, where only the first `Planes` are in use.
+    template<size_t Planes>
+    [[gnu::always_inline]] Real leading(size_t i) const {
+        return Planes == 3 ? (*this)[i]
+                           : Real{value[i].real, Planes == 2 ? radius[i].real : 0, std::abs(value[i].real)};
+    }
 };
 
 // std::min and std::max take references, which keep a loop from vectorizing.

@@ -142,7 +142,7 @@ void Region::write(int64_t first, int64_t step, Register &lanes, size_t count) {
         if (planes_[index] == nullptr && lanes.planes[index] != nullptr) {
             planes_[index] = allocate<Word>();
         }
-        if (planes_[index] != nullptr) {
+        if (planes_[index] != nullptr && planes_[index] + first != lanes.planes[index]) {
             scatter(planes_[index] + first, step, lanes.planes[index], count);
         }
     }

@@ -45,6 +45,14 @@ public:
 
     // `out` may point into the region.
     void read(const Places &places, size_t count, Register &out) const;
+    // Null for a plane that has been all zeros so far.
+    Room planes_at(int64_t offset) const {
+        Room row{};
+        for (size_t index = 0; index < plane_count; index++) {
+            row[index] = planes_[index] != nullptr ? planes_[index] + offset : nullptr;
+        }
+        return row;
+    }
     void write(int64_t first, int64_t step, Register &lanes, size_t count);
 
     double terms = 1; // as for Lanes, in any cell
@@ -60,7 +68,7 @@ private:
     MemoryPool *pool_;
     bool is_blank_ = true;
     // Each is null while it would be all zeros, and else points at the box's mins.
-    std::array<Word *, plane_count> planes_{};
+    Room planes_{};
     Mark *marks_ = nullptr;
     std::vector<std::shared_ptr<uint8_t>> memory_;
 };

@@ -4,6 +4,7 @@
 #include "captured.h"
 #include "core/text.h"
 #include "interpreter/describe.h"
+#include "interpreter/lanes.h"
 #include "reader/select.h"
 
 extern "C" float secret_gain(float value) {
@@ -301,27 +302,55 @@ TEST_F(Culprits, EveryKindOfUpdateIsVerified) {
     expect_all_verified(capture(out, {70, 50}));
 }
 
+// Each is read thrice, so it is held for a tile. Its rows differ in which of them need a bound.
+TEST_F(Culprits, InlinedFuncsOfEveryFormAreRightOverSeveralRows) {
+    const int width = 2 * interpreter::max_lanes + 77;
+    const Func edge = BoundaryConditions::repeat_edge(noise(width, 6));
+    const Expr value = edge(x, y), cancels = value - edge(x + 1, y) * 0.3F;
+    const std::vector<Tuple> forms = {Tuple(Expr(0.7F)),
+                                      Tuple(y * 0.1F),
+                                      Tuple(x),
+                                      Tuple(value),
+                                      Tuple(select(y % 2 == 0, value, cancels)),
+                                      Tuple(select(y < 3, cancels, f32(x))),
+                                      Tuple(i32(cancels * 100)),
+                                      Tuple(cancels * value, cancels),
+                                      Tuple(cancels, cancels * value)};
+    for (const Tuple &form : forms) {
+        Func held = named("held"), out = named("out");
+        held(x, y) = form;
+        Expr total = 1.0F;
+        for (size_t i = 0; i < form.size(); i++) {
+            for (const int shift : {-1, 0, 1}) {
+                total += abs(form.size() == 1 ? Expr(held(x + shift, y)) : held(x + shift, y)[static_cast<int>(i)]);
+            }
+        }
+        out(x, y) = total;
+        expect_all_verified(capture(out, {width, 6}));
+    }
+}
+
 // Were each read evaluated afresh, this would take 3^30 steps.
 TEST_F(Culprits, ALongChainIsRecomputedFromItsInput) {
-    const Buffer<float> in = noise(400, 3);
+    const Buffer<float> in = noise(800, 3);
     std::vector<Func> chain = {BoundaryConditions::repeat_edge(in)};
     for (int i = 0; i < 30; i++) {
         Func next = named("link" + std::to_string(i));
         next(x, y) = (chain.back()(x - 1, y) + chain.back()(x, y) + chain.back()(x + 1, y)) / 3;
         chain.push_back(next.compute_root());
     }
-    const tool::Dump dump = capture(chain.back(), {400, 3});
+    const tool::Dump dump = capture(chain.back(), {800, 3});
     const auto whole = tool::Interpreters().run_of(dump.frames.at(0));
     interpreter::Recording last_only = whole->recording;
     last_only.stages = {{"link29", whole->recording.stages.at("link29")}};
     const interpreter::Run run(whole->algorithm, last_only);
-    EXPECT_EQ(verify(run, run.algorithm.find_stage("link29")->func).at(0).verified, 1200);
+    EXPECT_EQ(verify(run, run.algorithm.find_stage("link29")->func).at(0).verified, 2400);
 
     const interpreter::Element middle = *run.algorithm.find_stage("link9");
     const tool::Array stored = whole->pieces(*whole->recorded(middle.func, 0))->at(0).values.array;
     ASSERT_EQ(interpreter::NeededRegions(run).of(middle.func), stored.box);
     const tool::Array again = recompute(run, middle, stored.box).values.array;
-    for (const int at : {-20, 0, 200, 419}) {
+    for (const int at : {-20, 0, 400, 819}) {
         EXPECT_NEAR(again.at({at, 1}).to_double(), stored.at({at, 1}).to_double(), 1e-6);
     }
 }
