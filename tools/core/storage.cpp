@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdlib>
+#include <memory>
+
+#include <sys/mman.h>
 
 #include "core/descriptor.h"
 #include "core/error.h"
@@ -12,6 +15,16 @@ namespace hldump::tool {
 namespace {
 
 std::atomic<uint64_t> heap_in_use{0};
+
+// Faulting in small pages takes longer than filling them.
+void ask_for_huge_pages([[maybe_unused]] void *data, [[maybe_unused]] size_t size) {
+#ifdef MADV_HUGEPAGE
+    constexpr size_t huge_page = size_t{2} << 20;
+    if (std::align(huge_page, huge_page, data, size) != nullptr) {
+        madvise(data, size - size % huge_page, MADV_HUGEPAGE);
+    }
+#endif
+}
 
 // Null where the budget or the system says no.
 std::shared_ptr<uint8_t> heap_zeros(uint64_t size) {
@@ -23,6 +36,7 @@ std::shared_ptr<uint8_t> heap_zeros(uint64_t size) {
         heap_in_use -= size;
         return nullptr;
     }
+    ask_for_huge_pages(data, size);
     return {static_cast<uint8_t *>(data), [size](uint8_t *start) {
                 std::free(start);
                 heap_in_use -= size;
