@@ -27,4 +27,4 @@ tracked '*.html' | xargs tidy -quiet -errors
 echo "lint: clang-tidy"
 # Sources include headers that the generators write.
 cmake --build --preset default --target generated_headers >/dev/null
-python cmake/scripts/tidy.py build
+PATH=$PWD/.venv/llvm22/bin:$PATH python cmake/scripts/tidy.py build

@@ -87,6 +87,13 @@ install_newest_libraries() {
         "Cflags: -I$folder/include" "Libs: -L$folder/lib -lhdf5" >"$description"
 }
 
+# From version 22 it skips system headers, such as Halide.h, which more than halves its time.
+install_clang_tidy() {
+    [[ ! -x .venv/llvm22/bin/clang-tidy ]] || return 0
+    say "installing into .venv/llvm22 with micromamba: clang-tidy 22"
+    micromamba create -q -y -p "$PWD/.venv/llvm22" --override-channels -c conda-forge 'clang-tools=22.1' clang-22
+}
+
 halide_config_under() {
     local config
     config=$(find -H "$1" -name HalideConfig.cmake -print -quit 2>/dev/null)
@@ -126,6 +133,7 @@ set_up() {
     install_groups "$@"
     install_python_tools
     [[ " $* " != *" test "* ]] || install_browser
+    [[ " $* " != *" lint "* ]] || install_clang_tidy
     [[ $preset != newest ]] || install_newest_libraries
     halide=$(find_halide)
     cache=build-$preset/CMakeCache.txt

@@ -140,6 +140,7 @@ std::vector<const Store *> register_stores(const Allocate &allocation) {
     FindAccesses accesses(allocation.name);
     allocation.body.accept(&accesses);
     std::vector<const Store *> stores;
+    stores.reserve(accesses.stores.size());
     for (const auto &[index, store] : accesses.stores) {
         stores.push_back(store);
     }

@@ -35,7 +35,7 @@ namespace {
 
 // ISO C does not promise that a failure sets errno.
 int last_error() {
-    return errno != 0 ? errno : EIO;
+    return errno != 0 ? errno : EIO; // NOLINT(clang-analyzer-unix.Errno): callers clear it first
 }
 
 int64_t write_to_stream(void *stream, const void *data, size_t size) {

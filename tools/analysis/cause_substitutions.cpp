@@ -147,6 +147,7 @@ std::optional<DiffCause> Substitutions::try_inputs() {
             continue;
         }
         std::vector<bool> is_touched;
+        is_touched.reserve(a_.algorithm.funcs.size());
         for (const interpreter::Func &func : a_.algorithm.funcs) {
             // The algorithm does not tell which scalars an extern stage is given.
             is_touched.push_back(std::count(func.inputs.begin(), func.inputs.end(), in_a) != 0 ||

@@ -33,6 +33,7 @@ struct Stitched {
 
     std::vector<Box> outlines() const {
         std::vector<Box> boxes;
+        boxes.reserve(piece.records.size());
         for (size_t i = 0; i < piece.records.size(); i++) {
             boxes.push_back(record(i).array.box);
         }

@@ -68,7 +68,7 @@ void find_non_finite(const Values &piece, Faults &faults) {
     constexpr uint64_t most_bounded = 1 << 16;
     std::optional<NonFinite> &first = faults.first_non_finite;
     for_each_non_finite(piece, [&](const Coord &coord, bool) {
-        const Box place = count > most_bounded ? piece.array.box : box_at(coord);
+        Box place = count > most_bounded ? piece.array.box : box_at(coord);
         faults.non_finite_bounds = first ? bounding_box(std::move(faults.non_finite_bounds), place) : place;
         if (!first || precedes(coord, first->coord)) {
             first = {coord, piece.array.at(coord)};

@@ -53,6 +53,7 @@ std::vector<bool> nodes_behind(const interpreter::Run &run, const Trace &trace, 
 
 std::vector<bool> find_funcs_of_inputs(const interpreter::Algorithm &algorithm) {
     std::vector<bool> of_inputs;
+    of_inputs.reserve(algorithm.funcs.size());
     for (const interpreter::Func &func : algorithm.funcs) {
         of_inputs.push_back(!func.inputs.empty() || std::any_of(func.producers.begin(), func.producers.end(),
                                                                 [&](size_t id) -> bool { return of_inputs[id]; }));

@@ -90,8 +90,9 @@ int run(int argc, char **argv) {
         parser.footer("Examples:\n" + command.examples);
     }
 
-    // Known before parsing, so that a bad option is reported as JSON too.
-    Terminal terminal(std::count(argv + 1, argv + argc, std::string_view("--json")) != 0);
+    // Known before parsing, so that a bad option is reported as JSON too. Static, since the SIGBUS
+    // handler outlives this call.
+    static Terminal terminal(std::count(argv + 1, argv + argc, std::string_view("--json")) != 0);
     report_bus_errors(terminal);
     try {
         app.parse(argc, argv);

@@ -279,6 +279,7 @@ std::vector<Cell> Evaluator::evaluate(FuncId func, size_t definition, const std:
     Machine machine(run.algorithm, func, definition, nodes);
     execute(machine, lanes.data(), 1);
     std::vector<Cell> cells;
+    cells.reserve(machine.results.size());
     for (const Register *result : machine.results) {
         cells.push_back(result->cell(0));
     }

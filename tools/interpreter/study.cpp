@@ -125,6 +125,7 @@ void find_pure_dimensions(const Func &func, FuncId id, Definition &definition) {
 
 void require_fixed_bounds(const Definition &definition) {
     std::vector<bool> moves;
+    moves.reserve(definition.nodes.size());
     for (const Node &node : definition.nodes) {
         moves.push_back(node.op == Op::var || node.op == Op::read ||
                         std::any_of(node.operands.begin(), node.operands.end(), [&](NodeId id) { return moves[id]; }));

@@ -178,6 +178,7 @@ void Updater::write_each_place(const Machine &machine, const Lanes *variables, s
     for (uint64_t i = 0; i < count_of(places); i++) {
         const Coord coord = coord_at(places, i);
         std::vector<Assumption> assumed;
+        assumed.reserve(coord.size());
         for (size_t d = 0; d < coord.size(); d++) {
             assumed.push_back({definition_.resolved(definition_.stores[0].at[d]), coord[d]});
         }

@@ -116,6 +116,7 @@ std::optional<Coord> first_unverified(const Run &run, Element stage, const Verif
 std::vector<Verdict> verify(const Run &run, FuncId id, const VerifyOptions &options) {
     const Func &func = run.func(id);
     std::vector<Pieces> elements;
+    elements.reserve(func.types.size());
     for (size_t element = 0; element < func.types.size(); element++) {
         elements.push_back(run.recorded(id, element) != nullptr ? run.pieces(*run.recorded(id, element)) : nullptr);
     }
@@ -125,6 +126,7 @@ std::vector<Verdict> verify(const Run &run, FuncId id, const VerifyOptions &opti
     try {
         const std::vector<Tally> tallies = tally_func(run, id, elements, options);
         std::vector<Verdict> verdicts;
+        verdicts.reserve(elements.size());
         for (size_t element = 0; element < elements.size(); element++) {
             verdicts.push_back(verdict_from(run, {id, element}, tallies[element]));
         }

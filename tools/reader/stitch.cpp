@@ -21,7 +21,7 @@ void add_pieces(const std::vector<Box> &records, const Piece &candidates, std::v
     Piece piece;
     double recorded = 0;
     for (const size_t i : candidates.records) {
-        if (const Box part = intersection(records[i], candidates.box); volume_of(part) != 0) {
+        if (Box part = intersection(records[i], candidates.box); volume_of(part) != 0) {
             piece.box = piece.records.empty() ? part : bounding_box(std::move(piece.box), part);
             piece.records.push_back(i);
             recorded += volume_of(part);
@@ -133,6 +133,7 @@ Values load(const Stage &stage, const Piece &piece) {
 
 std::vector<Box> outlines(const Stage &stage) {
     std::vector<Box> boxes;
+    boxes.reserve(stage.record_count);
     for (size_t i = 0; i < stage.record_count; i++) {
         boxes.push_back(stage.record_count == 1 ? stage.region : stage.record(i).box);
     }

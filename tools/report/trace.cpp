@@ -38,6 +38,7 @@ std::vector<std::string> notes_of(const WhyStep &step, bool is_of_two) {
         }
     }
     std::vector<std::string> rvars;
+    rvars.reserve(step.rvars.size());
     for (const interpreter::NamedValue &rvar : step.rvars) {
         rvars.push_back(fmt::format("{} = {}", rvar.name, rvar.value));
     }

@@ -166,7 +166,7 @@ void FrameIndex::add_record(size_t position, std::string_view member, const Byte
              name_of(header.type), box.size(), name_of(table.stored_type), stage.region.size());
     }
     table.stored_type = header.type;
-    stage.region = stage.has_values() ? bounding_box(std::move(stage.region), box) : box;
+    stage.region = stage.has_values() ? bounding_box(std::move(stage.region), box) : Box(box);
     stage.record_count++;
     stage.recorded += count_of(box);
     stage.bytes += 512 + (content.size + 511) / 512 * 512; // in tar's blocks
