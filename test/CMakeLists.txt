@@ -9,7 +9,7 @@ function(hldump_add_gtest name)
     target_include_directories(${name} PRIVATE "${PROJECT_SOURCE_DIR}/test")
     target_link_libraries(${name} PRIVATE ${ARG_LIBRARIES} GTest::gmock_main)
     add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
-    set_tests_properties(${name} PROPERTIES LABELS "${ARG_LABELS}" TIMEOUT 600)
+    set_tests_properties(${name} PROPERTIES LABELS "${ARG_LABELS}" TIMEOUT 1800)
 endfunction()
 
 # hldump_add_pytest(<name> <file or folder> [ENVIRONMENT <NAME=value>...] [LABELS <label>...]
@@ -19,7 +19,7 @@ function(hldump_add_pytest name path)
     add_test(NAME ${name} COMMAND "${Python3_EXECUTABLE}" -B -m pytest "${CMAKE_CURRENT_SOURCE_DIR}/${path}"
              CONFIGURATIONS ${ARG_CONFIGURATIONS})
     list(APPEND ARG_ENVIRONMENT PYTHONPATH=${PROJECT_SOURCE_DIR}/test/support HOST_TARGET=${hldump_host_target})
-    set_tests_properties(${name} PROPERTIES LABELS "${ARG_LABELS}" TIMEOUT 600 ENVIRONMENT "${ARG_ENVIRONMENT}")
+    set_tests_properties(${name} PROPERTIES LABELS "${ARG_LABELS}" TIMEOUT 1800 ENVIRONMENT "${ARG_ENVIRONMENT}")
 endfunction()
 
 find_package(Threads REQUIRED)

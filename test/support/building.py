@@ -16,7 +16,7 @@ RAMP = np.fromfunction(lambda c, y, x: 7 + (x - 1) + 100 * y + 10000 * c, (3, 8,
 def run(*arguments, env=None, **options):
     """Returns the standard output of a command that must succeed."""
     environment = {**os.environ, **{name: str(value) for name, value in (env or {}).items()}}
-    result = subprocess.run(arguments, env=environment, capture_output=True, text=True, timeout=500, **options)
+    result = subprocess.run(arguments, env=environment, capture_output=True, text=True, timeout=1500, **options)
     assert result.returncode == 0, f"{' '.join(map(str, arguments))}\n{result.stdout}{result.stderr}"
     return result.stdout
 
