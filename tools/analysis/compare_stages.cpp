@@ -30,15 +30,6 @@ struct Stitched {
     Values record(size_t index) const {
         return Values::whole(record_within(stage, piece.records[index], piece));
     }
-
-    std::vector<Box> outlines() const {
-        std::vector<Box> boxes;
-        boxes.reserve(piece.records.size());
-        for (size_t i = 0; i < piece.records.size(); i++) {
-            boxes.push_back(record(i).array.box);
-        }
-        return boxes;
-    }
 };
 
 // Stitching keeps only the last value at each place. Where earlier ones disagree with it, they count too.
@@ -58,7 +49,7 @@ void compare_overwritten(const Stitched &a, const Stitched &b, const Tolerances 
         keep_first(found.first, more.first);
     };
     // Plain dumps from several calls overwrite each other in both runs alike.
-    const bool alike = a.outlines() == b.outlines();
+    const bool alike = outlines(a.stage, a.piece) == outlines(b.stage, b.piece);
     for (size_t i = 0; (alike || in_a) && i + 1 < a.piece.records.size(); i++) {
         add(a.record(i), alike ? b.record(i) : b.stitched);
     }

@@ -103,6 +103,16 @@ Array record_within(const Stage &stage, size_t record, const Piece &piece) {
     return array.cropped(intersection(array.box, piece.box));
 }
 
+std::vector<Box> outlines(const Stage &stage, const Piece &piece) {
+    std::vector<Box> boxes;
+    boxes.reserve(piece.records.size());
+    for (const size_t record : piece.records) {
+        boxes.push_back(stage.record_count == 1 ? intersection(stage.region, piece.box)
+                                                : record_within(stage, record, piece).box);
+    }
+    return boxes;
+}
+
 Overlay stitch(const Stage &stage, const Piece &piece) {
     if (stage.recompute) {
         return {stage.recompute(piece.box)};

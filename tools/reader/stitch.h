@@ -35,5 +35,7 @@ Overlay stitch(const Stage &stage, const Piece &piece);
 Values load(const Stage &stage, const Piece &piece);
 // The record's values within the piece.
 Array record_within(const Stage &stage, size_t record, const Piece &piece);
+// The region of each of the piece's records within it.
+std::vector<Box> outlines(const Stage &stage, const Piece &piece);
 
 } // namespace hldump::tool

@@ -5,11 +5,9 @@
 namespace hldump::tool {
 
 std::vector<Box> arranged_outlines(const Stage &stage, const Piece &piece, const Axes &axes) {
-    std::vector<Box> boxes;
-    boxes.reserve(piece.records.size());
-    for (const size_t record : piece.records) {
-        boxes.push_back(axes.arrange(stage.record_count == 1 ? intersection(stage.region, piece.box)
-                                                             : record_within(stage, record, piece).box));
+    std::vector<Box> boxes = outlines(stage, piece);
+    for (Box &box : boxes) {
+        box = axes.arrange(box);
     }
     return boxes;
 }
