@@ -12,7 +12,8 @@ hldump_tool_kernels(block_sums.cpp compare.cpp histogram.cpp)
 get_target_property(sources hldump_analysis SOURCES)
 set(cause cause.cpp cause_mismatch.cpp cause_rounding.cpp cause_substitutions.cpp correspondence.cpp
     definition_change.cpp explain_cause.cpp fingerprints.cpp first_undecided.cpp reordered.cpp stand_ins.cpp)
-set(why check_point.cpp explain_why.cpp operands.cpp probe.cpp probe_updates.cpp why.cpp why_step.cpp why_walk.cpp)
+set(why check_point.cpp explain_why.cpp operands.cpp probe.cpp probe_updates.cpp why.cpp why_moment.cpp
+    why_start.cpp why_step.cpp why_walk.cpp)
 target_sources(hldump_analysis PRIVATE ${cause} ${why} why_json.cpp)
 set_target_properties(hldump_analysis PROPERTIES UNITY_BUILD_MODE GROUP)
 foreach (group sources cause why)

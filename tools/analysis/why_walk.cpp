@@ -5,6 +5,8 @@
 #include "analysis/operands.h"
 #include "analysis/recomputed.h"
 #include "analysis/source_lines.h"
+#include "analysis/why_moment.h"
+#include "analysis/why_start.h"
 #include "analysis/why_step.h"
 #include "core/text.h"
 #include "interpreter/describe.h"
@@ -13,7 +15,6 @@ namespace hldump::tool {
 namespace {
 
 using interpreter::Culprit;
-using interpreter::Definition;
 using interpreter::Fault;
 using interpreter::FuncId;
 using interpreter::NodeId;
@@ -27,12 +28,6 @@ struct Subject {
     const Frame &frame;
     const std::shared_ptr<const interpreter::Run> run;
     Probe probe;
-};
-
-// One write of a definition.
-struct Moment {
-    size_t definition = 0;
-    Place::Tick tick = 0;
 };
 
 // A step, and where the path goes from it.
@@ -71,7 +66,7 @@ public:
         result.pipeline = a_.frame.pipeline;
         result.frame = a_.frame.number;
         result.is_of_two = twin_ != nullptr;
-        const Place start = place_asked(question);
+        const Place start = place_asked(a_.frame, a_.probe, question);
         if (twin_ != nullptr && !differs(start)) {
             result.notes.emplace_back("A and B agree on this value, so this is how A came by it");
         }
@@ -89,54 +84,6 @@ public:
     }
 
 private:
-    Place place_asked(const WhyQuestion &question) {
-        Place place{{}, question.coord.value_or(Coord())};
-        const std::vector<interpreter::Func> &funcs = run_.algorithm.funcs;
-        const std::string name = question.stage.empty() && !funcs.empty() ? funcs.back().stage_name(0) : question.stage;
-        if (const std::optional<FuncState> state = find_state(run_.algorithm, name)) {
-            place.element = state->element;
-            place.definitions = state->definitions.value_or(0);
-        } else {
-            place.argument = name;
-        }
-        const Stage *stage = a_.probe.stage_of(place);
-        if (!place.argument.empty() && (stage == nullptr || !stage->has_values())) {
-            fail("{} has no Func or recorded input called '{}'", frame_text(a_.frame), name);
-        }
-        const size_t rank = place.argument.empty() ? run_.func(place.element.func).rank() : stage->region.size();
-        if (place.coord.size() != rank) {
-            fail("{} has {}, but the coordinate has {}", name, counted(rank, "dimension"), place.coord.size());
-        }
-        if (std::any_of(place.coord.begin(), place.coord.end(), [](int64_t at) { return at != int32_t(at); })) {
-            fail("the coordinate {} does not fit 32 bits", coord_text(place.coord));
-        }
-        if (stage != nullptr && stage->has_values() && !stage->recompute && place.definitions == 0 &&
-            !a_.probe.recorded(place)) {
-            fail("{} has no value at {}; its records lie in {}", name, coord_text(place.coord),
-                 box_text(stage->region));
-        }
-        if (question.iteration) {
-            place.tick = tick_asked(place, *question.iteration);
-        }
-        return place;
-    }
-
-    Place::Tick tick_asked(const Place &place, const Coord &iteration) const {
-        if (place.definitions < 2) {
-            fail("an iteration needs an update, named as in f.update(0)");
-        }
-        const Box domain = run_.domain(place.element.func, place.definitions - 1).value_or(Box());
-        if (domain.empty() || !contains(domain, iteration)) {
-            fail("that update has no iteration {}; {}", coord_text(iteration),
-                 domain.empty() ? "it has no known RDom" : "its RDom is " + box_text(domain));
-        }
-        Place::Tick point = 0;
-        for (size_t d = domain.size(); d-- > 0;) {
-            point = point * domain[d].extent + (iteration[d] - domain[d].min);
-        }
-        return (point + 1) * run_.func(place.element.func).definitions[place.definitions - 1].stores.size() - 1;
-    }
-
     void walk(const Place &start, WhyResult &result) {
         constexpr size_t max_steps_alike = 1000;
         size_t alike = 0;
@@ -235,7 +182,7 @@ private:
         if (is_difference && !verdict) {
             verdict = compare_definitions(traced);
         }
-        const std::optional<Moment> moment = choose_moment(traced, is_difference);
+        const std::optional<Moment> moment = choose_moment(a_.probe, is_difference ? twin_.get() : nullptr, traced);
         if (!moment) {
             return move.end("unknown",
                             fmt::format("The trail ends, because the capture does not tell which "
@@ -355,76 +302,6 @@ private:
                          "",
                          {},
                          describe_change(*funcs_, id, first)};
-    }
-
-    std::optional<Moment> choose_moment(const Place &place, bool is_difference) {
-        const FuncId id = place.element.func;
-        const size_t last = (place.definitions == 0 ? run_.func(id).definitions.size() : place.definitions) - 1;
-        for (size_t index = last; index > 0; index--) {
-            const Place::Tick limit = index == last ? place.tick : Place::last_tick;
-            const History &own = a_.probe.history(id, index, place.coord);
-            if (own.is_unknown) {
-                return std::nullopt;
-            }
-            const Place after{place.element, place.coord, index + 1, limit};
-            const std::optional<Place::Tick> parting = is_difference ? find_parting(after) : std::nullopt;
-            if (const size_t count = own.count_until(limit); parting || count != 0) {
-                return Moment{index, parting ? *parting : choose_write(after, own, count)};
-            }
-        }
-        return Moment{};
-    }
-
-    // Whether each write builds on the one before.
-    bool is_cumulative(const Place &after) const {
-        const Definition &definition = run_.func(after.element.func).definitions[after.definitions - 1];
-        return definition.in_place && definition.reads_self;
-    }
-
-    // What the first `count` writes leave.
-    static Reading left_by(Probe &probe, const Place &after, const History &history, size_t count) {
-        const size_t elements = probe.run.func(after.element.func).types.size();
-        return count == 0 ? probe.value({after.element, after.coord, after.definitions - 1})
-                          : history.values[(count - 1) * elements + after.element.index];
-    }
-
-    Place::Tick choose_write(const Place &after, const History &history, size_t count) {
-        const auto left = [&](size_t writes) { return left_by(a_.probe, after, history, writes); };
-        const auto is_unsound = [&](size_t writes) { return left(writes).state != Reading::State::sound; };
-        if (is_cumulative(after) && is_unsound(count)) {
-            while (count > 1 && is_unsound(count - 1)) {
-                count--;
-            }
-        } else if (!history.largest_terms.empty() && after.tick == Place::last_tick) {
-            return history.largest_terms.begin()->second.first;
-        } else if (is_cumulative(after) && after.tick == Place::last_tick) {
-            while (count > 1 && distance(left(count), left(count - 1)) == 0) {
-                count--;
-            }
-        }
-        return history.writes[count - 1].tick;
-    }
-
-    // The write, by either side, since which they have been more than a sliver of their final distance apart.
-    std::optional<Place::Tick> find_parting(const Place &after) {
-        const History &a = a_.probe.history(after.element.func, after.definitions - 1, after.coord);
-        const History &b = twin_->history(after.element.func, after.definitions - 1, after.coord);
-        size_t in_a = a.count_until(after.tick), in_b = b.count_until(after.tick);
-        const auto apart = [&] { return distance(left_by(a_.probe, after, a, in_a), left_by(*twin_, after, b, in_b)); };
-        const double sliver = std::min(apart() / 1024, DBL_MAX);
-        while (in_a + in_b != 0 && sliver != 0) {
-            const Place::Tick tick_a = in_a == 0 ? 0 : Place::Tick{a.writes[in_a - 1].tick};
-            const Place::Tick tick_b = in_b == 0 ? 0 : Place::Tick{b.writes[in_b - 1].tick};
-            const Place::Tick tick = std::max(tick_a, tick_b);
-            in_a -= in_a != 0 && tick_a == tick;
-            in_b -= in_b != 0 && tick_b == tick;
-            if (!is_cumulative(after) || apart() < sliver) {
-                return tick;
-            }
-        }
-        // They were apart before the update began.
-        return a.count_until(after.tick) != 0 && sliver != 0 ? std::optional<Place::Tick>(a.writes[0].tick)
-                                                             : std::nullopt;
     }
 
     void choose_read(Move &move, const Place &place, const Trace &trace, const std::vector<NodeId> &reads,
