@@ -109,7 +109,7 @@ def test_parser(parser, tmp_path, monkeypatch):
     write_seeds(parser)
     # An algorithm is evaluated too, which takes far longer than to parse it.
     runs = os.environ.get("FUZZ_RUNS", "500" if parser == "algorithm" else "3000")
-    # To name each new function that an input reaches would take a quarter of the time.
+    # Naming each new function that an input reaches runs the symbolizer, which is slow.
     limits = [f"-runs={runs}", "-timeout=20", "-malloc_limit_mb=512", "-max_len=12000", "-print_funcs=0"]
     # libhdf5 leaks what it rejects.
     leaks = {"ASAN_OPTIONS": "detect_leaks=0"} if parser == "h5" else {}
