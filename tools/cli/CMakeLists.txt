@@ -18,3 +18,8 @@ target_link_libraries(hldump_cli PRIVATE hldump_commands CLI11::CLI11 nlohmann_j
 
 # The one file with CLI11, which takes far longer to optimise than to run.
 set_source_files_properties(main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O0)
+
+# The sanitizers' tables hold over a million pointers, which a relocatable program adjusts at every start.
+if (HLDUMP_SANITIZE AND CMAKE_SYSTEM_NAME STREQUAL "Linux")
+    target_link_options(hldump_cli PRIVATE -no-pie)
+endif ()
