@@ -107,6 +107,7 @@ std::vector<Box> outlines(const Stage &stage, const Piece &piece) {
     std::vector<Box> boxes;
     boxes.reserve(piece.records.size());
     for (const size_t record : piece.records) {
+        // A lone record fills the stage's region, and fetching it could decode or recompute all of it.
         boxes.push_back(stage.record_count == 1 ? intersection(stage.region, piece.box)
                                                 : record_within(stage, record, piece).box);
     }
@@ -145,6 +146,7 @@ std::vector<Box> outlines(const Stage &stage) {
     std::vector<Box> boxes;
     boxes.reserve(stage.record_count);
     for (size_t i = 0; i < stage.record_count; i++) {
+        // A lone record fills the stage's region, and fetching it could decode or recompute all of it.
         boxes.push_back(stage.record_count == 1 ? stage.region : stage.record(i).box);
     }
     return boxes;
