@@ -85,6 +85,23 @@ TEST(Costs, CopiesAndRegistersAreRecordedOnlyIfNamed) {
     capture_convolution("no_algorithm", nullptr, options);
 }
 
+TEST(Costs, TheAlgorithmIsInTheBinaryOnlyIfWanted) {
+    const Target target =
+        get_jit_target_from_environment().without_feature(Target::JIT).with_feature(Target::NoRuntime);
+    for (const bool wanted : {true, false}) {
+        Func secret("secret"), out("out");
+        secret(x) = x * 1234567;
+        out(x) = secret(x) + 1;
+        hldump::Options options;
+        options.algorithm = wanted;
+        hldump::instrument(out, options);
+        out.compile_to_object("secret.o", {}, "f", target);
+        // Only the algorithm has the constant in decimal.
+        const std::vector<char> object = Internal::read_entire_file("secret.o");
+        EXPECT_EQ(std::string_view(object.data(), object.size()).find("1234567") != std::string_view::npos, wanted);
+    }
+}
+
 TEST(Costs, AStageThatMultipliesTheFileIsMentioned) {
     for (const int reach : {1, 8}) {
         Func wide("wide" + std::to_string(reach)), out;
