@@ -32,16 +32,25 @@ struct Culprit {
 
     // The stored values that it reached: how many, and the first.
     uint64_t count = 0;
+    bool may_reach_more = false; // the search for a wrap stopped early
     Coord stored_coord;
     Scalar stored;
     // What the definition gives there, for a mismatch; what unbounded integers give, for a wrap.
     std::string expected;
 };
 
+// What keeps a value from being decided. Each has a remedy of its own.
+enum class Obstacle : uint8_t { rounding, extern_call, not_recorded, non_finite, undef, undefined_operation, cost };
+
 // For one stage. A value that is wrong is neither verified nor undecided.
 struct Verdict {
     uint64_t verified = 0, undecided = 0;
+    uint64_t unwritten = 0;                  // undef in this stage, and so the concern of whatever reads them
     std::map<std::string, uint64_t> reasons; // how many are undecided for each
+    Obstacle obstacle = Obstacle::rounding;  // of most of the undecided values
+    // Where an error of 0.1% of the stage's typical value could pass, or rounding left values undecided: the
+    // widest bound on them, as a share of that value. Otherwise 0. It may be infinite.
+    double looseness = 0;
     std::vector<Culprit> culprits;           // in pipeline order
     // The stages whose NaN or Inf explains one in this stage.
     std::vector<std::string> inherits_from;
@@ -55,6 +64,10 @@ struct VerifyOptions {
     bool wraps = false; // also looks for integers that wrapped and so changed a stored value
     // A stored value may be this far outside its bound.
     double absolute = 0, relative = 0, ulp = 0;
+    bool stops_at_first_wrap = false; // of each definition, which is much quicker than counting them
+    // Whether the user meant this kind of fault in the stage or argument. It is still a culprit. But an Inf or
+    // an integer that overflowed is then carried on with, and what is made from a NaN is not undecided.
+    std::function<bool(Fault, const std::string &)> accepts{};
 };
 
 // One verdict for each element of the Func's Tuple, which is empty for one that was not recorded.
