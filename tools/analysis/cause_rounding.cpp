@@ -1,7 +1,7 @@
 #include "analysis/diff.h"
 #include "analysis/suspects.h"
 #include "interpreter/describe.h"
-#include "interpreter/judge.h"
+#include "interpreter/tightness.h"
 
 namespace hldump::tool {
 namespace {
@@ -17,7 +17,7 @@ std::string last_jump(const interpreter::Run &run, FuncId stage) {
         for (size_t i = *id == stage || run.stored(*id, 0) == nullptr ? func.definitions.size() : 0; i-- > 0;) {
             const interpreter::Definition &definition = func.definitions[i];
             for (auto node = static_cast<interpreter::NodeId>(definition.nodes.size()); node-- > 0;) {
-                if (definition.is_jump(definition.nodes[node])) {
+                if (definition.nodes[node].traits.varies && definition.is_jump(definition.nodes[node])) {
                     return expression_text(run.algorithm, definition, node, length) +
                            (*id == stage ? "" : " in " + func.name);
                 }

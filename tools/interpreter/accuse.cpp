@@ -5,29 +5,6 @@
 namespace hldump::tool::interpreter {
 namespace {
 
-// The nodes that `root` depends on, itself included.
-std::vector<bool> ancestors_of(const Definition &definition, NodeId root) {
-    std::vector<bool> used(definition.nodes.size());
-    used[root] = true;
-    for (NodeId id = root + 1; id-- > 0;) {
-        const Node &node = definition.nodes[id];
-        for (const NodeId operand : node.same_as ? std::vector{*node.same_as} : node.operands) {
-            used[operand] = used[operand] || used[id];
-        }
-    }
-    return used;
-}
-
-size_t element_using(const Definition &definition, NodeId node, size_t preferred) {
-    const std::vector<NodeId> &values = definition.stores[0].values;
-    const auto uses = [&](NodeId value) -> bool { return ancestors_of(definition, value)[node]; };
-    if (preferred < values.size() && uses(values[preferred])) {
-        return preferred;
-    }
-    const auto found = std::find_if(values.begin(), values.end(), uses);
-    return found == values.end() ? 0 : found - values.begin();
-}
-
 // Where records disagree, the one furthest from what was expected.
 Scalar stored_value(const Run &run, Element stage, const Coord &coord, double expected) {
     const auto pieces = run.pieces(*run.recorded(stage.func, stage.index));
@@ -44,7 +21,7 @@ Scalar stored_value(const Run &run, Element stage, const Coord &coord, double ex
 std::vector<NamedValue> reads_at(Evaluator &evaluator, Element stage, const Coord &coord) {
     constexpr size_t max_reads = 12;
     const Definition &definition = evaluator.run.func(stage.func).definitions[0];
-    const std::vector<bool> used = ancestors_of(definition, definition.stores[0].values[stage.index]);
+    const std::vector<bool> used = definition.ancestors_of(definition.stores[0].values[stage.index]);
     std::vector<NamedValue> reads;
     for (NodeId id = 0; id < used.size() && reads.size() < max_reads; id++) {
         const Node &node = definition.nodes[id];
@@ -66,52 +43,31 @@ std::vector<NamedValue> reads_at(Evaluator &evaluator, Element stage, const Coor
     return reads;
 }
 
-// A capture has no addresses, but a call in place gives an input and an output one layout.
-std::optional<std::string> output_like(const Run &run, const std::string &input) {
-    const auto &buffers = run.recording.buffers;
-    const auto own = buffers.find(input);
-    const auto source = run.recording.arguments.find(input);
-    for (const Func &func : run.algorithm.funcs) {
-        const auto other = func.output ? buffers.find(func.stage_name(0)) : buffers.end();
-        if (own != buffers.end() && other != buffers.end() && source != run.recording.arguments.end() &&
-            source->second.type == func.types[0] && own->second.strides == other->second.strides) {
-            return func.name;
-        }
-    }
-    return std::nullopt;
+// Halide asks for allow_race_conditions only where such a loop is over an RVar.
+bool may_race(const Definition &update) {
+    const auto has = [&](const char *directive) { return update.schedule.find(directive) != std::string::npos; };
+    return update.races && !has("atomic(") && (has("parallel(") || has("vectorize(") || has("gpu_"));
 }
 
+// Only what the capture shows: an update on the way to the value whose iterations may run at once.
 std::vector<std::string> likely_causes(const Run &run, FuncId id) {
-    std::vector<std::string> races, slides, aliases;
+    std::vector<std::string> races;
     for (const FuncId source : run.sources_of(id)) {
         const Func &func = run.func(source);
-        if (func.may_slide) {
-            slides.push_back(fmt::format("a sliding window: {} is scheduled with {}", func.name, func.schedule));
-        }
-        if (source != id && run.stored(source, 0) != nullptr) {
-            continue;
-        }
         for (size_t index = 1; index < func.definitions.size(); index++) {
-            if (const Definition &update = func.definitions[index]; update.races) {
+            const Definition &update = func.definitions[index];
+            if (may_race(update) && (source == id || run.stored(source, 0) == nullptr)) {
                 races.push_back(
                     fmt::format("a race: {}.update({}) is scheduled with {}", func.name, index - 1, update.schedule));
             }
         }
-        for (const std::string &input : func.inputs) {
-            if (const std::optional<std::string> output = output_like(run, input)) {
-                aliases.push_back(fmt::format("the output {} may share its memory with the input {}", *output, input));
-            }
-        }
     }
-    races.insert(races.end(), slides.begin(), slides.end());
-    races.insert(races.end(), aliases.begin(), std::unique(aliases.begin(), aliases.end()));
     return races;
 }
 
 // Only the last state is stored, so an update that may race is the best guess, and else the last.
 size_t suspected_definition(const Func &func) {
-    const auto racing = std::find_if(func.definitions.rbegin(), func.definitions.rend(),
-                                     [](const Definition &definition) { return definition.races; });
+    const auto racing = std::find_if(func.definitions.rbegin(), func.definitions.rend(), may_race);
     return func.definitions.rend() - (racing != func.definitions.rend() ? racing : func.definitions.rbegin()) - 1;
 }
 
@@ -119,8 +75,7 @@ void describe_event(const Run &run, const Site &site, const Scene *scene, Culpri
     constexpr size_t operand_length = 60;
     const Func &func = run.func(site.func);
     const Definition &definition = func.definitions[site.definition];
-    const bool is_own = site.func == culprit.element.func;
-    culprit.element = {site.func, element_using(definition, site.node, is_own ? culprit.element.index : 0)};
+    culprit.element = element_at(run.algorithm, site, culprit.element);
     culprit.node = site.node;
     culprit.expression = expression_text(run.algorithm, definition, site.node);
     if (scene != nullptr && scene->coord.size() == func.rank()) {
@@ -147,7 +102,7 @@ void describe_event(const Run &run, const Site &site, const Scene *scene, Culpri
 
 } // namespace
 
-Culprit accuse(const Run &run, Element stage, const Blame &blame, const Reach &reach) {
+Culprit accuse(const Run &run, Element stage, const Blame &blame, const Reach &reach, const VerifyOptions &options) {
     const Func &func = run.func(stage.func);
     const Type type = func.types[stage.index];
     Culprit culprit;
@@ -155,10 +110,22 @@ Culprit accuse(const Run &run, Element stage, const Blame &blame, const Reach &r
     culprit.element = stage;
     culprit.coord = culprit.stored_coord = reach.first;
     culprit.count = reach.count;
+    culprit.may_reach_more = reach.is_partial;
 
     Evaluator evaluator(run);
     evaluator.restart(blame.fault == Fault::wrap ? Mode::unwrapped : Mode::bounded, blame.site);
     evaluator.fills_gaps = true;
+    evaluator.is_meant = meant_sites(run.algorithm, stage, options);
+    evaluator.known_wraps = reach.known_wraps;
+    std::vector<std::shared_ptr<const std::vector<Piece>>> records;
+    for (size_t element = 0; blame.fault == Fault::mismatch && has_scan(func) && element < func.types.size();
+         element++) {
+        if (const Source *source = run.stored(stage.func, element)) {
+            if (const Piece *piece = piece_at(*records.emplace_back(run.pieces(*source)), reach.first)) {
+                evaluator.stored_steps[element] = piece;
+            }
+        }
+    }
     Cell expected;
     evaluator.compute(stage.func, moved_to(box_with_extents(Coord(func.rank(), 1)), reach.first),
                       func.definitions.size(), [&](const Row &row) { expected = row.values[stage.index]->cell(0); });

@@ -5,6 +5,6 @@
 
 namespace hldump::tool::interpreter {
 
-Culprit accuse(const Run &run, Element stage, const Blame &blame, const Reach &reach);
+Culprit accuse(const Run &run, Element stage, const Blame &blame, const Reach &reach, const VerifyOptions &options);
 
 } // namespace hldump::tool::interpreter

@@ -6,8 +6,20 @@
 
 namespace hldump::tool::interpreter {
 
+std::vector<bool> Definition::ancestors_of(NodeId root) const {
+    std::vector<bool> used(nodes.size());
+    used[root] = true;
+    for (NodeId id = root + 1; id-- > 0;) {
+        const Node &node = nodes[id];
+        for (const NodeId operand : node.same_as ? std::vector{*node.same_as} : node.operands) {
+            used[operand] = used[operand] || used[id];
+        }
+    }
+    return used;
+}
+
 bool Definition::is_jump(const Node &node) const {
-    if (node.operands.empty() || !is_float(nodes[node.operands[0]].type) || !node.traits.varies) {
+    if (node.operands.empty() || !is_float(nodes[node.operands[0]].type)) {
         return false;
     }
     const bool is_cast = node.op == Op::cast || node.op == Op::saturating_cast;

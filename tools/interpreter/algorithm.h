@@ -15,6 +15,9 @@ namespace hldump::tool::interpreter {
 using FuncId = uint32_t; // a position in Algorithm::funcs
 using NodeId = uint32_t; // a position in Definition::nodes
 
+// A Func, and a position among its definitions.
+using DefinitionId = std::pair<FuncId, uint32_t>;
+
 // What can be told of a node without running it.
 struct Traits {
     bool varies = false;     // it depends on a variable or a read
@@ -23,7 +26,8 @@ struct Traits {
     bool foldable = false; // unrolling or specializing could make it a constant
     bool computed = false; // arithmetic made it
     bool shifted = false;  // it is a sum with a foldable term
-    double grain = 0;      // a power of two of which it is a multiple, or 0
+    bool floored = false;  // it is made from a float that was rounded to a whole number, and from no data
+    double factor = 1;     // its constant factors, which may be folded into one
 };
 
 struct Node {
@@ -62,6 +66,8 @@ struct Definition {
     NodeId resolved(NodeId id) const {
         return nodes[id].same_as.value_or(id);
     }
+    // The nodes that `root` depends on, itself included.
+    std::vector<bool> ancestors_of(NodeId root) const;
     // Whether the smallest change in a float can move the result by a whole step.
     bool is_jump(const Node &node) const;
 };

@@ -23,24 +23,6 @@ Range over_corners(Range a, Range b, const Function &function) {
     return range;
 }
 
-Range range_of(const Run &run, const Source &source) {
-    return run.remembered(&source, [&] {
-        Range range{INFINITY, -INFINITY};
-        for (const Piece &piece : *run.pieces(source)) {
-            const Array &array = piece.values.array;
-            for_each_block(array.box, piece.values, nullptr, 0, count_of(array.box), [&](const Block &block) {
-                double values[block_size];
-                widen(array.type, block.a, block.count, values);
-                for (size_t i = 0; i < block.count; i++) {
-                    range = std::isfinite(values[i]) ? hull(range, {values[i], values[i]}) : range;
-                }
-                return true;
-            });
-        }
-        return range.low <= range.high ? range : Range{0, 0};
-    });
-}
-
 Range range_of_division(const Node &node, Range a, Range b) {
     const double size = std::max(-a.low, a.high);
     if (b.low <= 0 && b.high >= 0) {
@@ -231,6 +213,24 @@ private:
 };
 
 } // namespace
+
+Range range_of(const Run &run, const Source &source) {
+    return run.remembered(&source, [&] {
+        Range range{INFINITY, -INFINITY};
+        for (const Piece &piece : *run.pieces(source)) {
+            const Array &array = piece.values.array;
+            for_each_block(array.box, piece.values, nullptr, 0, count_of(array.box), [&](const Block &block) {
+                double values[block_size];
+                widen(array.type, block.a, block.count, values);
+                for (size_t i = 0; i < block.count; i++) {
+                    range = std::isfinite(values[i]) ? hull(range, {values[i], values[i]}) : range;
+                }
+                return true;
+            });
+        }
+        return range.low <= range.high ? range : Range{0, 0};
+    });
+}
 
 Footprint footprint_of(const Run &run, FuncId id, const Box &box, size_t definitions, bool with_stored) {
     Footprint footprint{std::vector<Box>(definitions, box), {}};

@@ -7,6 +7,9 @@
 
 namespace hldump::tool::interpreter {
 
+// Of its finite values.
+Range range_of(const Run &run, const Source &source);
+
 struct Need {
     const Node *read;
     Box box;

@@ -39,7 +39,7 @@ HLDUMP_KERNEL Truncation reals_to_small_integers(Word *__restrict least, Word *_
 
 void settle_if_unusual(const Operation &operation, size_t lane) {
     const Cell cell = operation.out.cell(lane);
-    if (!Rounding(operation.node).is_plain(real_of(cell.value, cell.spread, cell.extra))) {
+    if (!Rounding(operation).is_plain(real_of(cell.value, cell.spread, cell.extra))) {
         settle_real(operation, lane);
     }
 }
@@ -49,7 +49,7 @@ void integer_to_real(const Operation &operation) {
     const Precision precision = precision_of(operation.node.type);
     const Register &in = operation.in(0);
     Word *out = operation.start();
-    const bool all_exact = bits_of(from) <= 32 && operation.witness.mode != Mode::unwrapped &&
+    const bool all_exact = bits_of(from) <= 32 && (operation.witness.mode != Mode::unwrapped || in.marks == nullptr) &&
                            small_integers_to_reals(out, in.plane(value_plane), operation.count, precision.integers);
     for (size_t i = 0; i < operation.count && !(all_exact && in.is_exact()); i++) {
         if (all_exact && in.plane(spread_plane)[i].integer == 0) {
@@ -111,7 +111,7 @@ void real_to_real(const Operation &operation) {
         operation.out.copy(in, operation.count);
         return;
     }
-    const Rounding rounding(operation.node);
+    const Rounding rounding(operation);
     operation.start();
     for (size_t i = 0; i < operation.count; i++) {
         Cell cell = in.cell(i);
@@ -158,7 +158,13 @@ void reinterpret_bits(const Operation &operation) {
         if (std::isnan(first.to_double()) || std::isnan(last.to_double())) {
             mark = operation.raised(mark, i, first.bits == last.bits ? Gravity::fault : Gravity::unknown, Cause::nan);
         }
-        const Cell low = real_cell(first.to_double(), 0, 0, mark), high = real_cell(last.to_double(), 0, 0, mark);
+        // Halide's exp and its kin overflow by making the bits of an Inf.
+        const bool overflows = std::isinf(last.to_double()) && operation.node.traits.varies;
+        if (overflows) {
+            mark = operation.raised(mark, i, first.bits == last.bits ? Gravity::fault : Gravity::unknown, Cause::inf);
+        }
+        const Cell low = real_cell(first.to_double(), 0, overflows ? precision_of(type).largest : 0, mark),
+                   high = real_cell(last.to_double(), 0, 0, mark);
         operation.out.put(i, first.bits == last.bits ? low : either(type, low, high), operation.count);
     }
 }

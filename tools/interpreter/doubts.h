@@ -15,6 +15,7 @@ enum class Gravity : uint8_t {
     none,
     wrapping,  // an integer has left its type's range, and may yet come back
     wrapped,   // it was used before it did
+    accepted,  // it comes from an Inf or an integer overflow that the user meant
     excuse,    // the value is what Halide usually gives; if the stored one differs, this is why
     doubt,     // the value holds unless a fault happened that rounding allows
     unknown,   // the value means nothing
@@ -36,7 +37,7 @@ enum class Cause : uint8_t {
     wide_bound,
     undefined_operation,
     non_finite_operand, // a stored producer has a NaN or Inf, or an argument has a NaN
-    infinite_argument,  // which may be a limit that does no harm
+    infinite_argument,  // which may be a limit that does no harm; or a stored Inf that is accepted
 };
 
 // A gravity, and the event that caused it. Of two marks the greater is the graver, or the earlier.

@@ -52,10 +52,18 @@ Evaluator::Evaluator(const Run &bound_run) : run(bound_run) {
 
 void Evaluator::restart(Mode new_mode, std::optional<Site> watched) {
     mode = new_mode;
+    variant_.reset();
+    liberties = {};
     saw_wrap = saw_gap = false;
+    wants_scenes = watched.has_value();
     events.restart(watched);
     latest_.clear();
     generation_++;
+}
+
+void Evaluator::restart(const Variant &variant) {
+    restart(variant.mode);
+    variant_ = variant;
 }
 
 Machine &Evaluator::machine_for(FuncId func, size_t definition, const std::vector<NodeId> &roots, int copy) {
@@ -104,29 +112,45 @@ void Evaluator::perform(const Machine &machine, const Step &step, size_t count) 
         read(node, step.operands.data(), count, *step.out);
     } else if (step.operands.empty()) {
         perform_leaf(step);
-    } else if (tilt != 0 && machine.definition.is_jump(node)) {
-        perform_tilted(machine, step, count);
+    } else if (variant_ && machine.definition.is_jump(node)) {
+        perform_tipped(machine, step, count);
     } else {
+        if (variant_) {
+            liberties = variant_->liberties(machine.definition, node, occasion(false));
+        }
         apply(machine.definition, node, step.operands.data(), *step.out, count, *this);
     }
 }
 
-void Evaluator::perform_tilted(const Machine &machine, const Step &step, size_t count) {
+void Evaluator::perform_tipped(const Machine &machine, const Step &step, size_t count) {
     const Scratch moved(*this, step.operands.size());
     for (size_t i = 0; i < step.operands.size(); i++) {
         const Node &operand = machine.definition.nodes[step.node->operands[i]];
-        const double share = operand.traits.computed ? (i == 0 ? tilt : -tilt) * precision_of(operand.type).unit : 0;
-        step.operands[i]->fill(count);
-        moved[i].view(*step.operands[i]);
-        moved[i].form = Lanes::Form::varying;
-        Word *values = moved[i].editable(value_plane, count);
+        const Register &given = *step.operands[i];
+        Word *values = moved[i].start();
         for (size_t lane = 0; lane < count; lane++) {
-            values[lane].real *= 1 + std::copysign(1.0, values[lane].real) * share;
+            const double tip = variant_->tip_at(occasion(true, lane));
+            values[lane].real = variant_->tipped(operand, given.cell(lane), i == 0 ? tip : -tip);
+            if (given.marks != nullptr) {
+                moved[i].editable_marks(count)[lane] = given.mark(lane);
+            }
         }
     }
+    liberties = {};
     const Scratch result(*this, 1);
     apply(machine.definition, *step.node, moved.get(), result[0], count, *this);
     step.out->copy(result[0], count);
+}
+
+uint64_t Evaluator::occasion(bool with_iteration, size_t lane) const {
+    constexpr uint64_t spacing = 1'000'003;
+    const Machine &machine = *position_.machine;
+    uint64_t number = (machine.func * spacing + machine.index) * spacing + position_.step->id;
+    for (size_t r = 0; with_iteration && position_.step->node->traits.varies && r < machine.definition.rdom.size();
+         r++) {
+        number = number * spacing + position_.variables[machine.definition.pure.size() + r].cell(lane).value.integer;
+    }
+    return number;
 }
 
 void Evaluator::perform_leaf(const Step &step) {
@@ -144,10 +168,20 @@ void Evaluator::perform_leaf(const Step &step) {
         cell.mark = mark(0, Gravity::unknown, node.op == Op::unknown ? Cause::unknown_function : Cause::not_recorded);
     }
     step.out->set_uniform(node.type, cell);
+    step.out->grain = cell.mark == 0 ? grain_of(node.type, cell) : 0;
+}
+
+Site Evaluator::site_here(Cause cause) const {
+    return {position_.machine->func, position_.machine->index, position_.step->id, cause};
 }
 
 Mark Evaluator::mark(size_t lane, Gravity gravity, Cause cause) {
-    const Site site{position_.machine->func, position_.machine->index, position_.step->id, cause};
+    const Site site = site_here(cause);
+    // A float that does not fit its integer leaves nothing to carry on with.
+    const bool has_value = cause == Cause::inf || (cause == Cause::overflow && position_.step->node->op != Op::cast);
+    if (has_value && (gravity == Gravity::fault || gravity == Gravity::doubt) && is_meant && is_meant(site)) {
+        gravity = Gravity::accepted;
+    }
     return events.wants_scene(site) ? events.mark(site, gravity, scene_at(position_.lane.value_or(lane)))
                                     : events.mark(site, gravity);
 }
@@ -156,10 +190,8 @@ bool Evaluator::is_of_infinite_argument(Mark mark) const {
     return gravity_of(mark) == Gravity::excuse && events.site_of(mark).cause == Cause::infinite_argument;
 }
 
-std::optional<NodeId> Evaluator::node_of(Mark mark) const {
-    const Site &site = events.site_of(mark);
-    const bool is_here = site.func == position_.machine->func && site.definition == position_.machine->index;
-    return is_here ? std::optional(site.node) : std::nullopt;
+bool Evaluator::wraps_anyway() const {
+    return known_wraps.count({position_.machine->func, position_.machine->index}) != 0;
 }
 
 Scene Evaluator::scene_at(size_t lane) const {
@@ -204,7 +236,7 @@ void Evaluator::carry_out(const Plan &plan, const std::function<void(const Task 
     }
 }
 
-Evaluator::Regions Evaluator::compute_regions(const Task &task) {
+Evaluator::Regions Evaluator::compute_regions(const Task &task, bool takes_stored_steps) {
     const Func &func = run.func(task.func);
     const Box &box = task.boxes[0];
     if (volume_of(box) * static_cast<double>(func.types.size()) > run.limits.values) {
@@ -216,7 +248,10 @@ Evaluator::Regions Evaluator::compute_regions(const Task &task) {
     const size_t dense = last_sweep.lane_variable.value_or(sweep.lane_variable.value_or(0));
     Regions &regions = scope_->held[task.func];
     for (size_t element = 0; element < func.types.size(); element++) {
-        regions.emplace_back(box, dense, pool_);
+        regions.emplace_back(box, dense, pool_).grain = last == 0 ? INFINITY : 0;
+    }
+    if (takes_stored_steps) {
+        last_writes_ = LastWrites::find(*this, task.func, regions[0]);
     }
 
     Machine &machine = machine_for(task.func, 0, func.definitions[0].stores[0].values);
@@ -235,6 +270,7 @@ Evaluator::Regions Evaluator::compute_regions(const Task &task) {
         for (size_t element = 0; element < regions.size(); element++) {
             regions[element].write(first, step, *machine.results[element], count);
             regions[element].terms = std::max(regions[element].terms, machine.results[element]->terms);
+            regions[element].grain = std::min(regions[element].grain, machine.results[element]->grain);
         }
     });
     for (size_t index = 1; index <= last; index++) {
@@ -249,9 +285,10 @@ Evaluator::Regions Evaluator::compute_regions(const Task &task) {
 
 void Evaluator::compute(FuncId id, const Box &box, size_t definitions, const std::function<void(const Row &)> &visit) {
     const Func &func = run.func(id);
+    last_writes_.reset();
     carry_out(plan_for(run, id, box, definitions), [&](const Task &task) {
         const Scratch index(*this, func.rank()), values(*this, definitions > 1 ? func.types.size() : 0);
-        const Regions regions = definitions > 1 ? compute_regions(task) : Regions();
+        const Regions regions = definitions > 1 ? compute_regions(task, !stored_steps.empty()) : Regions();
         Machine &machine = machine_for(id, 0, func.definitions[0].stores[0].values);
         Sweep(func.definitions[0], box, {}).for_each_row([&](const Lanes *variables, size_t count, bool) {
             for (size_t d = 0; d < func.rank(); d++) {

@@ -4,9 +4,11 @@
 #include <utility>
 
 #include "interpreter/kernels.h"
+#include "interpreter/last_writes.h"
 #include "interpreter/machine.h"
 #include "interpreter/plan.h"
 #include "interpreter/region.h"
+#include "interpreter/variants.h"
 
 namespace hldump::tool::interpreter {
 
@@ -33,11 +35,16 @@ public:
     Events events;
     // A stored producer lacked a value that was read. With `fills_gaps` it was computed instead.
     bool saw_gap = false, fills_gaps = false;
-    // In nominal mode, what decides a comparison, a floor or a cast is first moved by so many roundings.
-    double tilt = 0;
+    // Whether the user meant the Inf or the overflow at a site.
+    std::function<bool(const Site &)> is_meant;
+    // In unwrapped mode, these wrap all the same.
+    std::set<DefinitionId> known_wraps;
+    // If there are any, a scan of their Func takes each step from the stored values that no later write changes.
+    std::map<size_t, const Piece *> stored_steps; // by element
 
     // Forgets all marks. Events at the watched site get scenes.
     void restart(Mode new_mode, std::optional<Site> watched = std::nullopt);
+    void restart(const Variant &variant);
 
     // Visits the Func's values over `box` after its first `definitions` definitions. Throws TooCostly.
     void compute(FuncId id, const Box &box, size_t definitions, const std::function<void(const Row &)> &visit);
@@ -54,7 +61,7 @@ public:
 
     Mark mark(size_t lane, Gravity gravity, Cause cause) override;
     bool is_of_infinite_argument(Mark mark) const override;
-    std::optional<NodeId> node_of(Mark mark) const override;
+    bool wraps_anyway() const override;
 
 private:
     friend class Updater;
@@ -93,12 +100,15 @@ private:
     Machine &machine_for(FuncId func, size_t definition, const std::vector<NodeId> &roots, int copy = 0);
     void execute(Machine &machine, const Lanes *variables, size_t count, const std::vector<Assumption> &assumed = {});
     void perform(const Machine &machine, const Step &step, size_t count);
-    void perform_tilted(const Machine &machine, const Step &step, size_t count);
+    void perform_tipped(const Machine &machine, const Step &step, size_t count);
     void perform_leaf(const Step &step);
+    Site site_here(Cause cause) const;
+    // Tells the step under way, and its point in the RDom, from others.
+    uint64_t occasion(bool with_iteration, size_t lane = 0) const;
     Scene scene_at(size_t lane) const;
     // Computes the plan's Funcs in a scope of their own, and calls `finish` in place of the last.
     void carry_out(const Plan &plan, const std::function<void(const Task &)> &finish);
-    Regions compute_regions(const Task &task);
+    Regions compute_regions(const Task &task, bool takes_stored_steps = false);
 
     // reads.cpp
     void read(const Node &node, Register *const *index, size_t count, Register &out);
@@ -106,6 +116,8 @@ private:
     void fetch(const Node &node, Register *const *index, size_t count, Register &out);
     void fetch_recorded(const Node &node, const Source &source, Register *const *index, size_t count, Register &out);
     void fetch_own(const Node &node, Register *const *index, size_t count, Register &out);
+    void resume_from_stored(const Node &node, const Places &places, Register *const *index, size_t count,
+                            Register &out);
     void call(const Node &node, Register *const *index, size_t count, Register &out);
     void call_by_region(const Node &node, Register *const *index, size_t count, Register &out);
     const Region &region_with(const Node &node, const Box &box);
@@ -121,6 +133,8 @@ private:
     Scope empty_scope_;
     Scope *scope_ = &empty_scope_;
     Position position_;
+    std::optional<Variant> variant_;
+    std::optional<LastWrites> last_writes_; // of the Func that is computed with `stored_steps`
     uint64_t generation_ = 1;
     double work_ = 0;
     int depth_ = 0;

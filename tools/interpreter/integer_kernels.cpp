@@ -235,6 +235,60 @@ bool map_ranges(const Operation &operation, Word *out) {
     return true;
 }
 
+// The quick forms rely on this of an operand that has left its type's range.
+bool has_small_operands(const Operation &operation) {
+    Word ignored[max_lanes];
+    const auto is_small = [&](const Register *operand) {
+        const Word *values = operand->plane(value_plane);
+        const auto same = [](int64_t value, int64_t) { return value; };
+        return operand->planes[extra_plane] == nullptr &&
+               map_integers(ignored, values, values, operation.count, INT32_MIN, same) >> 32 == 0;
+    };
+    return (operation.node.op != Op::mul || operation.node.type != Type::u32) &&
+           std::all_of(operation.operands, operation.operands + operation.node.operands.size(), is_small);
+}
+
+// As integer_lane does. Returns whether any lane has a mark.
+HLDUMP_WIDE_KERNEL bool mark_wraps(Mark *__restrict marks, const Word *values, size_t count, Type type, bool can_cancel,
+                                   Mark event) {
+    const auto lowest = static_cast<uint64_t>(lowest_of(type));
+    const uint64_t bits = bits_of(type);
+    Mark any = 0;
+    for (size_t i = 0; i < count; i++) {
+        const bool is_outside = (static_cast<uint64_t>(values[i].integer) - lowest) >> bits != 0;
+        const Mark before = marks[i], cancelled = is_outside ? before : 0;
+        const Mark carried = can_cancel ? cancelled : with_gravity(before, Gravity::wrapped);
+        const Mark born = is_outside ? event : 0;
+        const Mark after = before == 0 ? born : gravity_of(before) == Gravity::wrapping ? carried : before;
+        marks[i] = after;
+        any |= after;
+    }
+    return any != 0;
+}
+
+// For exact results that are yet to be fitted to their type. False if they need a closer look.
+bool settle_wraps(const Operation &operation, Word *values, bool overflows) {
+    const Type type = operation.node.type;
+    Witness &witness = operation.witness;
+    const bool is_unwrapped = witness.mode == Mode::unwrapped, follows = overflows && operation.follows_wraps();
+    // A product of two uint32 may not fit a word.
+    if ((overflows && must_not_overflow(type)) ||
+        (follows && (witness.wants_scenes || (type == Type::u32 && operation.node.op == Op::mul)))) {
+        return false;
+    }
+    if (overflows && !follows) {
+        wrap_each(values, operation.count, static_cast<uint64_t>(lowest_of(type)), (uint64_t{1} << bits_of(type)) - 1);
+    }
+    witness.saw_wrap |= is_unwrapped ? follows : overflows;
+    if (follows || (is_unwrapped && operation.out.marks != nullptr)) {
+        const Mark event = follows ? witness.mark(0, Gravity::wrapping, Cause::wrap) : 0;
+        Mark *marks = operation.out.editable_marks(operation.count);
+        operation.out.marks =
+            mark_wraps(marks, values, operation.count, type, is_modular(operation), event) ? marks : nullptr;
+    }
+    return true;
+}
+
 } // namespace
 
 bool apply_to_ramps(const Node &node, Register *const *operands, Register &out, size_t count) {
@@ -257,22 +311,19 @@ void apply_to_integers(const Operation &operation) {
     const Node &node = operation.node;
     const size_t count = operation.count;
     Word *out = operation.start();
-    bool is_small = bits_of(node.type) <= 32 && operation.witness.mode != Mode::unwrapped, is_exact = true;
+    bool is_small = bits_of(node.type) <= 32, is_exact = true;
     for (size_t i = 0; i < node.operands.size(); i++) {
         is_small &= bits_of(operation.operand_node(i).type) <= 32;
         is_exact &= operation.in(i).is_exact();
+    }
+    if (operation.witness.mode == Mode::unwrapped && operation.out.marks != nullptr) {
+        is_small &= is_exact && has_small_operands(operation);
     }
     const Register &a = operation.in(0), &b = operation.in(node.operands.size() > 1 ? 1 : 0);
     const Mapped mapped =
         is_small ? map_small(operation, a.plane(value_plane), b.plane(value_plane), out) : Mapped::no_quick_form;
     const bool overflows = mapped == Mapped::some_overflow;
-    // Wrapping is quick, but a range or an overflow needs a closer look.
-    const bool wraps = overflows && is_exact && !must_not_overflow(node.type);
-    if (wraps) {
-        wrap_each(out, count, static_cast<uint64_t>(lowest_of(node.type)), (uint64_t{1} << bits_of(node.type)) - 1);
-        operation.witness.saw_wrap = true;
-    }
-    if (wraps || (mapped == Mapped::all_fit && is_exact)) {
+    if (mapped != Mapped::no_quick_form && is_exact && settle_wraps(operation, out, overflows)) {
         return;
     }
     if (mapped == Mapped::all_fit && is_bounded_by_ends(operation) && map_ranges(operation, out)) {
@@ -281,7 +332,7 @@ void apply_to_integers(const Operation &operation) {
     const Word *spread_a = a.plane(spread_plane), *spread_b = b.plane(spread_plane);
     for (size_t i = 0; i < count; i++) {
         if (mapped == Mapped::no_quick_form || (spread_a[i].integer | spread_b[i].integer) != 0 ||
-            (overflows && !fits(node.type, out[i].integer))) {
+            (overflows && (!fits(node.type, out[i].integer) || operation.out.mark(i) != 0))) {
             operation.out.put(i, integer_lane(operation, i), count);
         }
     }

@@ -122,9 +122,14 @@ Outcomes outcomes_of(const IntegerOperation &function, const Operands &operands,
     return outcomes;
 }
 
-// Whether wrapping an operand and wrapping the result come to the same.
-bool is_modular(const IntegerOperation &function) {
-    switch (function.op) {
+bool is_arithmetic(Op op) {
+    return op == Op::add || op == Op::sub || op == Op::mul || op == Op::div || op == Op::div_round_to_zero;
+}
+
+} // namespace
+
+bool is_modular(const Operation &operation) {
+    switch (operation.node.op) {
     case Op::add:
     case Op::sub:
     case Op::mul:
@@ -135,17 +140,11 @@ bool is_modular(const IntegerOperation &function) {
     case Op::bitwise_not:
     case Op::cast:
     case Op::reinterpret:
-        return bits_of(function.type) <= bits_of(function.operand_types[0]);
+        return bits_of(operation.node.type) <= bits_of(operation.operand_node(0).type);
     default:
         return false;
     }
 }
-
-bool is_arithmetic(Op op) {
-    return op == Op::add || op == Op::sub || op == Op::mul || op == Op::div || op == Op::div_round_to_zero;
-}
-
-} // namespace
 
 Cell integer_lane(const Operation &operation, size_t lane) {
     const Node &node = operation.node;
@@ -156,23 +155,24 @@ Cell integer_lane(const Operation &operation, size_t lane) {
         operands[i] = integer_range(function.operand_types[i], operation.in(i).cell(lane));
     }
     const bool overflow_is_a_fault = must_not_overflow(node.type) && is_arithmetic(node.op);
-    const bool wraps = operation.witness.mode != Mode::unwrapped;
+    const bool wraps = overflow_is_a_fault || !operation.follows_wraps();
     const Outcomes outcomes = outcomes_of(function, operands, wraps);
 
     Mark mark = operation.out.mark(lane);
-    if (gravity_of(mark) == Gravity::wrapping && !is_modular(function)) {
+    if (gravity_of(mark) == Gravity::wrapping && !is_modular(operation)) {
         mark = with_gravity(mark, Gravity::wrapped);
-    } else if (gravity_of(mark) == Gravity::wrapping && !outcomes.some_overflow) {
+    } else if (gravity_of(mark) == Gravity::wrapping && (wraps || !outcomes.some_overflow)) {
         mark = 0;
     }
     if (outcomes.is_undefined) {
         mark = operation.raised(mark, lane, Gravity::unknown, Cause::undefined_operation);
     } else if (outcomes.some_overflow && !wraps) {
+        operation.witness.saw_wrap = true;
         mark = operation.raised(mark, lane, Gravity::wrapping, Cause::wrap);
     } else if (outcomes.some_overflow && overflow_is_a_fault) {
         mark = operation.raised(mark, lane, outcomes.some_fit ? Gravity::doubt : Gravity::fault, Cause::overflow);
     } else if (outcomes.some_overflow) {
-        operation.witness.saw_wrap = true;
+        operation.witness.saw_wrap |= operation.witness.mode != Mode::unwrapped;
         // People shift and cast into the sign bit on purpose, but the simplifier may assume they do not.
         if (must_not_overflow(node.type)) {
             mark = operation.raised(mark, lane, Gravity::excuse, Cause::overflow);

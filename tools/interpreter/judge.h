@@ -1,48 +1,34 @@
 // Compares one tile of a stored Func with its definition.
+//
+// One pass bounds every value, and settles nearly all. A scan is then taken step by step, and what rounding
+// leaves open is tried against the variants.
 #pragma once
 
-#include "interpreter/evaluator.h"
+#include "interpreter/tile_outcomes.h"
 
 namespace hldump::tool::interpreter {
-
-struct Blame {
-    std::optional<Site> site; // nothing where the stored value itself is at fault
-    Fault fault;
-
-    // The stored value comes after all that it is made from.
-    bool operator<(const Blame &other) const {
-        return std::tuple(!site, site, fault) < std::tuple(!other.site, other.site, other.fault);
-    }
-};
-
-struct Reach {
-    uint64_t count = 0;
-    Coord first;
-};
-
-// For one stage.
-struct Tally {
-    uint64_t verified = 0;
-    std::map<std::optional<Site>, uint64_t> undecided; // no site where only the bound was too wide
-    std::map<Blame, Reach> blames;
-    std::set<Site> inherited;
-    std::optional<Coord> first_unverified; // undecided or blamed
-
-    void add(const Tally &other);
-};
 
 // One piece of one element of a stored Func.
 struct Subject {
     Element element;
     const Piece &piece;
-    double typical; // magnitude of its values
+    Tightness tightness;
 };
 
-double typical_magnitude(const Piece &piece);
+// Elements of one Func that were recorded over one box, and so share an evaluation.
+struct Case {
+    std::vector<Subject> subjects;
+    bool is_smooth; // as for a Referee
+    bool has_ties;  // or records that disagree
+};
 
-// The subjects are elements of one Func, and the result has a tally for each.
-std::vector<Tally> judge(Evaluator &evaluator, const std::vector<Subject> &subjects, const Box &tile,
-                         const VerifyOptions &options);
+// Gives a tally for each subject. Wraps in the definitions of `known_wraps` are not looked for.
+std::vector<Tally> judge(Evaluator &evaluator, const Case &tried, const Box &tile, const VerifyOptions &options,
+                         const std::set<DefinitionId> &known_wraps);
+
+// Whether the user meant the Inf or the overflow at a site, on the way to `reached`. For one thread.
+std::function<bool(const Site &)> meant_sites(const Algorithm &algorithm, Element reached,
+                                              const VerifyOptions &options);
 
 // The first value of a recorded stage with definitions that verify() would not count as verified. Throws TooCostly.
 std::optional<Coord> first_unverified(const Run &run, Element stage, const VerifyOptions &options);

@@ -1,5 +1,7 @@
 #include "interpreter/kernels.h"
 
+#include "interpreter/real_math.h"
+
 namespace hldump::tool::interpreter {
 namespace {
 
@@ -34,7 +36,9 @@ void classify(const Operation &operation) {
         if (!std::isfinite(value) && gravity_of(cell.mark) != Gravity::unknown && cell.mark != 0) {
             // Whether a NaN outlives the operations between is up to the compiler.
             const Node &tested = operation.operand_node(0);
-            const bool is_as_stored = gravity_of(cell.mark) == Gravity::inherited && !tested.traits.computed;
+            const bool is_as_stored =
+                (gravity_of(cell.mark) == Gravity::inherited || gravity_of(cell.mark) == Gravity::accepted) &&
+                !tested.traits.computed;
             operation.out.editable_marks(operation.count)[i] =
                 is_as_stored ? 0 : with_gravity(cell.mark, Gravity::doubt);
         } else if (!std::isfinite(cell.spread.real)) {
@@ -99,6 +103,7 @@ void dispatch(const Operation &operation) {
         convert(operation);
     } else if (is_real(node.type)) {
         apply_to_reals(operation);
+        follow_overflows(operation);
     } else {
         compare_reals(operation);
     }
@@ -106,6 +111,81 @@ void dispatch(const Operation &operation) {
                            node.op == Op::eq || node.op == Op::ne;
     if (from_real && may_limit && operation.out.marks != nullptr) {
         forget_limits(operation);
+    }
+}
+
+double grain_of_result(const Definition &definition, const Node &node, Register *const *operands) {
+    const auto finest_from = [&](size_t first) {
+        double grain = operands[first]->grain;
+        for (size_t i = first + 1; i < node.operands.size(); i++) {
+            grain = std::min(grain, operands[i]->grain);
+        }
+        return grain;
+    };
+    switch (node.op) {
+    case Op::add:
+    case Op::sub:
+    case Op::min:
+    case Op::max:
+    case Op::abs:
+    case Op::promise:
+        return finest_from(0);
+    case Op::select:
+    case Op::mux:
+        return finest_from(1);
+    case Op::mul:
+        return operands[0]->grain * operands[1]->grain;
+    case Op::div:
+        return is_power_of_two(*operands[1]) ? operands[0]->grain / operands[1]->grain : 0;
+    case Op::cast:
+        return is_real(definition.nodes[node.operands[0]].type) ? operands[0]->grain : 1;
+    default:
+        return node.op >= Op::floor && node.op <= Op::trunc ? 1 : 0;
+    }
+}
+
+// What rounding the node's constant factors as one multiplies it by.
+double folding_ratio(const Node &node) {
+    const double ratio = rounded_to(node.type, node.traits.factor) / node.traits.factor;
+    return std::isfinite(ratio) ? ratio : 1;
+}
+
+void round_nominally(const Operation &operation) {
+    const Node &node = operation.node;
+    const Liberties &liberties = operation.witness.liberties;
+    Register &out = operation.out;
+    const size_t count = out.form == Lanes::Form::varying ? operation.count : out.filled;
+    out.planes[spread_plane] = out.planes[extra_plane] = nullptr;
+    Word *values = out.editable(value_plane, count);
+    if (liberties.inverts) {
+        const Word *a = operation.in(0).plane(value_plane), *b = operation.in(1).plane(value_plane);
+        for (size_t i = 0; i < count; i++) {
+            values[i].real = a[i].real * rounded_to(node.type, 1 / b[i].real);
+        }
+    } else if (liberties.folds) {
+        const double before = folding_ratio(operation.operand_node(0)) * folding_ratio(operation.operand_node(1));
+        for (size_t i = 0; before != 0 && i < count; i++) {
+            values[i].real *= folding_ratio(node) / before;
+        }
+    }
+    if (!liberties.fuses) {
+        round_each(node.type, values, count);
+    }
+}
+
+// A wrap that has become a float, chosen an arm or set a shift can no longer cancel.
+void commit_wraps(const Operation &operation) {
+    const Node &node = operation.node;
+    const bool is_shift = node.op == Op::shift_left;
+    const Register &used = operation.in(is_shift ? 1 : 0);
+    if (used.marks == nullptr || !(is_shift || is_real(node.type) || node.op == Op::select || node.op == Op::mux)) {
+        return;
+    }
+    for (size_t i = 0; i < operation.count; i++) {
+        if (gravity_of(used.mark(i)) == Gravity::wrapping) {
+            Mark &mark = operation.out.editable_marks(operation.count)[i];
+            mark = std::max(mark, with_gravity(used.mark(i), Gravity::wrapped));
+        }
     }
 }
 
@@ -149,22 +229,18 @@ void apply(const Definition &definition, const Node &node, Register *const *oper
     const bool is_uniform = std::all_of(operands, operands + node.operands.size(),
                                         [](const Register *operand) { return operand->is_uniform(); });
     count = is_uniform ? 1 : count;
-    dispatch({definition, node, operands, out, count, witness});
+    const double grain = is_real(node.type) ? grain_of_result(definition, node, operands) : 0;
+    const Operation operation{
+        definition, node, operands, out, count, witness, grain < precision_of(node.type).tiny ? 0 : grain};
+    dispatch(operation);
     if (witness.mode == Mode::nominal && is_real(node.type)) {
-        out.planes[spread_plane] = out.planes[extra_plane] = nullptr;
-        round_each(node.type, out.editable(value_plane, out.form == Lanes::Form::varying ? count : out.filled),
-                   out.form == Lanes::Form::varying ? count : out.filled);
+        round_nominally(operation);
+    } else if (witness.mode == Mode::unwrapped) {
+        commit_wraps(operation);
     }
-    // A wrap that has reached a float can no longer cancel.
-    for (size_t i = 0; witness.mode == Mode::unwrapped && node.op == Op::cast && is_real(node.type) && i < count; i++) {
-        if (out.form == Lanes::Form::varying && gravity_of(out.mark(i)) == Gravity::wrapping) {
-            out.editable_marks(count)[i] = with_gravity(out.mark(i), Gravity::wrapped);
-        }
-    }
+    out.grain = node.traits.varies ? operation.grain : std::max(operation.grain, grain_of(node.type, out.cell(0)));
     if (is_uniform) {
-        const double terms = out.terms;
-        out.set_uniform(node.type, out.cell(0));
-        out.terms = terms;
+        out.make_uniform(node.type);
     }
 }
 

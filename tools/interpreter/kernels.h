@@ -12,20 +12,30 @@ enum class Mode : uint8_t {
     nominal,   // one plain execution: each float is rounded as written
 };
 
+// How a nominal operation departs from what was written.
+struct Liberties {
+    bool fuses = false;   // its result is not rounded
+    bool inverts = false; // it multiplies by the reciprocal of its divisor
+    bool folds = false;   // its constant factors are rounded as one
+};
+
 // Where kernels report what they meet.
 class Witness {
 public:
     Mode mode = Mode::bounded;
+    Liberties liberties; // of the operation that is under way
+    // In unwrapped mode, only of a wrap that is followed.
     bool saw_wrap = false;
+    bool wants_scenes = false; // so each lane needs a mark of its own
 
     // An event at this lane of the operation that is under way.
     virtual Mark mark(size_t lane, Gravity gravity, Cause cause) = 0;
     virtual bool is_of_infinite_argument(Mark) const {
         return false;
     }
-    // The node where the event was, if that is in the definition under way.
-    virtual std::optional<NodeId> node_of(Mark) const {
-        return std::nullopt;
+    // In unwrapped mode: whether the definition under way wraps all the same.
+    virtual bool wraps_anyway() const {
+        return false;
     }
 
 protected:
@@ -39,6 +49,7 @@ struct Operation {
     Register &out;
     size_t count;
     Witness &witness;
+    double grain = 0; // of the result
 
     const Register &in(size_t i) const {
         return *operands[i];
@@ -47,6 +58,10 @@ struct Operation {
         return definition.nodes[node.operands[i]];
     }
 
+    // Whether an integer that leaves its type's range keeps its value, and gets a mark.
+    bool follows_wraps() const {
+        return witness.mode == Mode::unwrapped && node.op != Op::reinterpret && !witness.wraps_anyway();
+    }
     // Fills the operands and starts the result, with the gravest of their marks.
     Word *start() const;
     // The mark of a lane that had `mark`, after an event there.
@@ -71,6 +86,12 @@ void choose(const Operation &operation);
 void allow_for_moved_constants(const Operation &operation, size_t first);
 // Looks at a float lane that is not plainly within its type's range, and marks it.
 void settle_real(const Operation &operation, size_t lane);
+
+// Carries on what an operand that overflowed would have been, and excuses the overflow where it vanishes.
+void follow_overflows(const Operation &operation);
+
+// Whether wrapping the first operand and wrapping the result come to the same.
+bool is_modular(const Operation &operation);
 
 // One lane of an integer operation, where an operand is a range or the result may not fit.
 Cell integer_lane(const Operation &operation, size_t lane);

@@ -35,6 +35,31 @@ Cell either(Type type, const Cell &a, const Cell &b) {
     return real_cell(middle, radius + (radius + std::abs(middle)) * 0x1p-51, excess + radius, mark);
 }
 
+bool is_within(Type type, const Cell &inner, const Cell &outer) {
+    if (is_real(type)) {
+        // The range of several records was rounded outward, which must not count against them.
+        const double spread =
+            std::max(inner.spread.real - (std::abs(inner.value.real) + inner.spread.real) * 0x1p-50, 0.0);
+        const double distance =
+            inner.value.real == outer.value.real ? 0 : std::abs(inner.value.real - outer.value.real);
+        return distance + spread <= outer.spread.real;
+    }
+    const IntegerRange a = integer_range(type, inner), b = integer_range(type, outer);
+    return a.low >= b.low && a.high <= b.high;
+}
+
+double grain_of(Type type, const Cell &cell) {
+    constexpr double coarsest = 0x1p60;
+    const double size = std::abs(cell.value.real);
+    if (!is_real(type) || cell.spread.real != 0 || !std::isfinite(size)) {
+        return 0;
+    }
+    int exponent = 0;
+    const auto significand = static_cast<uint64_t>(std::ldexp(std::frexp(size, &exponent), 53));
+    const double grain = size == 0 ? coarsest : std::ldexp(1, exponent - 53 + __builtin_ctzll(significand));
+    return grain < precision_of(type).tiny ? 0 : std::min(grain, coarsest);
+}
+
 std::string cell_text(Type type, const Cell &cell) {
     if (!is_real(type)) {
         const auto [low, high] = integer_range(type, cell);
@@ -74,6 +99,13 @@ void Register::set_uniform(Type type, const Cell &cell) {
     put(0, cell, 1);
     form = Form::uniform;
     filled = 1;
+}
+
+void Register::make_uniform(Type type) {
+    const double kept_terms = terms, kept_grain = grain;
+    set_uniform(type, cell(0));
+    terms = kept_terms;
+    grain = kept_grain;
 }
 
 void Register::copy(const Lanes &from, size_t count) {

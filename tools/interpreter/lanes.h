@@ -16,6 +16,7 @@ constexpr size_t max_lanes = 512;
 
 //          value        spread                    extra
 // float    the middle   the radius                what the sum of its terms' magnitudes exceeds its own by
+// Inf      itself       0                         the least that it would have been, had it not overflowed
 // integer  the least    how far above the most    how many times 2^64 to add, where nothing wraps
 enum Plane : size_t { value_plane, spread_plane, extra_plane, plane_count };
 
@@ -50,6 +51,12 @@ inline Cell real_cell(double value, double radius, double excess, Mark mark) {
 // The smallest range that holds both, for a value that may be either.
 Cell either(Type type, const Cell &a, const Cell &b);
 
+// Whether all of `inner` is in the range of `outer`.
+bool is_within(Type type, const Cell &inner, const Cell &outer);
+
+// The largest power of two of which an exact float is a multiple, or 0.
+double grain_of(Type type, const Cell &cell);
+
 // "3", "0.5", or "3 to 4" where rounding matters.
 std::string cell_text(Type type, const Cell &cell);
 
@@ -69,6 +76,8 @@ struct Lanes {
     const Mark *marks = nullptr;
     // At most how many terms a compiler may take a float to be the sum of.
     double terms = 1;
+    // A power of two of which every float is a multiple, or 0. Sums and products of few such grains are exact.
+    double grain = 0;
 
     static Lanes ramp(int64_t base, int64_t step = 0) {
         return {Form::ramp, base, step};
@@ -164,6 +173,8 @@ public:
     // Replaces one of `count` varying lanes.
     void put(size_t lane, const Cell &cell, size_t count);
     void set_uniform(Type type, const Cell &cell);
+    // The first lane stands for all.
+    void make_uniform(Type type);
     // Keeps no pointer into `from`.
     void copy(const Lanes &from, size_t count);
 
@@ -183,6 +194,7 @@ private:
         planes[value_plane] = planes[spread_plane] = planes[extra_plane] = nullptr;
         marks = nullptr;
         terms = 1;
+        grain = 0;
     }
     void spell_out(size_t count);
 

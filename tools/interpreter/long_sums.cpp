@@ -13,7 +13,7 @@ Register &summand(const Step *steps, size_t index) {
 // The summands after the first must have as many terms as each other. None has a plane beyond the first `Planes`.
 template<size_t Additions, size_t Planes>
 HLDUMP_WIDE_KERNEL Seen add_lanes(Word *__restrict value, Word *__restrict radius, Word *__restrict excess,
-                                  const Step *steps, size_t count) {
+                                  const Step *steps, size_t count, double grain) {
     RealPlanes planes[Additions + 1];
     double signs[Additions + 1];
     for (size_t t = 0; t <= Additions; t++) {
@@ -23,7 +23,7 @@ HLDUMP_WIDE_KERNEL Seen add_lanes(Word *__restrict value, Word *__restrict radiu
     // Each may be rounded once for every term that is not its own.
     const double first_roundings = Additions * summand(steps, 1).terms;
     const double other_roundings = summand(steps, 0).terms + (Additions - 1) * summand(steps, 1).terms;
-    Rounding rounding(*steps[Additions - 1].node);
+    Rounding rounding(precision_of(steps->node->type), grain);
     rounding.tiny *= Additions;
     Seen seen;
     for (size_t i = 0; i < count; i++) {
@@ -47,7 +47,7 @@ constexpr std::array adders = {add_lanes<Additions, 1>, add_lanes<Additions, 2>,
 
 bool add_at_once(const Step *steps, size_t count) {
     const size_t additions = steps->additions;
-    double terms = 0;
+    double terms = 0, grain = INFINITY;
     bool varies = false;
     size_t planes = 1;
     for (size_t t = 0; t <= additions; t++) {
@@ -57,6 +57,7 @@ bool add_at_once(const Step *steps, size_t count) {
         }
         lanes.fill(count);
         terms += lanes.terms;
+        grain = std::min(grain, lanes.grain);
         varies |= !lanes.is_uniform();
         planes = std::max(planes, lanes.planes_in_use());
     }
@@ -67,9 +68,10 @@ bool add_at_once(const Step *steps, size_t count) {
     Word *value = out.start(), *radius = out.fresh(spread_plane), *excess = out.fresh(extra_plane);
     static_assert(max_additions == 4);
     const auto &by_planes = additions == 2 ? adders<2> : additions == 3 ? adders<3> : adders<4>;
-    const Seen seen = by_planes[planes - 1](value, radius, excess, steps, count);
+    const Seen seen = by_planes[planes - 1](value, radius, excess, steps, count, grain);
     out.planes[extra_plane] = seen.excess != 0 ? excess : nullptr;
     out.terms = terms;
+    out.grain = grain;
     return seen.unusual == 0;
 }
 

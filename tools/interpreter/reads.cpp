@@ -28,6 +28,16 @@ Box box_around(Register *const *index, size_t rank, size_t begin, size_t end) {
     return box;
 }
 
+// Of the records that disagree.
+Cell end_of(Type type, const Cell &range, bool is_upper) {
+    if (is_real(type)) {
+        const double end = range.value.real + (is_upper ? range.spread.real : -range.spread.real);
+        return real_cell(rounded_to(type, end), 0, 0, 0);
+    }
+    const auto [low, high] = integer_range(type, range);
+    return integer_cell(type, {is_upper ? high : low, is_upper ? high : low}, 0);
+}
+
 } // namespace
 
 void Evaluator::mark_all(Register &out, size_t count, Gravity gravity, Cause cause) {
@@ -74,10 +84,11 @@ void Evaluator::read(const Node &node, Register *const *index, size_t count, Reg
             marks[lane] = is_undef ? perhaps(marks[lane]) : marks[lane];
         }
     }
+    if (node.op == Op::param) {
+        out.grain = out.marks == nullptr ? grain_of(node.type, out.cell(0)) : 0;
+    }
     if (is_uniform) {
-        const double terms = out.terms;
-        out.set_uniform(node.type, out.cell(0));
-        out.terms = terms;
+        out.make_uniform(node.type);
     }
 }
 
@@ -145,11 +156,42 @@ void Evaluator::fetch_own(const Node &node, Register *const *index, size_t count
         // A scan's values are each rounded and stored before the next uses them.
         out.terms = 1;
         out.planes[extra_plane] = is_real(node.type) ? nullptr : out.planes[extra_plane];
+        if (last_writes_ && last_writes_->func == node.func) {
+            resume_from_stored(node, places, index, count, out);
+        }
     }
     for (size_t lane = 0; places.any_outside && lane < count; lane++) {
         if (places.is_outside(lane)) {
             out.put(lane, {{}, {}, {}, mark(lane, Gravity::unknown, Cause::out_of_range)}, count);
         }
+    }
+}
+
+void Evaluator::resume_from_stored(const Node &node, const Places &places, Register *const *index, size_t count,
+                                   Register &out) {
+    const auto piece = stored_steps.find(node.number);
+    if (piece == stored_steps.end()) {
+        return;
+    }
+    const Scratch records(*this, 1);
+    const Absences absences = read_records(*piece->second, index, count, mode == Mode::nominal, records[0]);
+    const uint64_t now = last_writes_->time_of(position_.machine->index, position_.variables, 0);
+    for (size_t lane = 0; lane < count; lane++) {
+        const Cell computed = out.cell(lane);
+        if (places.is_outside(lane) || !last_writes_->is_final(places[lane], now) || absences.missing[lane] ||
+            absences.non_finite[lane] || gravity_of(computed.mark) > Gravity::unknown) {
+            continue;
+        }
+        Cell stored = records[0].cell(lane);
+        // Either the steps after a wrong value took it in, or it was spoiled later. Neither makes them wrong.
+        if (!variant_ && !is_meaningless(computed.mark) && !is_within(node.type, stored, computed)) {
+            stored = either(node.type, stored, computed);
+        }
+        // An unrolled scan may take two steps as one.
+        if (is_real(node.type) && mode != Mode::nominal) {
+            stored.spread.real += precision_of(node.type).unit * std::abs(stored.value.real);
+        }
+        out.put(lane, stored, count);
     }
 }
 
@@ -185,12 +227,16 @@ void Evaluator::fetch_recorded(const Node &node, const Source &source, Register 
         }
         absences = {absences.missing & there.missing, absences.non_finite | there.non_finite};
     }
+    for (size_t lane = 0; variant_ && !out.is_exact() && lane < count; lane++) {
+        out.put(lane, end_of(node.type, out.cell(lane), variant_->tip_at(occasion(true, lane)) > 0), count);
+    }
+    const bool is_inf_meant = absences.non_finite.any() && is_meant && is_meant(site_here(Cause::infinite_argument));
     for (size_t lane = 0; absences.non_finite.any() && lane < count; lane++) {
         if (absences.non_finite[lane]) {
-            const bool may_be_limit = node.op != Op::read && std::isinf(out.cell(lane).value.real);
+            const bool may_be_harmless = (node.op != Op::read || is_inf_meant) && std::isinf(out.cell(lane).value.real);
             follow_with(out, lane, count,
-                        may_be_limit
-                            ? mark(lane, Gravity::excuse, Cause::infinite_argument)
+                        may_be_harmless
+                            ? mark(lane, is_inf_meant ? Gravity::accepted : Gravity::excuse, Cause::infinite_argument)
                             : mark(lane, last_only ? Gravity::doubt : Gravity::inherited, Cause::non_finite_operand));
         }
     }

@@ -147,7 +147,7 @@ Estimate follow(Op op, const Curve &curve, const Real &x, const Precision &preci
 
 void apply_function(const Operation &operation) {
     const Node &node = operation.node;
-    const Rounding rounding(node);
+    const Rounding rounding(operation);
     const Precision precision = precision_of(node.type);
     const bool is_special = node.op == Op::exp || node.op == Op::log || node.operands.size() == 2;
     const Curve *curve = is_special ? nullptr : &curve_for(node.op);

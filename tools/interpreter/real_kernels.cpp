@@ -8,20 +8,20 @@ namespace {
 
 template<typename Function>
 HLDUMP_WIDE_KERNEL Seen map_reals(Word *__restrict value, Word *__restrict radius, Word *__restrict excess,
-                                  const Lanes &left, const Lanes &right, size_t count, const Node &node,
+                                  const Lanes &left, const Lanes &right, const Operation &operation,
                                   Function function) {
     // Made here, since copying what the caller had just built would stall each call.
     const RealPlanes a(left), b(right);
-    const Rounding rounding(node);
+    const Rounding rounding(operation);
     Seen seen;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0, count = operation.count; i < count; i++) {
         rounding.put(function(a[i], b[i], rounding), value[i], radius[i], excess[i], seen);
     }
     return seen;
 }
 
 void settle_unusual(const Operation &operation) {
-    const Rounding rounding(operation.node);
+    const Rounding rounding(operation);
     const RealPlanes results(operation.out);
     for (size_t i = 0; i < operation.count; i++) {
         if (!rounding.is_plain(results[i])) {
@@ -35,8 +35,7 @@ void map(const Operation &operation, const Function &function) {
     Register &out = operation.out;
     const Register &a = operation.in(0), &b = operation.in(operation.node.operands.size() - 1);
     Word *value = operation.start();
-    const Seen seen = map_reals(value, out.fresh(spread_plane), out.fresh(extra_plane), a, b, operation.count,
-                                operation.node, function);
+    const Seen seen = map_reals(value, out.fresh(spread_plane), out.fresh(extra_plane), a, b, operation, function);
     if (seen.unusual != 0) {
         settle_unusual(operation);
     }
@@ -65,14 +64,29 @@ void add(const Operation &operation) {
     operation.out.terms = a_terms + b_terms;
 }
 
+// The relative error of a product or a quotient, which is so many roundings unless it only moves the point.
+double scaling_error(const Operation &operation, double roundings) {
+    const Node &node = operation.node;
+    const Precision precision = precision_of(node.type);
+    const auto moves_the_point = [&](size_t i) {
+        return !operation.operand_node(i).traits.varies && is_power_of_two(operation.in(i));
+    };
+    // Constants that fold to a subnormal lose their low bits, or all of them.
+    const double size = std::abs(node.traits.factor);
+    const double folding = size < precision.tiny / precision.unit ? std::min(precision.tiny / size, 1.0) : 0;
+    return folding +
+           (moves_the_point(1) || (node.op == Op::mul && moves_the_point(0)) ? 0 : roundings * precision.unit);
+}
+
 // For factors without an excess, whose product has none either. Returns whether all are plain.
 template<size_t Planes>
-HLDUMP_WIDE_KERNEL bool multiply_lanes(Word *__restrict value, Word *__restrict radius, const Lanes &left,
-                                       const Lanes &right, size_t count, const Node &node) {
-    const RealPlanes a(left), b(right);
-    const Rounding rounding(node);
+HLDUMP_WIDE_KERNEL bool multiply_lanes(Word *__restrict value, Word *__restrict radius, const Operation &operation,
+                                       double unit) {
+    const RealPlanes a(operation.in(0)), b(operation.in(1));
+    Rounding rounding(operation);
+    rounding.unit = unit;
     int64_t unusual = 0;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0, count = operation.count; i < count; i++) {
         const Real x = a.leading<Planes>(i), y = b.leading<Planes>(i);
         const double product = x.value * y.value, size = std::abs(product), error = rounding.error(size, size);
         const double bound = Planes == 1 ? error : x.radius * (y.magnitude + y.radius) + y.radius * x.magnitude + error;
@@ -83,24 +97,33 @@ HLDUMP_WIDE_KERNEL bool multiply_lanes(Word *__restrict value, Word *__restrict 
     return unusual == 0;
 }
 
+// How far a factor's terms may exceed it and still count. No compiler spreads data over the terms of a weight
+// like x * scale - floor(x * scale), though one may turn a * (1 - w) + b * w into a + (b - a) * w.
+double counted_excess(const Operation &operation, size_t factor) {
+    const bool weighs_data =
+        operation.operand_node(factor).traits.floored && !operation.operand_node(1 - factor).traits.foldable;
+    return weighs_data ? 2 : INFINITY;
+}
+
 // A constant factor may be distributed over a sum with a constant term, whose terms are then rounded.
 void multiply(const Operation &operation) {
-    const double distributed = operation.node.traits.shifted ? 1 : 0;
+    const double distributed = operation.node.traits.shifted ? 1 : 0, unit = scaling_error(operation, 1);
     const Register &left = operation.in(0), &right = operation.in(1);
     if (const size_t planes = std::max(left.planes_in_use(), right.planes_in_use()); planes < plane_count) {
         Word *value = operation.start(), *radius = operation.out.fresh(spread_plane);
-        if (!(planes == 1 ? multiply_lanes<1> : multiply_lanes<2>)(value, radius, left, right, operation.count,
-                                                                   operation.node)) {
+        if (!(planes == 1 ? multiply_lanes<1> : multiply_lanes<2>)(value, radius, operation, unit)) {
             settle_unusual(operation);
         }
         operation.out.terms = std::min(std::max(left.terms, right.terms), max_carried_terms);
         return;
     }
+    const double excess_a = counted_excess(operation, 0), excess_b = counted_excess(operation, 1);
     map(operation, [=](const Real &a, const Real &b, const Rounding &rounding) {
         const double value = a.value * b.value, size_a = std::abs(a.value), size_b = std::abs(b.value);
-        const double magnitude = greater(a.magnitude * size_b, size_a * b.magnitude);
+        const double magnitude =
+            greater(lesser(a.magnitude, size_a + excess_a) * size_b, size_a * lesser(b.magnitude, size_b + excess_b));
         const double rounded = greater(std::abs(value), distributed * magnitude);
-        const double error = rounding.unit * rounded + lesser(rounded, rounding.tiny);
+        const double error = unit * rounded + lesser(rounded, rounding.tiny);
         return Real{value,
                     a.radius * (size_b + b.radius) + b.radius * size_a + (magnitude < rounding.exact_below ? 0 : error),
                     magnitude};
@@ -108,54 +131,20 @@ void multiply(const Operation &operation) {
     operation.out.terms = std::min(operation.out.terms, max_carried_terms);
 }
 
-// Whether `origin` overflowed, and `result` follows from it by steps that leave a huge value huge.
-bool stays_huge(const Definition &definition, NodeId origin, NodeId result) {
-    const Op op = definition.nodes[origin].op;
-    std::vector<bool> is_huge(definition.nodes.size());
-    is_huge[origin] = op == Op::exp || op == Op::pow || op == Op::mul;
-    for (NodeId id = origin + 1; id <= result; id++) {
-        const Node &node = definition.nodes[id];
-        is_huge[id] = node.op == Op::add ? is_huge[node.operands[0]] || is_huge[node.operands[1]]
-                                         : node.op == Op::mul && is_huge[node.operands[0]] && is_huge[node.operands[1]];
-    }
-    return is_huge[result];
-}
-
-// 1 / (1 + exp(100)) is 0 to within rounding, overflow or not. Halide's own erf counts on that.
-void excuse_huge_divisors(const Operation &operation) {
-    const double largest = precision_of(operation.node.type).largest;
-    for (size_t i = 0; i < operation.count; i++) {
-        const Cell a = operation.in(0).cell(i), b = operation.in(1).cell(i);
-        const double size = std::abs(a.value.real) + a.spread.real;
-        if (!std::isinf(b.value.real) || gravity_of(b.mark) != Gravity::fault || is_meaningless(a.mark) ||
-            !(size * size <= largest)) {
-            continue;
-        }
-        const std::optional<NodeId> origin = operation.witness.node_of(b.mark);
-        if (origin && stays_huge(operation.definition, *origin, operation.node.operands[1])) {
-            const Mark mark = std::max(a.mark, with_gravity(b.mark, Gravity::excuse));
-            operation.out.put(i, real_cell(0, size / largest, 0, mark), operation.count);
-        }
-    }
-}
-
 // It may be done as a product with a refined estimate of the reciprocal.
 void divide(const Operation &operation) {
-    const double distributed = operation.node.traits.shifted ? 1 : 0;
+    const double distributed = operation.node.traits.shifted ? 1 : 0, unit = scaling_error(operation, 3);
     map(operation, [=](const Real &a, const Real &b, const Rounding &rounding) {
         const double value = a.value / b.value, size_b = std::abs(b.value);
         const double scale = 1 / greater(size_b - b.radius, 0),
                      magnitude = greater(a.magnitude * scale, std::abs(value));
         const double rounded = greater(std::abs(value), distributed * magnitude);
-        const double error = 3 * rounding.unit * rounded + lesser(rounded, rounding.tiny);
+        const double error = unit * rounded + lesser(rounded, rounding.tiny);
         return Real{value,
                     (a.radius + std::abs(value) * b.radius) * scale + (magnitude < rounding.exact_below ? 0 : error),
                     magnitude};
     });
     operation.out.terms = std::min(operation.in(0).terms, max_carried_terms);
-    if (operation.in(1).marks != nullptr) {
-        excuse_huge_divisors(operation);
-    }
 }
 
 void take_root(const Operation &operation) {
@@ -190,10 +179,10 @@ void keep_exactness(const Operation &operation) {
 
 // `share` of the arm's terms may be moved.
 HLDUMP_WIDE_KERNEL void widen_for_move(Word *__restrict radius, Word *__restrict excess, const Word *value,
-                                       const Lanes &arm, size_t count, const Node &node, double share) {
+                                       const Lanes &arm, const Operation &operation, double share) {
     const RealPlanes terms(arm);
-    const Rounding rounding(node);
-    for (size_t i = 0; i < count; i++) {
+    const Rounding rounding(operation);
+    for (size_t i = 0, count = operation.count; i < count; i++) {
         const double moved = share * terms[i].magnitude, magnitude = std::abs(value[i].real) + moved;
         const double error = rounding.error(magnitude, 2 * magnitude);
         const bool is_finite = magnitude <= rounding.largest;
@@ -219,11 +208,11 @@ HLDUMP_KERNEL bool test_reals(Word *__restrict least, Word *__restrict spread, R
     return any_open == 0;
 }
 
-struct Outcome {
+struct Truth {
     int64_t always, sometimes;
 };
 
-[[gnu::always_inline]] inline Outcome equality(double a, double b, double slack) {
+[[gnu::always_inline]] inline Truth equality(double a, double b, double slack) {
     const int64_t sometimes = int64_t{a - slack <= b} & int64_t{b <= a + slack};
     return {sometimes & int64_t{slack == 0}, sometimes};
 }
@@ -238,9 +227,9 @@ void settle_real(const Operation &operation, size_t lane) {
     const bool from_real = is_real(operation.operand_node(0).type);
     const bool from_infinity = from_real && (std::isinf(first.value.real) || std::isinf(last.value.real));
     const double value = result.value.real, radius = result.spread.real;
-    const auto settle = [&](double new_value, double new_radius, Gravity gravity, Cause cause) {
+    const auto settle = [&](double new_value, double new_radius, Gravity gravity, Cause cause, double meant = 0) {
         const Mark mark = operation.raised(result.mark, lane, gravity, cause);
-        operation.out.put(lane, real_cell(new_value, new_radius, 0, mark), operation.count);
+        operation.out.put(lane, real_cell(new_value, new_radius, meant, mark), operation.count);
     };
     const Cause cause = std::isnan(value) ? Cause::nan : Cause::inf;
     if (node.op == Op::sqrt && first.value.real < first.spread.real) {
@@ -263,7 +252,10 @@ void settle_real(const Operation &operation, size_t lane) {
     }
     const double margin = std::isfinite(value) ? radius : 0;
     if (std::isnan(value) || std::isinf(rounded_to(node.type, std::max(std::abs(value) - margin, 0.0)))) {
-        return settle(std::isnan(value) ? value : std::copysign(INFINITY, value), 0, Gravity::fault, cause);
+        // Otherwise an Inf is a pole, such as that of fast_inverse.
+        const bool overflows = std::isfinite(value) || (std::isinf(value) && std::abs(first.value.real) > 1);
+        return settle(std::isnan(value) ? value : std::copysign(INFINITY, value), 0, Gravity::fault, cause,
+                      overflows ? std::min(std::abs(value) - margin, DBL_MAX) : 0);
     }
     if (!std::isfinite(radius)) {
         return settle(value, 0, Gravity::unknown, Cause::wide_bound);
@@ -281,7 +273,7 @@ void allow_for_moved_constants(const Operation &operation, size_t first) {
         }
         Register &out = operation.out;
         widen_for_move(out.editable(spread_plane, operation.count), out.editable(extra_plane, operation.count),
-                       out.plane(value_plane), operation.in(arm), operation.count, operation.node, own.shifted ? 1 : 0);
+                       out.plane(value_plane), operation.in(arm), operation, own.shifted ? 1 : 0);
     }
 }
 
@@ -324,8 +316,8 @@ void apply_to_reals(const Operation &operation) {
 }
 
 void compare_reals(const Operation &operation) {
-    const Node &a = operation.operand_node(0), &b = operation.operand_node(1);
-    const Rounding rounding(precision_of(a.type), std::min(a.traits.grain, b.traits.grain));
+    const Rounding rounding(precision_of(operation.operand_node(0).type),
+                            std::min(operation.in(0).grain, operation.in(1).grain));
     Word *least = operation.start();
     const auto test = [&](auto function) {
         if (test_reals(least, operation.out.fresh(spread_plane), RealPlanes(operation.in(0)),
@@ -335,15 +327,15 @@ void compare_reals(const Operation &operation) {
     };
     switch (operation.node.op) {
     case Op::lt:
-        return test([](double x, double y, double slack) { return Outcome{x + slack < y, x - slack < y}; });
+        return test([](double x, double y, double slack) { return Truth{x + slack < y, x - slack < y}; });
     case Op::le:
-        return test([](double x, double y, double slack) { return Outcome{x + slack <= y, x - slack <= y}; });
+        return test([](double x, double y, double slack) { return Truth{x + slack <= y, x - slack <= y}; });
     case Op::eq:
         return test([](double x, double y, double slack) { return equality(x, y, slack); });
     default:
         return test([](double x, double y, double slack) {
-            const Outcome equal = equality(x, y, slack);
-            return Outcome{1 - equal.sometimes, 1 - equal.always};
+            const Truth equal = equality(x, y, slack);
+            return Truth{1 - equal.sometimes, 1 - equal.always};
         });
     }
 }

@@ -5,7 +5,7 @@
 // first one's magnitude k more roundings and the second one's j more.
 #pragma once
 
-#include "interpreter/lanes.h"
+#include "interpreter/kernels.h"
 
 namespace hldump::tool::interpreter {
 
@@ -55,7 +55,7 @@ struct Rounding {
     double unit, tiny, largest;
     double exact_below; // a multiple of the node's grain needs no rounding below this
 
-    explicit Rounding(const Node &node) : Rounding(precision_of(node.type), node.traits.grain) {
+    explicit Rounding(const Operation &operation) : Rounding(precision_of(operation.node.type), operation.grain) {
     }
     Rounding(Precision precision, double grain)
         : unit(precision.unit), tiny(precision.tiny), largest(precision.largest),
@@ -96,6 +96,11 @@ template<bool IsMax>
     const double reach = (takes_a ? b.radius : a.radius) - std::abs(a.value - b.value);
     return {takes_a ? a.value : b.value, greater(takes_a ? a.radius : b.radius, reach),
             takes_a ? a.magnitude : b.magnitude};
+}
+
+inline bool is_power_of_two(const Lanes &lanes) {
+    return lanes.is_uniform() && lanes.grain != 0 && std::abs(lanes.cell(0).value.real) == lanes.grain &&
+           lanes.cell(0).spread.real == 0;
 }
 
 // Compilers do not merge sums through more products or Funcs than this allows for. Without a cap,

@@ -122,6 +122,7 @@ void Region::read(const Places &places, size_t count, Register &out) const {
     const bool is_dense = places.is_regular && (places.step == 1 || count == 1);
     out.start();
     out.terms = terms;
+    out.grain = grain;
     for (size_t index = 0; index < plane_count; index++) {
         if (planes_[index] != nullptr && is_dense) {
             out.planes[index] = planes_[index] + places.first;

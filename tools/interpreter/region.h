@@ -55,7 +55,7 @@ public:
     }
     void write(int64_t first, int64_t step, Register &lanes, size_t count);
 
-    double terms = 1; // as for Lanes, in any cell
+    double terms = 1, grain = 0; // as for Lanes, in any cell
 
 private:
     template<typename T>

@@ -80,6 +80,12 @@ Run::Run(const Algorithm &bound_algorithm, Recording bound_recording, Limits bou
         std::vector<std::optional<Box>> &domains = domains_.emplace_back();
         for (size_t index = 0; index < func(id).definitions.size(); index++) {
             domains.push_back(find_domain(evaluator, id, index));
+            if (!domains.back()) {
+                evaluator.restart(Mode::nominal);
+                domains.back() = find_domain(evaluator, id, index);
+                doubtful_domains_.emplace(id, index);
+                evaluator.restart(Mode::bounded);
+            }
         }
     }
 }

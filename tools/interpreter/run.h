@@ -90,6 +90,10 @@ public:
     const std::optional<Box> &domain(FuncId id, size_t definition) const {
         return domains_[id][definition];
     }
+    // Rounding may have given it other bounds than those as written.
+    bool is_domain_in_doubt(FuncId id, size_t definition) const {
+        return doubtful_domains_.count({id, definition}) != 0;
+    }
     // How many operations one value takes if none is shared, down to what is stored or has updates.
     double cost_of_one(FuncId id) const {
         return costs_[id];
@@ -107,6 +111,7 @@ private:
 
     std::vector<std::vector<const Source *>> recorded_;
     std::vector<std::vector<std::optional<Box>>> domains_;
+    std::set<DefinitionId> doubtful_domains_;
     std::vector<double> costs_;
     std::unordered_map<const Node *, const Source *> arguments_;
     std::map<const Source *, FuncId> last_reader_;

@@ -8,44 +8,33 @@
 namespace hldump::tool::interpreter {
 namespace {
 
-double grain_of_constant(double value) {
-    if (value == 0 || !std::isfinite(value)) {
-        return value == 0 ? 0x1p60 : 0;
-    }
-    int exponent = 0;
-    const auto significand = static_cast<uint64_t>(std::ldexp(std::frexp(std::abs(value), &exponent), 53));
-    return std::ldexp(1, exponent - 53 + __builtin_ctzll(significand));
-}
-
 // The traits that a float takes from its operands.
 void study_real(const Definition &definition, Node &node) {
-    const auto operand = [&](size_t i) -> const Node & { return definition.nodes[node.operands[i]]; };
+    const auto operand = [&](size_t i) -> const Traits & { return definition.nodes[node.operands[i]].traits; };
     Traits &traits = node.traits;
     const auto inherit_from = [&](size_t first) {
-        traits.grain = operand(first).traits.grain;
         for (size_t i = first; i < node.operands.size(); i++) {
-            traits.grain = std::min(traits.grain, operand(i).traits.grain);
-            traits.computed |= operand(i).traits.computed;
-            traits.shifted |= operand(i).traits.shifted;
+            traits.computed |= operand(i).computed;
+            traits.shifted |= operand(i).shifted;
         }
     };
     switch (node.op) {
     case Op::constant:
-        traits.grain = grain_of_constant(node.value.to_double());
+        traits.factor = std::isnormal(node.value.to_double()) ? node.value.to_double() : 1;
         break;
     case Op::add:
     case Op::sub:
         inherit_from(0);
         traits.computed = true;
-        traits.shifted |= operand(0).traits.foldable || operand(1).traits.foldable;
+        traits.shifted |= operand(0).foldable || operand(1).foldable;
+        traits.factor = operand(0).varies == operand(1).varies ? 1 : operand(operand(0).varies ? 0 : 1).factor;
         break;
     case Op::mul:
     case Op::div: {
-        const Traits &a = operand(0).traits, &b = operand(1).traits;
-        const bool by_power_of_two = operand(1).op == Op::constant && std::abs(operand(1).value.to_double()) == b.grain;
-        traits.grain = node.op == Op::mul ? a.grain * b.grain : by_power_of_two && b.grain > 0 ? a.grain / b.grain : 0;
+        const Traits &a = operand(0), &b = operand(1);
         traits.computed = true;
         traits.shifted = (a.shifted && b.foldable) || (b.shifted && a.foldable);
+        traits.factor = node.op == Op::mul ? a.factor * b.factor : a.factor / b.factor;
         break;
     }
     case Op::min:
@@ -58,19 +47,9 @@ void study_real(const Definition &definition, Node &node) {
     case Op::mux:
         inherit_from(1);
         break;
-    case Op::cast:
-        traits.grain = is_real(operand(0).type) ? operand(0).traits.grain : 1;
-        break;
-    case Op::floor:
-    case Op::ceil:
-    case Op::round:
-    case Op::trunc:
-        traits.grain = 1;
-        break;
     default:
         break;
     }
-    traits.grain = traits.grain < precision_of(node.type).tiny ? 0 : std::min(traits.grain, 0x1p60);
 }
 
 void study_node(const Algorithm &algorithm, FuncId id, const Definition &definition, Node &node) {
@@ -92,7 +71,9 @@ void study_node(const Algorithm &algorithm, FuncId id, const Definition &definit
         traits.varies |= known.varies;
         traits.reads_self |= known.reads_self;
         traits.foldable &= known.foldable;
+        traits.floored |= known.floored;
     }
+    traits.floored = traits.foldable && (traits.floored || (definition.is_jump(node) && node.type != Type::boolean));
     if (is_real(node.type)) {
         study_real(definition, node);
     }

@@ -48,15 +48,9 @@ Cell Updater::predicate(const Machine &machine, size_t lane) const {
 
 void Updater::apply(const Box &box) {
     const std::optional<Box> &domain = evaluator_.run.domain(id_, index_);
+    const Site unknown_domain{id_, static_cast<uint32_t>(index_), 0, Cause::unknown_domain};
     if (!domain) {
-        const Mark mark =
-            evaluator_.events.mark({id_, static_cast<uint32_t>(index_), 0, Cause::unknown_domain}, Gravity::unknown);
-        for (Region &region : state_) {
-            for (size_t offset = 0; offset < region.size(); offset++) {
-                region.put(static_cast<int64_t>(offset), {{}, {}, {}, mark});
-            }
-        }
-        return;
+        return mark_each_cell([mark = evaluator_.events.mark(unknown_domain, Gravity::unknown)](Mark) { return mark; });
     }
     const Sweep sweep(definition_, box, *domain);
     const std::optional<Accumulation> accumulation = sweep.is_along_rdom ? accumulation_in(definition_) : std::nullopt;
@@ -87,6 +81,20 @@ void Updater::apply(const Box &box) {
         state_[element].terms = std::min(std::max(most_terms[element], state_[element].terms), max_carried_terms);
     }
     spread_spoilage();
+    if (evaluator_.run.is_domain_in_doubt(id_, index_) && evaluator_.mode != Mode::nominal) {
+        const Mark doubt = evaluator_.events.mark(unknown_domain, Gravity::doubt);
+        mark_each_cell([&](Mark mark) { return following(doubt, mark); });
+    }
+}
+
+void Updater::mark_each_cell(const std::function<Mark(Mark)> &remark) {
+    for (Region &region : state_) {
+        for (int64_t offset = 0; offset < static_cast<int64_t>(region.size()); offset++) {
+            Cell cell = region.cell(offset);
+            cell.mark = remark(cell.mark);
+            region.put(offset, cell);
+        }
+    }
 }
 
 void Updater::write_row(Machine &machine, const Lanes *variables, size_t count) {
@@ -216,7 +224,7 @@ bool Updater::accumulate(Op op, int64_t offset, const Cell &term, double terms) 
     if (is_meaningless(cell.mark) && cell.mark >= term.mark) {
         return true;
     }
-    if (term.mark != 0 || evaluator_.mode == Mode::unwrapped) {
+    if (term.mark != 0 || (evaluator_.mode == Mode::unwrapped && cell.mark != 0)) {
         return false;
     }
     if (!is_real(type)) {

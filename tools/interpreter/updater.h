@@ -29,6 +29,7 @@ private:
     // A write whose place is in doubt puts every cell with the same pure coordinates in doubt.
     void spoil_slice(const Lanes *variables, size_t lane, Mark mark);
     void spread_spoilage();
+    void mark_each_cell(const std::function<Mark(Mark)> &remark);
 
     Evaluator &evaluator_;
     const FuncId id_;

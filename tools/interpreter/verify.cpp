@@ -8,60 +8,153 @@ namespace {
 
 using Pieces = std::shared_ptr<const std::vector<Piece>>;
 
-// Elements of a Tuple that were recorded over one box share an evaluation.
-std::vector<std::vector<Subject>> group_by_box(FuncId func, const std::vector<Pieces> &elements) {
+bool has_jumps(const Func &func) {
+    return std::any_of(func.definitions.begin(), func.definitions.end(), [](const Definition &definition) {
+        return std::any_of(definition.nodes.begin(), definition.nodes.end(),
+                           [&](const Node &node) { return definition.is_jump(node) || node.op == Op::reinterpret; });
+    });
+}
+
+// Loads the producers here rather than in a worker, so that progress is shown and no thread waits.
+std::vector<Case> cases_for(const Run &run, FuncId id, const std::vector<Pieces> &elements) {
+    bool is_smooth = true, has_disagreements = false;
+    for (const FuncId source : run.sources_of(id)) {
+        is_smooth &= (source != id && run.stored(source, 0) != nullptr) || !has_jumps(run.func(source));
+        for (size_t element = 0; element < run.func(source).types.size(); element++) {
+            if (const Source *stored = run.stored(source, element)) {
+                const Pieces pieces = run.pieces(*stored);
+                has_disagreements |= std::any_of(pieces->begin(), pieces->end(),
+                                                 [](const Piece &piece) { return piece.least.has_value(); });
+            }
+        }
+    }
     std::map<std::pair<Coord, Coord>, std::vector<Subject>> by_box;
     for (size_t element = 0; element < elements.size(); element++) {
         for (size_t i = 0; elements[element] != nullptr && i < elements[element]->size(); i++) {
             const Piece &piece = (*elements[element])[i];
             const Box &box = piece.values.array.box;
-            by_box[{mins_of(box), extents_of(box)}].push_back({{func, element}, piece, typical_magnitude(piece)});
+            by_box[{mins_of(box), extents_of(box)}].push_back({{id, element}, piece, {run, {id, element}, piece}});
         }
     }
-    std::vector<std::vector<Subject>> groups;
-    groups.reserve(by_box.size());
+    std::vector<Case> cases;
+    cases.reserve(by_box.size());
     for (auto &[box, subjects] : by_box) {
-        groups.push_back(std::move(subjects));
+        cases.push_back({std::move(subjects), is_smooth, !is_smooth || has_disagreements});
     }
-    return groups;
+    return cases;
 }
 
-// Here rather than in a worker, so that progress is shown and no thread waits.
-void load_producers(const Run &run, FuncId id) {
-    for (const FuncId producer : run.sources_of(id)) {
-        for (size_t element = 0; element < run.func(producer).types.size(); element++) {
-            if (const Source *source = run.stored(producer, element)) {
-                run.pieces(*source);
+// Keeps only the first tile's finding of each definition that wraps, so that later tiles need not look for it.
+// Which thread comes first makes no difference.
+class FirstWraps {
+public:
+    std::set<DefinitionId> known_before(size_t tile) const {
+        std::set<DefinitionId> known;
+        for (const auto &[definition, first] : firsts_) {
+            if (first.tile < tile) {
+                known.insert(definition);
+            }
+        }
+        return known;
+    }
+
+    void take_from(Tally &tally, size_t element, size_t tile) {
+        for (auto entry = tally.blames.begin(); entry != tally.blames.end();) {
+            const std::optional<Site> &site = entry->first.site;
+            if (entry->first.fault != Fault::wrap || !site) {
+                ++entry;
+                continue;
+            }
+            First &first = firsts_[{site->func, site->definition}];
+            if (tile < first.tile) {
+                first = {tile, {}};
+            }
+            if (tile == first.tile) {
+                first.by_element[element].insert(*entry);
+            }
+            entry = tally.blames.erase(entry);
+        }
+    }
+
+    void add_to(std::vector<Tally> &totals, size_t tiles) {
+        for (auto &[definition, first] : firsts_) {
+            for (auto &[element, blames] : first.by_element) {
+                for (auto &[blame, reach] : blames) {
+                    reach.is_partial = first.tile + 1 < tiles;
+                }
+                totals[element].blames.merge(blames);
             }
         }
     }
-}
+
+private:
+    struct First {
+        size_t tile = SIZE_MAX;
+        std::map<size_t, std::map<Blame, Reach>> by_element;
+    };
+    std::map<DefinitionId, First> firsts_;
+};
 
 std::vector<Tally> tally_func(const Run &run, FuncId id, const std::vector<Pieces> &elements,
                               const VerifyOptions &options) {
     const Func &func = run.func(id);
-    load_producers(run, id);
     std::vector<Tally> totals(elements.size());
+    FirstWraps wraps;
+    size_t earlier_tiles = 0;
     std::mutex mutex;
-    for (const std::vector<Subject> &subjects : group_by_box(id, elements)) {
-        const Tiling tiling(run, id, subjects[0].piece.values.array.box, func.definitions.size());
+    for (const Case &tried : cases_for(run, id, elements)) {
+        const Tiling tiling(run, id, tried.subjects[0].piece.values.array.box, func.definitions.size());
         for_each_tile(run, "checking " + func.name, tiling.size(), [&](Evaluator &evaluator, size_t tile) {
-            const std::vector<Tally> tallies = judge(evaluator, subjects, tiling[tile], options);
-            const std::lock_guard lock(mutex);
-            for (size_t i = 0; i < subjects.size(); i++) {
-                totals[subjects[i].element.index].add(tallies[i]);
+            std::unique_lock lock(mutex);
+            const std::set<DefinitionId> known_wraps = wraps.known_before(earlier_tiles + tile);
+            lock.unlock();
+            std::vector<Tally> tallies = judge(evaluator, tried, tiling[tile], options, known_wraps);
+            lock.lock();
+            for (size_t i = 0; i < tallies.size(); i++) {
+                const size_t element = tried.subjects[i].element.index;
+                if (options.stops_at_first_wrap) {
+                    wraps.take_from(tallies[i], element, earlier_tiles + tile);
+                }
+                totals[element].add(tallies[i]);
             }
         });
+        earlier_tiles += tiling.size();
     }
+    wraps.add_to(totals, earlier_tiles);
     return totals;
 }
 
-Verdict verdict_from(const Run &run, Element stage, const Tally &tally) {
+Obstacle obstacle_for(const std::optional<Site> &site) {
+    switch (site ? site->cause : Cause::wide_bound) {
+    case Cause::unknown_function:
+        return Obstacle::extern_call;
+    case Cause::unknown_domain:
+    case Cause::not_recorded:
+        return Obstacle::not_recorded;
+    case Cause::non_finite_operand:
+    case Cause::infinite_argument:
+        return Obstacle::non_finite;
+    case Cause::undef:
+        return Obstacle::undef;
+    case Cause::undefined_operation:
+        return Obstacle::undefined_operation;
+    default:
+        return Obstacle::rounding;
+    }
+}
+
+Verdict verdict_from(const Run &run, Element stage, const Tally &tally, const VerifyOptions &options) {
     // Each takes an evaluation, and nobody reads more.
     constexpr size_t max_culprits = 32;
     Verdict verdict;
     verdict.verified = tally.verified;
+    verdict.unwritten = tally.unwritten;
+    verdict.looseness = tally.looseness;
+    verdict.is_partly_unknown = tally.unwritten != 0;
+    uint64_t most = 0;
     for (const auto &[site, count] : tally.undecided) {
+        verdict.obstacle = count > most ? obstacle_for(site) : verdict.obstacle;
+        most = std::max(most, count);
         verdict.undecided += count;
         verdict.is_partly_unknown |=
             site && (site->cause == Cause::unknown_function || site->cause == Cause::not_recorded ||
@@ -71,7 +164,7 @@ Verdict verdict_from(const Run &run, Element stage, const Tally &tally) {
     }
     for (const auto &[blame, reach] : tally.blames) {
         if (verdict.culprits.size() < max_culprits || !blame.site) {
-            verdict.culprits.push_back(accuse(run, stage, blame, reach));
+            verdict.culprits.push_back(accuse(run, stage, blame, reach, options));
         }
     }
     for (const Site &site : tally.inherited) {
@@ -83,8 +176,9 @@ Verdict verdict_from(const Run &run, Element stage, const Tally &tally) {
 
 // Any NaN may then be a producer's.
 std::vector<Verdict> all_undecided(const Run &run, FuncId id, const std::vector<Pieces> &elements,
-                                   const std::string &reason) {
+                                   const std::string &reason, Obstacle obstacle) {
     Verdict blank;
+    blank.obstacle = obstacle;
     blank.is_partly_unknown = true;
     for (const FuncId producer : run.sources_of(id)) {
         for (size_t element = 0; producer != id && element < run.func(producer).types.size(); element++) {
@@ -121,18 +215,19 @@ std::vector<Verdict> verify(const Run &run, FuncId id, const VerifyOptions &opti
         elements.push_back(run.recorded(id, element) != nullptr ? run.pieces(*run.recorded(id, element)) : nullptr);
     }
     if (func.definitions.empty()) {
-        return all_undecided(run, id, elements, func.name + " is an extern stage");
+        return all_undecided(run, id, elements, func.name + " is an extern stage", Obstacle::extern_call);
     }
     try {
         const std::vector<Tally> tallies = tally_func(run, id, elements, options);
         std::vector<Verdict> verdicts;
         verdicts.reserve(elements.size());
         for (size_t element = 0; element < elements.size(); element++) {
-            verdicts.push_back(verdict_from(run, {id, element}, tallies[element]));
+            verdicts.push_back(verdict_from(run, {id, element}, tallies[element], options));
         }
         return verdicts;
     } catch (const TooCostly &error) {
-        std::vector<Verdict> verdicts = all_undecided(run, id, elements, func.name + " is too costly to check");
+        std::vector<Verdict> verdicts =
+            all_undecided(run, id, elements, func.name + " is too costly to check", Obstacle::cost);
         for (Verdict &verdict : verdicts) {
             verdict.refusal = error.what();
         }

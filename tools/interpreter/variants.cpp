@@ -1,0 +1,77 @@
+#include "interpreter/variants.h"
+
+#include "interpreter/tightness.h"
+
+namespace hldump::tool::interpreter {
+namespace {
+
+// The standard's engines take too long to seed.
+uint64_t scrambled(uint64_t seed, uint64_t occasion) {
+    uint64_t bits = occasion + (seed << 40);
+    for (int round = 0; round < 3; round++) {
+        bits = (bits ^ bits >> 29) * 0x9e3779b97f4a7c15;
+    }
+    return bits >> 32;
+}
+
+} // namespace
+
+Liberties Variant::liberties(const Definition &definition, const Node &node, uint64_t occasion) const {
+    const bool is_scaling = node.op == Op::mul || node.op == Op::div;
+    if (rewrites == Choice::none || !is_real(node.type) || !(is_scaling || node.op == Op::add || node.op == Op::sub)) {
+        return {};
+    }
+    // What does not vary is computed once, and rounded.
+    const bool varies = node.traits.varies;
+    if (rewrites == Choice::usual) {
+        const bool has_constant_divisor = node.op == Op::div && definition.nodes[node.operands[1]].op == Op::constant;
+        const bool is_product = varies && (node.op == Op::mul || has_constant_divisor);
+        return {is_product, false, is_product};
+    }
+    // A sum that is not rounded stands for one whose terms were moved.
+    const uint64_t bits = scrambled(seed, occasion);
+    return {varies && (bits & 1) != 0, node.op == Op::div && (bits & 2) != 0, false};
+}
+
+double Variant::tip_at(uint64_t occasion) const {
+    if (tip) {
+        return *tip;
+    }
+    // Some variants lean one way, so that any of a run of ties may win an argmax.
+    const uint64_t odds = 2 << seed % 4;
+    return (scrambled(~seed, occasion) % odds == 0) == (seed / 4 % 2 == 0) ? 1 : -1;
+}
+
+double Variant::tipped(const Node &operand, const Cell &cell, double share) const {
+    const double value = cell.value.real, unit = precision_of(operand.type).unit;
+    if (!std::isfinite(value)) {
+        return value;
+    }
+    if (mode == Mode::nominal) {
+        return rounded_to(operand.type, value) + (operand.traits.computed ? share * 4 * unit * std::abs(value) : 0);
+    }
+    const double plausible = error_beside_terms(operand.type, std::abs(value), std::abs(value) + cell.extra.real);
+    return value + share * std::min(cell.spread.real + unit * cell.extra.real, plausible);
+}
+
+std::vector<Variant> variants_to_try(bool has_ties) {
+    constexpr uint64_t mixes = 32;
+    using Choice = Variant::Choice;
+    std::vector<Variant> variants = {{Mode::bounded},
+                                     {Mode::nominal, Choice::usual},
+                                     {Mode::nominal},
+                                     {Mode::bounded, Choice::none, 1},
+                                     {Mode::bounded, Choice::none, -1},
+                                     {Mode::nominal, Choice::none, 1},
+                                     {Mode::nominal, Choice::none, -1}};
+    for (uint64_t seed = 0; seed < mixes; seed++) {
+        variants.push_back({Mode::nominal, Choice::mixed, 0, seed});
+        variants.push_back({Mode::bounded, Choice::none, std::nullopt, seed});
+    }
+    const auto is_of_ties = [](const Variant &variant) { return variant.mode == Mode::bounded || variant.tip != 0; };
+    variants.erase(has_ties ? variants.end() : std::remove_if(variants.begin(), variants.end(), is_of_ties),
+                   variants.end());
+    return variants;
+}
+
+} // namespace hldump::tool::interpreter

@@ -1,0 +1,33 @@
+// The legal evaluations of a Func's floats. A bound covers them all, and so may be too wide to mean much.
+// A stored value that one of them gives is right all the same.
+#pragma once
+
+#include "interpreter/kernels.h"
+
+namespace hldump::tool::interpreter {
+
+// An `occasion` is any number that tells one use of an operation from the others.
+struct Variant {
+    enum class Choice : uint8_t { none, usual, mixed };
+
+    // In either mode each comparison, floor and cast has one outcome. Bounded mode rounds nothing else.
+    Mode mode = Mode::nominal;
+    Choice rewrites = Choice::none; // in nominal mode
+    // Which way a near tie goes: up, down, or 0 for as it falls. Nothing means that each goes its own way.
+    std::optional<double> tip = 0;
+    uint64_t seed = 0;
+
+    bool is_as_written() const {
+        return mode == Mode::nominal && rewrites == Choice::none && tip == 0;
+    }
+    Liberties liberties(const Definition &definition, const Node &node, uint64_t occasion) const;
+    // From -1 to 1.
+    double tip_at(uint64_t occasion) const;
+    // The operand of a jump, moved by that share of what rounding can plausibly do.
+    double tipped(const Node &operand, const Cell &cell, double share) const;
+};
+
+// The likeliest first. `has_ties` says whether any jump or record has more than one outcome.
+std::vector<Variant> variants_to_try(bool has_ties);
+
+} // namespace hldump::tool::interpreter
