@@ -80,7 +80,7 @@ void Evaluator::execute(Machine &machine, const Lanes *variables, size_t count,
                             : fmt::format("it takes more than {:.0e} operations", run.limits.operations));
     }
     const Temporarily deeper(depth_, depth_ + 1);
-    const Temporarily position(position_, {&machine, nullptr, variables, std::nullopt});
+    const Temporarily position(position_, {&machine, nullptr, variables});
     const auto run_steps = [&](const std::vector<Step> &steps) {
         for (size_t i = 0; i < steps.size(); i++) {
             const Step &step = steps[i];
@@ -123,18 +123,15 @@ void Evaluator::perform(const Machine &machine, const Step &step, size_t count) 
 }
 
 void Evaluator::perform_tipped(const Machine &machine, const Step &step, size_t count) {
+    double tips[max_lanes];
+    for (size_t lane = 0; lane < count; lane++) {
+        tips[lane] = variant_->tip ? *variant_->tip : variant_->tip_at(occasion(true, lane));
+    }
     const Scratch moved(*this, step.operands.size());
     for (size_t i = 0; i < step.operands.size(); i++) {
-        const Node &operand = machine.definition.nodes[step.node->operands[i]];
-        const Register &given = *step.operands[i];
-        Word *values = moved[i].start();
-        for (size_t lane = 0; lane < count; lane++) {
-            const double tip = variant_->tip_at(occasion(true, lane));
-            values[lane].real = variant_->tipped(operand, given.cell(lane), i == 0 ? tip : -tip);
-            if (given.marks != nullptr) {
-                moved[i].editable_marks(count)[lane] = given.mark(lane);
-            }
-        }
+        step.operands[i]->fill(count);
+        variant_->move(machine.definition.nodes[step.node->operands[i]], *step.operands[i], tips, i == 0 ? 1 : -1,
+                       count, moved[i]);
     }
     liberties = {};
     const Scratch result(*this, 1);
@@ -145,6 +142,7 @@ void Evaluator::perform_tipped(const Machine &machine, const Step &step, size_t 
 uint64_t Evaluator::occasion(bool with_iteration, size_t lane) const {
     constexpr uint64_t spacing = 1'000'003;
     const Machine &machine = *position_.machine;
+    lane = position_.lanes != nullptr ? position_.lanes[lane] : lane;
     uint64_t number = (machine.func * spacing + machine.index) * spacing + position_.step->id;
     for (size_t r = 0; with_iteration && position_.step->node->traits.varies && r < machine.definition.rdom.size();
          r++) {
@@ -182,8 +180,9 @@ Mark Evaluator::mark(size_t lane, Gravity gravity, Cause cause) {
     if (has_value && (gravity == Gravity::fault || gravity == Gravity::doubt) && is_meant && is_meant(site)) {
         gravity = Gravity::accepted;
     }
-    return events.wants_scene(site) ? events.mark(site, gravity, scene_at(position_.lane.value_or(lane)))
-                                    : events.mark(site, gravity);
+    return events.wants_scene(site)
+               ? events.mark(site, gravity, scene_at(position_.lanes != nullptr ? position_.lanes[lane] : lane))
+               : events.mark(site, gravity);
 }
 
 bool Evaluator::is_of_infinite_argument(Mark mark) const {

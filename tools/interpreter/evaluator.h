@@ -76,8 +76,8 @@ private:
         const Machine *machine = nullptr;
         const Step *step = nullptr;
         const Lanes *variables = nullptr;
-        // While a read tries the places that one lane's index may be, that lane.
-        std::optional<size_t> lane;
+        // While a read tries the places that its indexes may be, the lane that each is for.
+        const size_t *lanes = nullptr;
     };
     // Registers on loan.
     class Scratch {
@@ -112,7 +112,7 @@ private:
 
     // reads.cpp
     void read(const Node &node, Register *const *index, size_t count, Register &out);
-    void read_each_place(const Node &node, Register *const *index, size_t lane, size_t count, Register &out);
+    void read_each_place(const Node &node, Register *const *index, size_t count, Register &out);
     void fetch(const Node &node, Register *const *index, size_t count, Register &out);
     void fetch_recorded(const Node &node, const Source &source, Register *const *index, size_t count, Register &out);
     void fetch_own(const Node &node, Register *const *index, size_t count, Register &out);

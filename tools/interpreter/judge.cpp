@@ -14,14 +14,14 @@ using Standing = Outcome::Standing;
 HLDUMP_WIDE_KERNEL bool test_stored_reals(Word *__restrict is_right, const Lanes &expected, const Lanes &stored,
                                           size_t count, const Referee &referee) {
     const RealPlanes a(expected), b(stored);
-    const Shares shares = shares_for(referee.tightness.type);
-    const double least_allowed = shares.of_typical * referee.tightness.typical;
+    const double least_allowed = referee.tightness.of_typical * referee.tightness.typical;
+    const double of_itself = referee.tightness.of_itself;
     const bool is_smooth = referee.is_smooth;
     int64_t all = 1;
     for (size_t i = 0; i < count; i++) {
         const double distance = std::abs(b.value[i].real - a.value[i].real) + b.radius[i].real;
-        const double radius = a.radius[i].real, error = is_smooth ? distance : radius;
-        const double allowed = greater(least_allowed, shares.of_itself * std::abs(a.value[i].real));
+        const double radius = a.radius[i].real, error = is_smooth ? distance : radius * (1 / bound_over_error);
+        const double allowed = greater(least_allowed, of_itself * std::abs(a.value[i].real));
         all &= is_right[i].integer = int64_t{distance <= radius} & int64_t{error <= allowed};
     }
     return all != 0;
@@ -100,13 +100,6 @@ private:
     };
     using Visit = std::function<void(const Comparison &)>;
 
-    // Of the values that a later pass looks at.
-    struct Parts {
-        std::vector<Box> boxes;
-        size_t values = 0;
-        double work = 0;
-    };
-
     void sweep(const Box &box, const Visit &visit) {
         evaluator_.compute(id_, box, func_.definitions.size(), [&](const Row &row) {
             for (size_t i = 0; i < case_.subjects.size(); i++) {
@@ -157,8 +150,8 @@ private:
         const bool all_right = is_real(type) ? test_stored_reals(is_right, at.expected, stored_, count, referee)
                                              : test_stored_integers(is_right, at.expected, stored_, count);
         outcomes_[at.subject].examined += count - at.absences.missing.count();
-        // Only the slow way notes how loose a 16-bit float is.
-        const bool is_quick = shares_for(type).of_typical <= tight_share;
+        // Only the slow way notes how loose an estimate or a 16-bit float is.
+        const bool is_quick = referee.tightness.of_typical <= tight_share;
         if (all_right && is_quick && at.expected.marks == nullptr && at.absences.non_finite.none()) {
             return;
         }
@@ -181,15 +174,15 @@ private:
             note_tolerance(at, expected);
         } else if (is_open(outcome) && is_real(referee.tightness.type)) {
             const double radius = is_meaningless(expected.mark) ? INFINITY : expected.spread.real;
-            outcomes.rounding_of(position) = {static_cast<float>(referee.tightness.share_of(expected, radius)),
-                                              referee.is_smooth ? drift_of(at, lane) : 0};
+            outcomes.rounding_of(position).bound = static_cast<float>(referee.tightness.share_of(expected, radius));
         }
     }
 
     float drift_of(const Comparison &at, size_t lane) const {
         const Tightness &tightness = referees_[at.subject].tightness;
         const Cell expected = at.expected.cell(lane), stored = stored_.cell(lane);
-        const bool is_rounding = is_real(tightness.type) && is_within(tightness.type, stored, expected);
+        const bool is_rounding =
+            is_real(tightness.type) && (!case_.has_ties || is_within(tightness.type, stored, expected));
         const double distance = is_rounding ? std::abs(stored.value.real - expected.value.real) : 0;
         return static_cast<float>(tightness.share_of(expected, distance));
     }
@@ -206,46 +199,13 @@ private:
         looseness = share > tight_share ? std::max(looseness, share) : looseness;
     }
 
-    // One box around them all, or one for each, whichever is less work.
     Parts parts_where(const std::function<bool(const Outcome &)> &test) const {
-        constexpr double work_of_a_plan = 5000;
-        std::set<size_t> positions;
+        std::vector<size_t> positions;
         for (const TileOutcomes &outcomes : outcomes_) {
             const std::vector<size_t> own = outcomes.find(test);
-            positions.insert(own.begin(), own.end());
+            positions.insert(positions.end(), own.begin(), own.end());
         }
-        if (positions.empty()) {
-            return {};
-        }
-        Box whole = box_at(coord_at(tile_, *positions.begin()));
-        std::set<Coord> slices;
-        for (const size_t position : positions) {
-            Coord coord = coord_at(tile_, position);
-            whole = bounding_box(std::move(whole), box_at(coord));
-            for (size_t d = 0; d < coord.size(); d++) {
-                coord[d] = func_.is_free(d) ? coord[d] : 0;
-            }
-            slices.insert(std::move(coord));
-        }
-        const auto box_of = [&](const Coord &slice) {
-            Box box = whole;
-            for (size_t d = 0; d < box.size(); d++) {
-                box[d] = func_.is_free(d) ? Span{slice[d], 1} : box[d];
-            }
-            return box;
-        };
-        const auto work_of = [&](const Box &box) {
-            const Plan plan = plan_for(evaluator_.run, id_, box, func_.definitions.size());
-            return plan.work + work_of_a_plan * static_cast<double>(plan.tasks.size() + plan.direct.size());
-        };
-        Parts parts{{whole}, positions.size(), work_of(whole)};
-        if (const double work = work_of(box_of(*slices.begin())) * static_cast<double>(slices.size());
-            work < parts.work) {
-            parts.boxes.resize(slices.size());
-            std::transform(slices.begin(), slices.end(), parts.boxes.begin(), box_of);
-            parts.work = work;
-        }
-        return parts;
+        return parts_around(evaluator_.run, id_, tile_, positions);
     }
 
     void revisit(const Parts &parts, const std::function<bool(const Outcome &)> &test,
@@ -307,7 +267,7 @@ private:
                 note_tolerance(at, given);
                 note_looseness(at, outcomes.rounding_of(position).drift);
                 settled++;
-            } else if (variant.mode == Mode::bounded && variant.tip == 0) {
+            } else if (variant.is_float64()) {
                 outcomes.rounding_of(position).drift = drift_of(at, lane);
             } else if (variant.is_as_written() && before.is_outside && before.site &&
                        before.site->cause == Cause::overflow && given.mark != 0 &&

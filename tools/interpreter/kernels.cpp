@@ -1,5 +1,9 @@
 #include "interpreter/kernels.h"
 
+#ifdef __SSE__
+#include <xmmintrin.h>
+#endif
+
 #include "interpreter/real_math.h"
 
 namespace hldump::tool::interpreter {
@@ -150,6 +154,19 @@ double folding_ratio(const Node &node) {
     return std::isfinite(ratio) ? ratio : 1;
 }
 
+// On x86 each maker has tables of its own. Other processors refine the estimate, and so come near the true value.
+void estimate_each([[maybe_unused]] Op op, [[maybe_unused]] Word *out, [[maybe_unused]] const Word *in,
+                   [[maybe_unused]] size_t count) {
+#ifdef __SSE__
+    // NOLINTBEGIN(portability-simd-intrinsics)
+    for (size_t i = 0; i < count; i++) {
+        const __m128 operand = _mm_set_ss(static_cast<float>(in[i].real));
+        out[i].real = _mm_cvtss_f32(op == Op::fast_inverse ? _mm_rcp_ss(operand) : _mm_rsqrt_ss(operand));
+    }
+    // NOLINTEND(portability-simd-intrinsics)
+#endif
+}
+
 void round_nominally(const Operation &operation) {
     const Node &node = operation.node;
     const Liberties &liberties = operation.witness.liberties;
@@ -162,6 +179,8 @@ void round_nominally(const Operation &operation) {
         for (size_t i = 0; i < count; i++) {
             values[i].real = a[i].real * rounded_to(node.type, 1 / b[i].real);
         }
+    } else if (liberties.estimates) {
+        estimate_each(node.op, values, operation.in(0).plane(value_plane), count);
     } else if (liberties.folds) {
         const double before = folding_ratio(operation.operand_node(0)) * folding_ratio(operation.operand_node(1));
         for (size_t i = 0; before != 0 && i < count; i++) {

@@ -59,7 +59,7 @@ bool is_tight(const Tightness &tightness, const Cell &expected) {
     // An integer that is made from a float near a tie may be either neighbour.
     const bool has_neighbours = !is_real(tightness.type) && tightness.type != Type::boolean;
     const double radius = radius_of(tightness.type, expected);
-    return radius <= (has_neighbours ? 0.5 : 0) || radius <= tightness.allowed(expected);
+    return radius <= (has_neighbours ? 0.5 : 0) || radius <= bound_over_error * tightness.allowed(expected);
 }
 
 // Whether an overflow on the way has left nothing that matters.
@@ -166,8 +166,11 @@ bool Referee::confirms(const Cell &given, const Cell &stored, const Outcome &ope
 }
 
 double Referee::tolerance_of(const Cell &expected) const {
-    const bool is_bounded = evaluator.mode != Mode::nominal;
-    return std::min(is_bounded ? expected.spread.real : INFINITY, tightness.allowed(expected));
+    const double allowed = tightness.allowed(expected);
+    if (evaluator.mode == Mode::nominal || !is_tight(tightness, expected)) {
+        return allowed;
+    }
+    return expected.spread.real;
 }
 
 std::string name_at(const Algorithm &algorithm, const Site &site, Element reached) {

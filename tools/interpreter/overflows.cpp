@@ -50,6 +50,10 @@ void follow_overflows(const Operation &operation) {
         const auto excused = [](const Cell &cell) {
             return has_overflowed(cell) ? with_gravity(cell.mark, Gravity::excuse) : cell.mark;
         };
+        // A fused multiply-add makes an Inf of Inf - Inf, which Halide's own erf counts on.
+        if (std::isnan(result.value.real) && std::isinf(rounded_to(node.type, meant))) {
+            result = real_cell(std::copysign(INFINITY, meant), 0, 0, result.mark);
+        }
         if (std::isinf(result.value.real)) {
             result.extra.real = meant * result.value.real > 0 ? std::min(std::abs(meant), DBL_MAX) : 0;
         } else if (std::isfinite(result.value.real + meant) && node.op != Op::min && node.op != Op::max) {

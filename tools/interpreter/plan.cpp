@@ -95,6 +95,48 @@ Plan plan_for(const Run &run, FuncId root, const Box &box, size_t definitions) {
     return plan;
 }
 
+Parts parts_around(const Run &run, FuncId id, const Box &tile, const std::vector<size_t> &positions) {
+    constexpr double work_of_planning = 5000;
+    if (positions.empty()) {
+        return {};
+    }
+    const Func &func = run.func(id);
+    Box whole = tile;
+    // Any one value of a scatter or a scan costs as much as its whole slice, which begins here.
+    std::vector<size_t> slices(positions.size());
+    for (size_t d = 0, stride = 1; d < tile.size(); stride *= tile[d++].extent) {
+        const bool is_free = func.is_free(d);
+        int64_t least = tile[d].extent, greatest = 0;
+        for (size_t i = 0; i < positions.size(); i++) {
+            const auto offset = static_cast<int64_t>(positions[i] / stride % tile[d].extent);
+            least = std::min(least, offset);
+            greatest = std::max(greatest, offset);
+            slices[i] += is_free ? offset * stride : 0;
+        }
+        whole[d] = {tile[d].min + least, greatest - least + 1};
+    }
+    std::sort(slices.begin(), slices.end());
+    slices.erase(std::unique(slices.begin(), slices.end()), slices.end());
+    const auto box_of = [&](size_t slice) {
+        Box box = box_at(coord_at(tile, slice));
+        for (size_t d = 0; d < box.size(); d++) {
+            box[d] = func.is_free(d) ? box[d] : whole[d];
+        }
+        return box;
+    };
+    const auto work_of = [&](const Box &box) {
+        const Plan plan = plan_for(run, id, box, func.definitions.size());
+        return plan.work + work_of_planning * static_cast<double>(plan.tasks.size() + plan.direct.size());
+    };
+    Parts parts{{whole}, positions.size(), work_of(whole)};
+    if (const double work = work_of(box_of(slices[0])) * static_cast<double>(slices.size()); work < parts.work) {
+        parts.boxes.resize(slices.size());
+        std::transform(slices.begin(), slices.end(), parts.boxes.begin(), box_of);
+        parts.work = work;
+    }
+    return parts;
+}
+
 Tiling::Tiling(const Run &run, FuncId id, Box box, size_t definitions)
     : box_(std::move(box)), extents_(extents_of(box_)) {
     // Small enough for the second-level cache, and for even shares among threads.

@@ -47,6 +47,16 @@ private:
     Coord extents_;
 };
 
+// Boxes that hold some of a tile's values, for a second look at them.
+struct Parts {
+    std::vector<Box> boxes;
+    size_t values = 0;
+    double work = 0;
+};
+
+// One box around all the positions, or one for each, whichever is less work.
+Parts parts_around(const Run &run, FuncId id, const Box &tile, const std::vector<size_t> &positions);
+
 // What a row costs beside its lanes, in the same unit.
 constexpr double work_of_a_row = 32;
 

@@ -28,6 +28,14 @@ Box box_around(Register *const *index, size_t rank, size_t begin, size_t end) {
     return box;
 }
 
+Mark gravest_mark(Register *const *index, size_t rank, size_t lane) {
+    Mark mark = 0;
+    for (size_t d = 0; d < rank; d++) {
+        mark = std::max(mark, index[d]->mark(lane));
+    }
+    return mark;
+}
+
 // Of the records that disagree.
 Cell end_of(Type type, const Cell &range, bool is_upper) {
     if (is_real(type)) {
@@ -48,29 +56,23 @@ void Evaluator::mark_all(Register &out, size_t count, Gravity gravity, Cause cau
 
 void Evaluator::read(const Node &node, Register *const *index, size_t count, Register &out) {
     const size_t rank = node.operands.size();
-    bool is_uniform = true, is_plain = true;
+    bool is_uniform = true, is_exact = true, is_marked = false;
     for (size_t d = 0; d < rank; d++) {
         is_uniform &= index[d]->is_uniform();
-        is_plain &= index[d]->is_exact() && index[d]->marks == nullptr;
+        is_exact &= index[d]->is_exact();
+        is_marked |= index[d]->marks != nullptr;
     }
     count = is_uniform ? 1 : count;
     fetch(node, index, count, out);
-    if (!is_plain || out.marks != nullptr) {
+    if (!is_exact || is_marked || out.marks != nullptr) {
         out.fill(count);
         out.form = Lanes::Form::varying;
     }
-    for (size_t lane = 0; !is_plain && lane < count; lane++) {
-        Mark index_mark = 0;
-        bool is_exact = true;
-        for (size_t d = 0; d < rank; d++) {
-            const Cell cell = index[d]->cell(lane);
-            index_mark = std::max(index_mark, cell.mark);
-            is_exact &= cell.spread.integer == 0;
-        }
-        if (!is_exact && !is_meaningless(index_mark)) {
-            read_each_place(node, index, lane, count, out);
-        }
-        if (index_mark != 0) {
+    if (!is_exact) {
+        read_each_place(node, index, count, out);
+    }
+    for (size_t lane = 0; is_marked && lane < count; lane++) {
+        if (const Mark index_mark = gravest_mark(index, rank, lane); index_mark != 0) {
             Mark &own = out.editable_marks(count)[lane];
             own = following(std::max(index_mark, with_gravity(index_mark, Gravity::wrapped)), own);
         }
@@ -92,34 +94,59 @@ void Evaluator::read(const Node &node, Register *const *index, size_t count, Reg
     }
 }
 
-// Rounding has left the lane's index open, so its value is any of those that it could reach.
-void Evaluator::read_each_place(const Node &node, Register *const *index, size_t lane, size_t count, Register &out) {
+// Where rounding has left a lane's index open, its value is any of those that it could reach. `out` has the first.
+void Evaluator::read_each_place(const Node &node, Register *const *index, size_t count, Register &out) {
     constexpr uint64_t max_places = 64;
     const size_t rank = node.operands.size();
-    uint64_t places = 1;
-    for (size_t d = 0; d < rank && places <= max_places; d++) {
-        places *= std::min<uint64_t>(index[d]->cell(lane).spread.integer, max_places) + 1;
-    }
-    if (places > max_places) {
-        return out.put(lane, {{}, {}, {}, mark(lane, Gravity::unknown, Cause::uncertain_index)}, count);
-    }
     const Scratch tried(*this, rank + 1);
-    for (size_t d = 0, period = 1; d < rank; d++) {
-        const Cell cell = index[d]->cell(lane);
-        const uint64_t choices = cell.spread.integer + 1;
-        Word *values = tried[d].start();
-        for (size_t i = 0; i < places; i++) {
-            values[i].integer = static_cast<int64_t>(cell.value.integer + i / period % choices);
+    std::vector<size_t> lanes; // for which the places in `tried` are read
+    std::array<Word *, max_rank> places{};
+    int64_t is_open[max_lanes] = {};
+    for (size_t d = 0; d < rank; d++) {
+        index[d]->fill(count);
+        places[d] = tried[d].start();
+        const Word *spread = index[d]->plane(spread_plane);
+        for (size_t lane = 0; lane < count; lane++) {
+            is_open[lane] |= spread[lane].integer;
         }
-        period *= choices;
     }
-    const Temporarily at_lane(position_.lane, std::optional(lane));
-    fetch(node, tried.get(), places, tried[rank]);
-    Cell any = tried[rank].cell(0);
-    for (size_t i = 1; i < places; i++) {
-        any = either(node.type, any, tried[rank].cell(i));
+    const auto read_places = [&] {
+        const Temporarily for_lanes(position_.lanes, static_cast<const size_t *>(lanes.data()));
+        fetch(node, tried.get(), lanes.size(), tried[rank]);
+        for (size_t i = 0; i < lanes.size(); i++) {
+            out.put(lanes[i], either(node.type, out.cell(lanes[i]), tried[rank].cell(i)), count);
+        }
+        lanes.clear();
+    };
+    for (size_t lane = 0; lane < count; lane++) {
+        if (is_open[lane] == 0 || is_meaningless(gravest_mark(index, rank, lane))) {
+            continue;
+        }
+        const auto choices = [&](size_t d) {
+            return std::min<uint64_t>(index[d]->plane(spread_plane)[lane].integer, max_places) + 1;
+        };
+        uint64_t place_count = 1;
+        for (size_t d = 0; d < rank && place_count <= max_places; d++) {
+            place_count *= choices(d);
+        }
+        if (place_count > max_places) {
+            out.put(lane, {{}, {}, {}, mark(lane, Gravity::unknown, Cause::uncertain_index)}, count);
+            continue;
+        }
+        if (lanes.size() + place_count > max_lanes) {
+            read_places();
+        }
+        for (uint64_t place = 1; place < place_count; place++) {
+            for (uint64_t d = 0, rest = place; d < rank; rest /= choices(d++)) {
+                places[d][lanes.size()].integer =
+                    static_cast<int64_t>(index[d]->plane(value_plane)[lane].integer + rest % choices(d));
+            }
+            lanes.push_back(lane);
+        }
     }
-    out.put(lane, any, count);
+    if (!lanes.empty()) {
+        read_places();
+    }
 }
 
 void Evaluator::fetch(const Node &node, Register *const *index, size_t count, Register &out) {

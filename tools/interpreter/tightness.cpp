@@ -25,14 +25,15 @@ double typical_magnitude(const Piece &piece) {
     return magnitudes[magnitudes.size() / 2];
 }
 
-Tightness::Tightness(const Run &run, Element element, const Piece &piece)
-    : type(run.func(element.func).types[element.index]), typical(typical_magnitude(piece)), run_(run),
-      source_(*run.recorded(element.func, element.index)) {
+Tightness::Tightness(const Run &run, Element element, const Piece &piece, bool has_estimates)
+    : type(run.func(element.func).types[element.index]), typical(typical_magnitude(piece)),
+      of_itself(std::max(error_beside_terms(type, 1, 1), has_estimates ? 0x1p-9 : 0)),
+      of_typical(std::max(of_itself, 0x1p-13)), run_(run), source_(*run.recorded(element.func, element.index)) {
 }
 
 double Tightness::allowed(const Cell &expected) const {
     const double size = std::abs(middle_of(type, expected));
-    const double usual = std::max(shares_for(type).of_typical * typical, error_beside_terms(type, size, size));
+    const double usual = std::max(of_typical * typical, of_itself * size);
     const double terms = is_real(type) ? size + expected.extra.real : size;
     if (!(error_beside_terms(type, size, terms) > usual)) {
         return usual;
@@ -40,7 +41,9 @@ double Tightness::allowed(const Cell &expected) const {
     // Where large terms cancel, as on the edges that a corner detector rejects, the stage's peak sets the limit.
     const Range range = range_of(run_, source_);
     const double peak = std::max(-range.low, range.high);
-    return std::max(usual, std::min(error_beside_terms(type, size, terms), error_beside_terms(type, peak, peak)));
+    constexpr double loosest = 0x1p-6;
+    return std::max(usual, std::min({error_beside_terms(type, size, terms), error_beside_terms(type, peak, peak),
+                                     loosest * typical}));
 }
 
 double Tightness::share_of(const Cell &expected, double error) const {

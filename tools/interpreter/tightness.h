@@ -6,22 +6,19 @@
 
 namespace hldump::tool::interpreter {
 
-// A value may be off by the greater of these shares.
-struct Shares {
-    double of_typical, of_itself;
-};
-
-constexpr Shares shares_for(Type type) {
-    const double few_roundings = is_real(type) ? 4 * precision_of(type).unit : 0;
-    return {std::max(0x1p-13, few_roundings), std::max(0x1p-16, few_roundings)};
-}
-
 // Either way from the true value, so a change of 0.1% cannot stay within it.
 constexpr double tight_share = 0x1p-11;
 
+// A bound overstates the error, so it may be this many times what a measured one may.
+constexpr double bound_over_error = 3;
+
+// Terms that cancel count for this much less than the value itself.
+constexpr double terms_over_value = 8;
+
 // What a few dozen roundings do to a value of this size, whose terms sum to `terms` in magnitude.
 inline double error_beside_terms(Type type, double size, double terms) {
-    return shares_for(type).of_itself * std::max(size, terms / 8);
+    return std::max(0x1p-16, is_real(type) ? 4 * precision_of(type).unit : 0) *
+           std::max(size, terms / terms_over_value);
 }
 
 // The median of a sample, so that a few wild values do not excuse the rest.
@@ -30,10 +27,13 @@ double typical_magnitude(const Piece &piece);
 // For one piece of a stage. Any thread may use it.
 class Tightness {
 public:
-    Tightness(const Run &run, Element element, const Piece &piece);
+    // An estimate such as fast_inverse is defined only by its bound, so a stage that has one cannot be tighter.
+    Tightness(const Run &run, Element element, const Piece &piece, bool has_estimates);
 
     const Type type;
     const double typical; // magnitude
+    // A value may be off by the greater of these shares.
+    const double of_itself, of_typical;
 
     // The most that a stored value may be from this one.
     double allowed(const Cell &expected) const;

@@ -1,5 +1,6 @@
 #include "interpreter/variants.h"
 
+#include "interpreter/real_math.h"
 #include "interpreter/tightness.h"
 
 namespace hldump::tool::interpreter {
@@ -17,6 +18,12 @@ uint64_t scrambled(uint64_t seed, uint64_t occasion) {
 } // namespace
 
 Liberties Variant::liberties(const Definition &definition, const Node &node, uint64_t occasion) const {
+    if (rewrites == Choice::unrounded) {
+        return {true};
+    }
+    if (is_estimate(node.op)) {
+        return {false, false, false, rewrites != Choice::none};
+    }
     const bool is_scaling = node.op == Op::mul || node.op == Op::div;
     if (rewrites == Choice::none || !is_real(node.type) || !(is_scaling || node.op == Op::add || node.op == Op::sub)) {
         return {};
@@ -42,22 +49,28 @@ double Variant::tip_at(uint64_t occasion) const {
     return (scrambled(~seed, occasion) % odds == 0) == (seed / 4 % 2 == 0) ? 1 : -1;
 }
 
-double Variant::tipped(const Node &operand, const Cell &cell, double share) const {
-    const double value = cell.value.real, unit = precision_of(operand.type).unit;
-    if (!std::isfinite(value)) {
-        return value;
+void Variant::move(const Node &operand, const Lanes &lanes, const double *tips, double sign, size_t count,
+                   Register &out) const {
+    const double unit = precision_of(operand.type).unit, of_itself = error_beside_terms(operand.type, 1, 1);
+    const double nominal_share = operand.traits.computed ? 4 * unit : 0;
+    const RealPlanes given(lanes);
+    Word *moved = out.start();
+    out.marks = lanes.marks;
+    for (size_t i = 0; i < count; i++) {
+        const Real real = given[i];
+        const double size = std::abs(real.value),
+                     plausible = of_itself * greater(size, real.magnitude / terms_over_value);
+        const double error =
+            mode == Mode::nominal ? nominal_share * size : lesser(real.radius + unit * given.excess[i].real, plausible);
+        const double value = mode == Mode::nominal ? rounded_to(operand.type, real.value) : real.value;
+        moved[i].real = size <= DBL_MAX ? value + sign * tips[i] * error : value;
     }
-    if (mode == Mode::nominal) {
-        return rounded_to(operand.type, value) + (operand.traits.computed ? share * 4 * unit * std::abs(value) : 0);
-    }
-    const double plausible = error_beside_terms(operand.type, std::abs(value), std::abs(value) + cell.extra.real);
-    return value + share * std::min(cell.spread.real + unit * cell.extra.real, plausible);
 }
 
 std::vector<Variant> variants_to_try(bool has_ties) {
     constexpr uint64_t mixes = 32;
     using Choice = Variant::Choice;
-    std::vector<Variant> variants = {{Mode::bounded},
+    std::vector<Variant> variants = {has_ties ? Variant{Mode::bounded} : Variant{Mode::nominal, Choice::unrounded},
                                      {Mode::nominal, Choice::usual},
                                      {Mode::nominal},
                                      {Mode::bounded, Choice::none, 1},

@@ -6,9 +6,13 @@
 
 namespace hldump::tool::interpreter {
 
+constexpr bool is_estimate(Op op) {
+    return op == Op::fast_inverse || op == Op::fast_inverse_sqrt;
+}
+
 // An `occasion` is any number that tells one use of an operation from the others.
 struct Variant {
-    enum class Choice : uint8_t { none, usual, mixed };
+    enum class Choice : uint8_t { none, usual, mixed, unrounded };
 
     // In either mode each comparison, floor and cast has one outcome. Bounded mode rounds nothing else.
     Mode mode = Mode::nominal;
@@ -20,11 +24,15 @@ struct Variant {
     bool is_as_written() const {
         return mode == Mode::nominal && rewrites == Choice::none && tip == 0;
     }
+    bool is_float64() const {
+        return rewrites == Choice::unrounded || (mode == Mode::bounded && tip == 0);
+    }
     Liberties liberties(const Definition &definition, const Node &node, uint64_t occasion) const;
     // From -1 to 1.
     double tip_at(uint64_t occasion) const;
-    // The operand of a jump, moved by that share of what rounding can plausibly do.
-    double tipped(const Node &operand, const Cell &cell, double share) const;
+    // Moves each lane of a jump's operand by `sign` times its tip, times what rounding can plausibly do.
+    void move(const Node &operand, const Lanes &lanes, const double *tips, double sign, size_t count,
+              Register &out) const;
 };
 
 // The likeliest first. `has_ties` says whether any jump or record has more than one outcome.

@@ -8,18 +8,18 @@ namespace {
 
 using Pieces = std::shared_ptr<const std::vector<Piece>>;
 
-bool has_jumps(const Func &func) {
-    return std::any_of(func.definitions.begin(), func.definitions.end(), [](const Definition &definition) {
-        return std::any_of(definition.nodes.begin(), definition.nodes.end(),
-                           [&](const Node &node) { return definition.is_jump(node) || node.op == Op::reinterpret; });
-    });
-}
-
 // Loads the producers here rather than in a worker, so that progress is shown and no thread waits.
 std::vector<Case> cases_for(const Run &run, FuncId id, const std::vector<Pieces> &elements) {
-    bool is_smooth = true, has_disagreements = false;
+    bool is_smooth = true, has_estimates = false, has_disagreements = false;
     for (const FuncId source : run.sources_of(id)) {
-        is_smooth &= (source != id && run.stored(source, 0) != nullptr) || !has_jumps(run.func(source));
+        const bool is_computed = source == id || run.stored(source, 0) == nullptr;
+        for (size_t index = 0; is_computed && index < run.func(source).definitions.size(); index++) {
+            const Definition &definition = run.func(source).definitions[index];
+            for (const Node &node : definition.nodes) {
+                is_smooth &= !definition.is_jump(node) && node.op != Op::reinterpret;
+                has_estimates |= is_estimate(node.op);
+            }
+        }
         for (size_t element = 0; element < run.func(source).types.size(); element++) {
             if (const Source *stored = run.stored(source, element)) {
                 const Pieces pieces = run.pieces(*stored);
@@ -33,7 +33,8 @@ std::vector<Case> cases_for(const Run &run, FuncId id, const std::vector<Pieces>
         for (size_t i = 0; elements[element] != nullptr && i < elements[element]->size(); i++) {
             const Piece &piece = (*elements[element])[i];
             const Box &box = piece.values.array.box;
-            by_box[{mins_of(box), extents_of(box)}].push_back({{id, element}, piece, {run, {id, element}, piece}});
+            by_box[{mins_of(box), extents_of(box)}].push_back(
+                {{id, element}, piece, {run, {id, element}, piece, has_estimates}});
         }
     }
     std::vector<Case> cases;

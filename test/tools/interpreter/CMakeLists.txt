@@ -1,5 +1,5 @@
 hldump_add_gtest(interpreter_test SOURCES causes_test.cpp culprits_test.cpp operations_test.cpp random_test.cpp
-                 ../../support/random_pipeline.cpp
+                 tightness_test.cpp ../../support/random_floats.cpp ../../support/random_pipeline.cpp
                  LIBRARIES hldump::gtest hldump::halide hldump_analysis fmt::fmt)
 target_include_directories(interpreter_test PRIVATE "${PROJECT_SOURCE_DIR}/tools")
 set_target_properties(interpreter_test PROPERTIES ENABLE_EXPORTS ON)

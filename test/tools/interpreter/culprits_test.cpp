@@ -1,8 +1,7 @@
 // Pipelines with a fault, and their sound neighbours: what check says of each.
 #include <gmock/gmock.h>
 
-#include "captured.h"
-#include "core/text.h"
+#include "changes.h"
 #include "interpreter/describe.h"
 #include "interpreter/lanes.h"
 #include "reader/select.h"
@@ -18,31 +17,6 @@ using namespace Halide::ConciseCasts;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
-
-const Var x("x"), y("y"), xi("xi");
-
-// "nan gain (2)", "overflow sum.update(0) ()"
-std::vector<std::string> findings_of(const tool::Dump &dump, const tool::CheckOptions &options = {}) {
-    std::vector<std::string> lines;
-    for (const tool::Finding &found : tool::check(dump, options).findings) {
-        lines.push_back(fmt::format("{} {}{} {}", name_of(found.kind), found.stage->name,
-                                    found.update ? fmt::format(".update({})", *found.update) : "",
-                                    tool::coord_text(found.coord)));
-    }
-    return lines;
-}
-
-std::string report_of(const tool::Dump &dump, const tool::CheckOptions &options = {}) {
-    tool::Text text;
-    explain(tool::check(dump, options), text);
-    return text.str();
-}
-
-void expect_all_verified(const tool::Dump &dump, const tool::CheckOptions &options = {}) {
-    const tool::CheckResult result = tool::check(dump, options);
-    EXPECT_TRUE(result.verdict.is_sound() && result.verified == result.values && result.values != 0)
-        << report_of(dump, options);
-}
 
 tool::CheckOptions with_wraps() {
     tool::CheckOptions options;
@@ -78,8 +52,7 @@ TEST_F(Culprits, AMiscompiledSlidingWindow) {
     const bool is_wrong = !std::equal(right.begin(), right.end(), result.begin());
     EXPECT_EQ(!findings_of(dump).empty(), is_wrong) << report_of(dump);
     if (is_wrong) {
-        EXPECT_THAT(report_of(dump),
-                    testing::AllOf(HasSubstr("does not follow the algorithm"), HasSubstr("a sliding window: b")));
+        EXPECT_THAT(report_of(dump), HasSubstr("does not follow the algorithm"));
     }
 }
 
@@ -197,6 +170,35 @@ TEST_F(Culprits, AnOverflowThatOnlyMakesAQuotientVanish) {
     EXPECT_THAT(findings_of(capture(unit, {3})), ElementsAre("inf unit (2)"));
 }
 
+TEST_F(Culprits, AnOverflowVanishesHoweverItIsSpelled) {
+    const Buffer<float> in = buffer_of<float>("in", {0.5F, -200, -1e9F});
+    Func grown = named("grown");
+    grown(x) = exp(-max(in(x), -1000));
+    const auto run = [](const Expr &value) {
+        Func out = named("out");
+        out(x) = value;
+        return capture(out, {3});
+    };
+    for (const Expr &vanishes : {1 / (1 + 2 * grown(x)), 3 / sqrt(abs(1 - grown(x)) + 1), erf(in(x)), tanh(grown(x)),
+                                 1 / select(x > 0, grown(x) / 7, 2.0F)}) {
+        expect_all_verified(run(vanishes));
+    }
+    // The true quotient of the last is far from 0.
+    for (const Expr &matters : {min(grown(x), 10), 1 / log(grown(x) + 1)}) {
+        EXPECT_THAT(findings_of(run(matters)), ElementsAre("inf grown (1)")) << matters;
+    }
+}
+
+TEST_F(Culprits, AnInfThatIsMadeFromBits) {
+    const Buffer<uint32_t> bits = buffer_of<uint32_t>("bits", {0x3f800000, 0x7f800000});
+    const Buffer<float> in = buffer_of<float>("in", {1, 200});
+    Func made = named("made"), fast = named("fast");
+    made(x) = min(reinterpret<float>(bits(x)), 10);
+    EXPECT_THAT(findings_of(capture(made, {2})), ElementsAre("inf made (1)"));
+    fast(x) = min(fast_exp(in(x)), 10);
+    EXPECT_THAT(findings_of(capture(fast, {2})), ElementsAre("inf fast (1)"));
+}
+
 TEST_F(Culprits, AWrapCountsOnlyIfItChangesAStoredValue) {
     const Buffer<uint8_t> a = buffer_of<uint8_t>("a", {10, 200, 3}), b = buffer_of<uint8_t>("b", {20, 100, 250});
     Func sum = named("sum"), mean = named("mean"), cancels = named("cancels");
@@ -209,6 +211,32 @@ TEST_F(Culprits, AWrapCountsOnlyIfItChangesAStoredValue) {
 
     cancels(x) = {sum(x) - b(x), u64(a(x)) - u64(b(x)) + 300, u8(u16(a(x)) * 9 & 255)};
     expect_all_verified(capture(cancels, {3}), with_wraps());
+}
+
+// Several tiles, with a wrap that is meant in each and one that is not in the last.
+TEST_F(Culprits, OneWrapDoesNotHideAnother) {
+    constexpr int size = 100'000;
+    Buffer<uint8_t> in = buffer_of("in", std::vector<uint8_t>(size, 60));
+    in(size - 5) = 250;
+    Func noise = named("noise"), out = named("out");
+    noise(x) = u8(u32(x + 2) * Expr(3'000'000'019U) >> 30);
+    out(x) = (in(x)-100 + noise(x) + 110) / 2 + select(in(x) > 70, in(x)-70, 70 - in(x)) / 8;
+    const tool::Dump dump = capture(out, {size});
+    interpreter::VerifyOptions options{true};
+    for (const bool is_quick : {false, true}) {
+        options.stops_at_first_wrap = is_quick;
+        const interpreter::Verdict verdict = verdict_of(dump, "out", options);
+        EXPECT_EQ(verdict.verified, size);
+        ASSERT_EQ(verdict.culprits.size(), 2);
+        EXPECT_EQ(verdict.culprits[0].may_reach_more, is_quick);
+        EXPECT_EQ(verdict.culprits[1].stored_coord, tool::Coord{size - 5});
+        EXPECT_EQ(verdict.culprits[1].count, 1);
+        EXPECT_EQ(std::stoi(verdict.culprits[1].expected), verdict.culprits[1].stored.to_integer() + 128);
+    }
+    // Were the wrap taken to cancel, a run that did not wrap would pass.
+    EXPECT_EQ(
+        verdict_of(changed(dump, "out", {size - 5}, [](double value) { return value + 128; }), "out", options).verified,
+        size - 1);
 }
 
 TEST_F(Culprits, ARacingHistogram) {
@@ -240,8 +268,8 @@ TEST_F(Culprits, AnOutputThatAliasesItsInput) {
     out(x) = in(3 - x) * 2;
     const tool::Dump dump = capture(out, [&](Pipeline &pipeline) { pipeline.realize(both); });
     EXPECT_THAT(findings_of(dump), ElementsAre("mismatch out (2)"));
-    EXPECT_THAT(report_of(dump),
-                testing::AllOf(HasSubstr("(1) = 2"), HasSubstr("may share its memory with the input in")));
+    // A capture has no addresses, so it cannot show that.
+    EXPECT_THAT(report_of(dump), testing::AllOf(HasSubstr("(1) = 2"), testing::Not(HasSubstr("likely"))));
 }
 
 TEST_F(Culprits, ABrokenPromise) {

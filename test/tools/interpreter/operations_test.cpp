@@ -287,11 +287,17 @@ TEST_P(Operations, AgreeWithHalide) {
                 << culprit.stored.text() << ", not " << culprit.expected;
         }
         EXPECT_EQ(verdict.verified + verdict.undecided + faulty, count);
-        EXPECT_GE(verdict.verified, count / 6);
+        // Most of the edge values are outside the domain of atanh.
+        EXPECT_GE(verdict.verified, count / 4);
         const bool is_exact =
             !a.type().is_float() && !values[i].type().is_float() && rows[i].name != std::string("lerp by float");
-        EXPECT_LE(verdict.undecided, is_exact ? 0 : count / 6) << testing::PrintToString(verdict.reasons);
-        EXPECT_LE(when_spoiled[i].verified, is_exact ? 0 : count / 6);
+        // These two cancel terms that are far larger than their results.
+        const bool cancels = rows[i].name == std::string("mod") || rows[i].name == std::string("lerp");
+        EXPECT_LE(verdict.undecided, is_exact  ? 0
+                                     : cancels ? count / 13
+                                               : count / 100)
+            << testing::PrintToString(verdict.reasons);
+        EXPECT_LE(when_spoiled[i].verified, is_exact ? 0 : count / 14);
         if (is_exact && faulty == 0) {
             const tool::Array expected = run->pieces(*run->recorded(id, i))->at(0).values.array;
             const tool::Array actual = recompute(*run, {id, i}, expected.box).values.array;
