@@ -18,6 +18,11 @@ std::vector<bool> Definition::ancestors_of(NodeId root) const {
     return used;
 }
 
+bool Definition::scales_by_constant(const Node &node) const {
+    const auto is_constant = [&](size_t i) { return nodes[node.operands[i]].op == Op::constant; };
+    return (node.op == Op::mul && (is_constant(0) || is_constant(1))) || (node.op == Op::div && is_constant(1));
+}
+
 bool Definition::is_jump(const Node &node) const {
     if (node.operands.empty() || !is_float(nodes[node.operands[0]].type)) {
         return false;

@@ -27,7 +27,9 @@ struct Traits {
     bool computed = false; // arithmetic made it
     bool shifted = false;  // it is a sum with a foldable term
     bool floored = false;  // it is made from a float that was rounded to a whole number, and from no data
-    double factor = 1;     // its constant factors, which may be folded into one
+    // Of a product that has one use, in a sum or a product with a constant: whether that takes it unrounded.
+    enum class Fusion : uint8_t { never, always, if_left_wins, if_right_wins } fusion = Fusion::never;
+    double factor = 1; // its constant factors, which may be folded into one
 };
 
 struct Node {
@@ -68,6 +70,7 @@ struct Definition {
     }
     // The nodes that `root` depends on, itself included.
     std::vector<bool> ancestors_of(NodeId root) const;
+    bool scales_by_constant(const Node &node) const;
     // Whether the smallest change in a float can move the result by a whole step.
     bool is_jump(const Node &node) const;
 };

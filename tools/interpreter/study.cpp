@@ -65,6 +65,7 @@ void study_node(const Algorithm &algorithm, FuncId id, const Definition &definit
         traits = inlined.nodes[inlined.stores[0].values[node.number]].traits;
     }
     traits.varies = is_read || node.op == Op::var;
+    traits.fusion = Traits::Fusion::never;
     traits.reads_self = node.op == Op::read && node.func == id;
     for (const NodeId operand : node.operands) {
         const Traits &known = definition.nodes[operand].traits;
@@ -76,6 +77,35 @@ void study_node(const Algorithm &algorithm, FuncId id, const Definition &definit
     traits.floored = traits.foldable && (traits.floored || (definition.is_jump(node) && node.type != Type::boolean));
     if (is_real(node.type)) {
         study_real(definition, node);
+    }
+}
+
+void find_fusions(Definition &definition) {
+    using Fusion = Traits::Fusion;
+    std::vector<uint32_t> uses(definition.nodes.size());
+    for (const Node &node : definition.nodes) {
+        for (size_t i = 0; !node.same_as && i < node.operands.size(); i++) {
+            uses[definition.resolved(node.operands[i])]++;
+        }
+    }
+    for (const Node &node : definition.nodes) {
+        const bool is_sum = node.op == Op::add || node.op == Op::sub;
+        if (!is_real(node.type) || !(is_sum || definition.scales_by_constant(node))) {
+            continue;
+        }
+        const auto fusable = [&](size_t i) {
+            const NodeId id = definition.resolved(node.operands[i]);
+            Node &operand = definition.nodes[id];
+            const bool is_product = (is_sum && operand.op == Op::mul) || definition.scales_by_constant(operand);
+            return is_product && operand.traits.varies && uses[id] == 1 ? &operand.traits : nullptr;
+        };
+        Traits *left = fusable(0), *right = fusable(1);
+        if (left != nullptr) {
+            left->fusion = right != nullptr ? Fusion::if_left_wins : Fusion::always;
+        }
+        if (right != nullptr) {
+            right->fusion = left != nullptr ? Fusion::if_right_wins : Fusion::always;
+        }
     }
 }
 
@@ -138,6 +168,7 @@ void study_func(Algorithm &algorithm, FuncId id) {
                 func.inputs.push_back(node.name);
             }
         }
+        find_fusions(definition);
         find_pure_dimensions(func, id, definition);
         require_fixed_bounds(definition);
     }

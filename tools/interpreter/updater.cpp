@@ -253,9 +253,10 @@ bool Updater::accumulate(Op op, int64_t offset, const Cell &term, double terms) 
         terms_[offset] += static_cast<float>(terms);
         region.terms = std::max<double>(region.terms, terms_[offset]);
     }
+    const bool is_rounded = !evaluator_.variant_ || !evaluator_.variant_->is_float64();
     region.put(offset,
                evaluator_.mode == Mode::nominal
-                   ? real_cell(rounded_to(type, result.value), 0, 0, cell.mark)
+                   ? real_cell(is_rounded ? rounded_to(type, result.value) : result.value, 0, 0, cell.mark)
                    : real_cell(result.value, result.radius, result.magnitude - std::abs(result.value), cell.mark));
     return true;
 }

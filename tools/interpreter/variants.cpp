@@ -28,16 +28,17 @@ Liberties Variant::liberties(const Definition &definition, const Node &node, uin
     if (rewrites == Choice::none || !is_real(node.type) || !(is_scaling || node.op == Op::add || node.op == Op::sub)) {
         return {};
     }
-    // What does not vary is computed once, and rounded.
-    const bool varies = node.traits.varies;
-    if (rewrites == Choice::usual) {
-        const bool has_constant_divisor = node.op == Op::div && definition.nodes[node.operands[1]].op == Op::constant;
-        const bool is_product = varies && (node.op == Op::mul || has_constant_divisor);
-        return {is_product, false, is_product};
+    // Halide folds constant factors, and LLVM fuses a product into the one sum that uses it.
+    const auto loser = seed % 2 == 0 ? Traits::Fusion::if_right_wins : Traits::Fusion::if_left_wins;
+    Liberties taken{node.traits.fusion != Traits::Fusion::never && node.traits.fusion != loser, false,
+                    definition.scales_by_constant(node)};
+    if (rewrites == Choice::mixed) {
+        // A sum that is not rounded stands for one whose terms were moved. What does not vary is computed just once.
+        const uint64_t bits = scrambled(seed, occasion), odds = seed % 4 < 2 ? 4 : 2;
+        taken.fuses ^= node.traits.varies && bits % odds == 0;
+        taken.inverts = node.op == Op::div && !taken.folds && bits / odds % 2 == 0;
     }
-    // A sum that is not rounded stands for one whose terms were moved.
-    const uint64_t bits = scrambled(seed, occasion);
-    return {varies && (bits & 1) != 0, node.op == Op::div && (bits & 2) != 0, false};
+    return taken;
 }
 
 double Variant::tip_at(uint64_t occasion) const {
@@ -73,6 +74,7 @@ std::vector<Variant> variants_to_try(bool has_ties) {
     std::vector<Variant> variants = {has_ties ? Variant{Mode::bounded} : Variant{Mode::nominal, Choice::unrounded},
                                      {Mode::nominal, Choice::usual},
                                      {Mode::nominal},
+                                     {Mode::nominal, Choice::usual, 0, 1},
                                      {Mode::bounded, Choice::none, 1},
                                      {Mode::bounded, Choice::none, -1},
                                      {Mode::nominal, Choice::none, 1},

@@ -156,7 +156,7 @@ TEST_F(Tightness, ALayerNormThatDividesByOneLess) {
 
 TEST_F(Tightness, AnIllConditionedStageSaysHowLooseItIs) {
     Buffer<float> in = normal_noise({768, 2});
-    in.for_each_value([](float &value) { value += 300; });
+    in.for_each_value([](float &value) { value += 100; });
     const tool::Dump dump = capture(layer_norm(in, true), {768, 2});
     expect_all_verified(dump);
     EXPECT_GT(verdict_of(dump, "out").looseness, 0.0005);
