@@ -2,14 +2,15 @@
 # a golden test.
 
 # hldump_add_golden_test(<name> GOLDEN <capture.tar> [ATOL <x>] [RTOL <x>] [ULP <n>] [PARTIAL] [ROUNDING]
-#                        [STAGES <pattern>...] COMMAND <target or program> [<argument>...])
-# Adds a test that captures a run of the command and diffs it against the golden capture.
+#                        [STAGES <pattern>...] [ACCEPT <kind>[:<func>]...]
+#                        COMMAND <target or program> [<argument>...])
+# Adds a test that captures a run of the command, diffs it against the golden capture, and checks it.
 # HLDUMP_UPDATE_GOLDEN=1 in ctest's environment replaces a golden that is missing or differs.
 function(hldump_add_golden_test name)
-    cmake_parse_arguments(PARSE_ARGV 1 ARG "PARTIAL;ROUNDING" "GOLDEN;ATOL;RTOL;ULP" "STAGES;COMMAND")
+    cmake_parse_arguments(PARSE_ARGV 1 ARG "PARTIAL;ROUNDING" "GOLDEN;ATOL;RTOL;ULP" "STAGES;ACCEPT;COMMAND")
     if (NOT ARG_GOLDEN OR NOT DEFINED ARG_COMMAND OR ARG_UNPARSED_ARGUMENTS OR ARG_KEYWORDS_MISSING_VALUES)
         message(FATAL_ERROR "hldump_add_golden_test(${name}) takes GOLDEN <file> and COMMAND <program>, and "
-                            "optionally ATOL, RTOL, ULP, PARTIAL, ROUNDING and STAGES")
+                            "optionally ATOL, RTOL, ULP, PARTIAL, ROUNDING, STAGES and ACCEPT")
     endif ()
     get_filename_component(golden "${ARG_GOLDEN}" ABSOLUTE)
     set(options "")
@@ -22,11 +23,13 @@ function(hldump_add_golden_test name)
     if (ARG_PARTIAL)
         list(APPEND options --partial)
     endif ()
+    list(TRANSFORM ARG_STAGES PREPEND --stage=)
+    list(APPEND options ${ARG_STAGES})
+    list(TRANSFORM ARG_ACCEPT PREPEND --accept=)
+    set(check_options ${options} ${ARG_ACCEPT})
     if (ARG_ROUNDING)
         list(APPEND options --rounding)
     endif ()
-    list(TRANSFORM ARG_STAGES PREPEND --stage=)
-    list(APPEND options ${ARG_STAGES})
     list(POP_FRONT ARG_COMMAND program)
     if (TARGET "${program}")
         set(program ${CMAKE_CROSSCOMPILING_EMULATOR} "$<TARGET_FILE:${program}>")
@@ -36,7 +39,7 @@ function(hldump_add_golden_test name)
     add_test(NAME "${name}"
              COMMAND "${CMAKE_COMMAND}" "-DHLDUMP=$<TARGET_FILE:hldump::cli>" "-DGOLDEN=${golden}"
                      "-DCAPTURE=${CMAKE_CURRENT_BINARY_DIR}/${stem}.actual.tar" "-DOPTIONS=${options}"
-                     "-DRUN=${ARG_COMMAND}" -P "${CMAKE_CURRENT_FUNCTION_LIST_FILE}")
+                     "-DCHECK_OPTIONS=${check_options}" "-DRUN=${ARG_COMMAND}" -P "${CMAKE_CURRENT_FUNCTION_LIST_FILE}")
 endfunction()
 
 # hldump_add_replay(<target> <halide library> [FUNCTION_NAME <name>])
@@ -83,11 +86,21 @@ elseif (NOT EXISTS "${CAPTURE}")
     message(FATAL_ERROR "The command captured nothing. Build its pipeline with hldump::instrument.")
 endif ()
 
+# A run may be equal to its golden and still be wrong, if the golden is too.
+function(require_clean_run complaint)
+    execute_process(COMMAND "${HLDUMP}" check "${CAPTURE}" ${CHECK_OPTIONS} RESULT_VARIABLE status)
+    if (NOT status EQUAL 0)
+        message(FATAL_ERROR "${complaint} hldump check does not find ${CAPTURE} clean. "
+                            "ACCEPT takes what --accept does.")
+    endif ()
+endfunction()
+
 set(status "The golden ${GOLDEN} does not exist")
 if (EXISTS "${GOLDEN}")
     execute_process(COMMAND "${HLDUMP}" diff "${GOLDEN}" "${CAPTURE}" ${OPTIONS} RESULT_VARIABLE status)
 endif ()
 if (status EQUAL 0)
+    require_clean_run("This run matches the golden, but")
     return()
 elseif (status EQUAL 1)
     set(status "A is the golden ${GOLDEN}, and B is ${CAPTURE}")
@@ -103,6 +116,7 @@ execute_process(COMMAND "${HLDUMP}" diff "${CAPTURE}" "${CAPTURE}" ${OPTIONS} RE
 if (NOT status EQUAL 0)
     message(FATAL_ERROR "This run cannot be the golden:\n${verdict}")
 endif ()
+require_clean_run("This run cannot be the golden:")
 get_filename_component(folder "${GOLDEN}" DIRECTORY)
 file(MAKE_DIRECTORY "${folder}")
 file(COPY_FILE "${CAPTURE}" "${GOLDEN}.new")

@@ -95,8 +95,9 @@ def bench_records(tool: Tool, folder: Path, count: int, repeats: int) -> None:
         sys.exit("the tool's answer is wrong")
     print(f"\n{f'A capture of {count:,} records':<38}{'hldump':>10}{'tar -t':>10}")
     listing = partial(subprocess.run, ["tar", "-tf", str(path)], stdout=subprocess.DEVNULL, check=True)
-    for command in ("info", "check"):
-        ours = statistics.median(seconds(partial(tool.run, command, path)) for _ in range(repeats))
+    # The capture has no algorithm, so this times the reading of its records.
+    for command, *options in (["info"], ["check", "--accept=undecided"]):
+        ours = statistics.median(seconds(partial(tool.run, command, path, *options)) for _ in range(repeats))
         peer = f"{statistics.median(seconds(listing) for _ in range(repeats)):>8.3f} s" if command == "info" else ""
         print(f"{command:<38}{ours:>8.3f} s{peer}", flush=True)
 

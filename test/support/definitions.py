@@ -1,6 +1,9 @@
 """Writes algorithms as docs/algorithm-format.md specifies them, with no Halide."""
 
 import json
+import zlib
+
+from tooling import frame
 
 
 class Expr:
@@ -71,6 +74,11 @@ def func(name, value, *updates, source="", **flags):
     return {"name": name, "args": ["x", "y"], "types": [value.type], "definitions": definitions, **flags}
 
 
+def extern(name, *funcs, inputs=(), type_name="float32", rank=2):
+    call = {"name": f"make_{name}", "funcs": funcs, "inputs": inputs}
+    return {"name": name, "args": list("xyzw"[:rank]), "types": [type_name], "extern": call}
+
+
 def algorithm_text(funcs):
     return json.dumps({"version": 1, "funcs": funcs})
 
@@ -79,3 +87,13 @@ def algorithm_members(funcs):
     """The members that give frame 0 of the pipeline p its algorithm: a list of Funcs, or any text."""
     text = funcs if isinstance(funcs, str) else algorithm_text(funcs)
     return [("@algorithms/A.json", text.encode()), ("p/0/@algorithm.json", b'{"id": "A"}')]
+
+
+def extern_frame(stage_records, number=0, **options):
+    """As frame(), with an algorithm in which each stage is extern. So any finite values are clean."""
+    begin, *rest = frame(stage_records, number, **options)
+    listed = json.loads(begin[1])["stages"]
+    text = algorithm_text([extern(entry["name"], type_name=entry["type"], rank=entry["rank"]) for entry in listed])
+    name = f"{zlib.crc32(text.encode()):X}"
+    choice = (begin[0].replace("@begin", "@algorithm"), json.dumps({"id": name}).encode())
+    return [begin, (f"@algorithms/{name}.json", text.encode()), choice, *rest]

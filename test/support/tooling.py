@@ -28,6 +28,14 @@ def ask(*arguments, status=0, **options):
     return json.loads(run(*arguments, "--json", status=status, **options).stdout, parse_constant=refuse)
 
 
+def nothing_found(*arguments, **options):
+    """check's JSON for a capture that has no algorithm, where that is all that keeps it from being clean."""
+    result = ask("check", *arguments, status=1, **options)
+    assert (result["verdict"], result["findings"]) == ("inconclusive", [])
+    assert result["gaps"] and all("has no algorithm" in gap for gap in result["gaps"]), result["gaps"]
+    return result
+
+
 def refusal(*arguments, **options):
     result = run(*arguments, status=2, **options)
     assert result.stdout == ""

@@ -150,6 +150,24 @@ TEST_F(Library, AGoldenWithAGapNeitherMatchesNorIsReplaced) {
     unsetenv("HLDUMP_UPDATE_GOLDEN");
 }
 
+TEST_F(Library, ACaptureMustBeCleanAsWellAsEqual) {
+    const std::string run = "run.tar", golden = "golden.tar";
+    Buffer<float> padded = gradient(0, 0);
+    padded(4, 2) = -INFINITY;
+    ASSERT_EQ(hldump_set("HLDUMP_CAPTURE", run.c_str()).code, HLDUMP_OK);
+    hldump_debug_to_file(nullptr, "padded.npy", padded);
+    hldump_end_capture();
+    hldump_set("HLDUMP_CAPTURE", nullptr);
+
+    setenv("HLDUMP_UPDATE_GOLDEN", "1", 1);
+    EXPECT_THAT([&] { hldump::diff_with_golden(run, golden); },
+                ThrowsMessage<std::runtime_error>(HasSubstr("cannot be the golden")));
+    EXPECT_EQ(hldump::diff_with_golden(run, golden, {}, {"inf:padded"}), "");
+    unsetenv("HLDUMP_UPDATE_GOLDEN");
+    EXPECT_THAT(run, MatchesGolden(golden, {}, {"inf:padded"}));
+    EXPECT_NONFATAL_FAILURE(EXPECT_THAT(run, MatchesGolden(golden)), "--accept inf:padded");
+}
+
 TEST_F(Library, TroubleFailsTheTestEvenUnderNot) {
     Buffer<float> buffer = gradient(0, 0);
     EXPECT_NONFATAL_FAILURE(EXPECT_THAT(buffer, Not(MatchesGolden("absent.npy"))), "HLDUMP_UPDATE_GOLDEN=1");

@@ -280,6 +280,18 @@ def test_directories():
     run("diff", "a", "b", "--stage", "f", status=1)
 
 
+def test_a_file_that_one_folder_lacks_is_a_gap():
+    for folder in "ab":
+        os.mkdir(folder)
+        save(f"{folder}/f.npy", IMAGE)
+    run("diff", "a", "b")
+    save("a/g.npy", IMAGE)
+    for folders, side in (("ab", "B"), ("ba", "A")):
+        assert ask("diff", *folders, status=1)["gaps"] == [f"g is missing from {side}"]
+        run("diff", *folders, "--partial")
+        run("diff", *folders, "--stage", "f")
+
+
 def test_a_capture_inside_a_directory_is_a_gap():
     for folder, values in (("a", IMAGE), ("b", WRONG)):
         os.mkdir(folder)

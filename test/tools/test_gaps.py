@@ -14,9 +14,10 @@ import pytest
 import safetensors.numpy
 import scipy.io
 import tifffile
+from definitions import extern_frame
 from dumping import dump
 from PIL import Image
-from tooling import ask, capture, changed, frame, npy_bytes, ramp, run, save, tiles
+from tooling import ask, capture, changed, frame, nothing_found, npy_bytes, ramp, run, save, tiles
 
 IMAGE = ramp(8, 8)
 BAD = changed(IMAGE, (5, 6), np.nan)
@@ -39,7 +40,9 @@ def members_of(path):
 
 
 def two_frames(path, values):
-    return capture(path, frame({"f": IMAGE, "out": IMAGE}), frame({"f": tiles(values, 4), "out": IMAGE}, 1))
+    return capture(
+        path, extern_frame({"f": IMAGE, "out": IMAGE}), extern_frame({"f": tiles(values, 4), "out": IMAGE}, 1)
+    )
 
 
 def test_joined_captures():
@@ -63,7 +66,7 @@ def test_a_cut_between_frames_needs_partial():
 
 def test_what_follows_a_damaged_header_is_still_examined():
     data = bytearray(content(two_frames("bad.tar", BAD)))
-    offset = members_of("bad.tar")[2].offset
+    offset = members_of("bad.tar")[4].offset
     data[offset + 3] ^= 1
     result = ask("check", write("damaged.tar", data), "--partial", status=2)
     assert f"offset {offset:,} is damaged" in result["error"] and result["first"]["coord"] == [6, 5]
@@ -79,13 +82,13 @@ def test_a_record_that_is_not_what_it_says(old, new, status):
     if status == 2:
         for command in ("info", "stats", "view"):
             assert "p/0/f/0@0,0.npy" in run(command, "edited.tar", status=2).stderr
-    run("check", "edited.tar", "--stage", "out")
+    nothing_found("edited.tar", "--stage", "out")
 
 
 @pytest.mark.parametrize("name", [None, "p/0/f/2@0,4.npx", "p/x/f/2@0,4.npy", "p/0/g/0@0,4.npy", "q/0/f/2@0,4.npy"])
 def test_a_record_that_is_lost_or_misnamed(name):
-    members = frame({"f": tiles(changed(IMAGE, (5, 1), np.nan), 4), "out": IMAGE})
-    members[3:4] = [(name, members[3][1])] if name else []
+    members = extern_frame({"f": tiles(changed(IMAGE, (5, 1), np.nan), 4), "out": IMAGE})
+    members[5:6] = [(name, members[5][1])] if name else []
     result = subprocess.run([os.environ["HLDUMP"], "check", capture("run.tar", members)], capture_output=True)
     assert result.returncode in (1, 2) and b"gap: " in result.stdout
 

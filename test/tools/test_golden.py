@@ -4,7 +4,7 @@ import os
 import subprocess
 from pathlib import Path
 
-from test_rounding import NUDGED, THIRD, write
+from test_rounding import NOISE, NUDGED, THIRD, write
 
 FUNCTIONS = Path(__file__).parents[2] / "cmake/HldumpFunctions.cmake"
 PROJECT = """
@@ -24,6 +24,7 @@ hldump_add_golden_test(tolerant ${golden} ATOL 1 STAGES denoised curve COMMAND c
 hldump_add_golden_test(cut ${golden} COMMAND sh -c "$ENV{CAMERA_FRAMES} 60 && truncate -s -1024 $HLDUMP_CAPTURE")
 hldump_add_golden_test(rounded GOLDEN a.tar ROUNDING COMMAND sh -c "cp ../b.tar $HLDUMP_CAPTURE")
 hldump_add_golden_test(strict GOLDEN a.tar COMMAND sh -c "cp ../b.tar $HLDUMP_CAPTURE")
+hldump_add_golden_test(lenient GOLDEN a.tar ACCEPT inf undecided:la* COMMAND sh -c "cp ../b.tar $HLDUMP_CAPTURE")
 hldump_add_golden_test(silent ${golden} COMMAND true)
 hldump_add_golden_test(crashing ${golden} COMMAND sh -c "$ENV{CAMERA_FRAMES} 99 && false")
 """
@@ -49,6 +50,18 @@ def test_rounding_is_accepted_only_if_asked():
     ctest("strict", passes=False)
     write("b.tar", NUDGED, NUDGED * 3)
     assert "Cause (mismatch)" in ctest("rounded", passes=False)
+
+
+def test_a_run_must_be_clean_as_well_as_equal():
+    configure()
+    write("b.tar", THIRD, THIRD, NOISE)
+    assert "cannot be the golden" in ctest("strict", passes=False, update="1") and not Path("a.tar").exists()
+    ctest("lenient", passes=True, update="1")
+    assert "Inconclusive" in ctest("strict", passes=False)
+    assert "--accept inf matches nothing" in ctest("lenient", passes=True)
+    for path in ("a.tar", "b.tar"):
+        write(path, THIRD * 3, THIRD, NOISE)
+    assert "First mismatch: third" in ctest("lenient", passes=False)
 
 
 def test_golden_tests():

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from definitions import extern_frame
 from dumping import TYPES, dump, sample
 from tooling import (
     ask,
@@ -18,6 +19,7 @@ from tooling import (
     capture,
     changed,
     frame,
+    nothing_found,
     npy_bytes,
     ramp,
     refusal,
@@ -203,7 +205,7 @@ def test_check_names_the_first_stage_in_pipeline_order():
     assert place(result["first"]) == ("m", 1, [4, 1])
     assert [(found["stage"], found["nan"], found["inf"]) for found in result["findings"]] == [("m", 1, 1), ("a", 64, 0)]
     assert run("check", "run.tar", status=1).stdout.startswith("First NaN: m at (4, 1), in p frame 1\n")
-    assert ask("check", "run.tar", "--frame", 0)["first"] is None
+    nothing_found("run.tar", "--frame", 0)
 
 
 def test_check_finds_records_that_disagree():
@@ -212,8 +214,8 @@ def test_check_finds_records_that_disagree():
     first = ask("check", "run.tar", status=1)["first"]
     assert place(first) == ("f", 0, [5, 3])
     assert first["disagreement"] == {"coord": [5, 3], "records": [0, 1], "values": [29, 29.5]}
-    run("check", "run.tar", "--atol", 0.49, status=1)
-    run("check", "run.tar", "--atol", 0.5)
+    assert ask("check", "run.tar", "--atol", 0.49, status=1)["first"] == first
+    nothing_found("run.tar", "--atol", 0.5)
 
 
 def test_check_sees_a_nan_that_a_later_record_hides():
@@ -223,13 +225,14 @@ def test_check_sees_a_nan_that_a_later_record_hides():
 
 def test_unwritten_values_of_an_undef_stage_are_noted_but_not_blamed():
     capture("run.tar", frame({"f": IMAGE * np.nan, "out": IMAGE}, notes={"f": {"undef": True}}))
-    assert "uses undef" in ask("check", "run.tar")["notes"][0]
+    assert "uses undef" in nothing_found("run.tar")["notes"][0]
 
 
 @pytest.mark.parametrize("pipeline", ["debug_to_file", "p"])
 def test_only_a_finding_in_a_plain_dump_comes_with_a_warning_of_whole_allocations(pipeline):
-    capture("good.tar", frame({"f": IMAGE}, pipeline=pipeline))
-    capture("bad.tar", frame({"f": changed(IMAGE, (1, 2), np.nan)}, pipeline=pipeline))
+    members_of = frame if pipeline == "debug_to_file" else extern_frame
+    capture("good.tar", members_of({"f": IMAGE}, pipeline=pipeline))
+    capture("bad.tar", members_of({"f": changed(IMAGE, (1, 2), np.nan)}, pipeline=pipeline))
     for command in (["check"], ["diff", "good.tar"]):
         assert "whole allocations" not in run(*command, "good.tar").stdout
         assert ("whole allocations" in run(*command, "bad.tar", status=1).stdout) == (pipeline == "debug_to_file")

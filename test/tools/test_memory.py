@@ -10,7 +10,7 @@ import pytest
 import scipy.io
 import tifffile
 from dumping import dump
-from tooling import ask, capture, frame, refusal, run, save, tiles
+from tooling import ask, capture, frame, nothing_found, refusal, run, save, tiles
 
 LIMIT = 32 << 20
 # The runtime's untouched static pools count against the limit, as does each thread's stack.
@@ -47,7 +47,8 @@ def test_a_capture_is_taken_a_stage_at_a_time():
     capture("run.tar", frame({f"stage{n}": records for n in range(20)}))
     assert len(ask("stats", "run.tar", preexec_fn=limited)["stages"]) == 20
     assert ask("diff", "run.tar", "run.tar", preexec_fn=limited)["compared"] * 4 > 2 * LIMIT
-    for arguments in (["check"], ["convert", "run.h5"], ["convert", "run.npz"], ["convert", "run.safetensors"]):
+    assert nothing_found("run.tar", preexec_fn=limited)["checked"]["stages"] == 20
+    for arguments in (["convert", "run.h5"], ["convert", "run.npz"], ["convert", "run.safetensors"]):
         run(arguments[0], "run.tar", *arguments[1:], preexec_fn=limited)
 
 
@@ -126,7 +127,6 @@ def test_far_apart_records_take_no_more_room_than_they_have():
     commands = (
         "info",
         "stats",
-        "check",
         "diff run.tar",
         "view",
         "view run.tar",
@@ -135,3 +135,4 @@ def test_far_apart_records_take_no_more_room_than_they_have():
     )
     for command, *rest in map(str.split, commands):
         run(command, "run.tar", *rest, **options)
+    nothing_found("run.tar", **options)

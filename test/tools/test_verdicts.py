@@ -5,7 +5,8 @@ import json
 import h5py
 import numpy as np
 import pytest
-from tooling import argument_members, ask, capture, changed, frame, ramp, refusal, run, stages, tiles
+from definitions import extern_frame
+from tooling import argument_members, ask, capture, changed, frame, nothing_found, ramp, refusal, run, stages, tiles
 
 IMAGE = ramp(8, 8) + 1
 BAD = changed(IMAGE, (1, 2), np.nan)
@@ -23,7 +24,7 @@ def first(path, *options):
 
 def test_a_failed_call_is_a_finding_with_its_message():
     ending = member("p/1/@end.json", result=-27, message="Requirement Failed:\n(x < 4)\n", finished="f")
-    capture("run.tar", frame(SOUND), frame(SOUND | {"out": []}, 1, result=None), ending)
+    capture("run.tar", extern_frame(SOUND), frame(SOUND | {"out": []}, 1, result=None), ending)
     found = ask("check", "run.tar", "--partial", status=1)["first"]
     assert [found[key] for key in ("kind", "frame", "stage", "result", "last_finished")] == [
         "failed",
@@ -50,7 +51,7 @@ def test_a_nan_comes_before_the_failure_that_follows_it():
 
 
 def test_an_unfinished_call_needs_partial():
-    capture("run.tar", frame(SOUND, result=None), member("p/0/@error.json", message="out of luck"))
+    capture("run.tar", extern_frame(SOUND, result=None), member("p/0/@error.json", message="out of luck"))
     found = ask("check", "run.tar", status=1)["first"]
     assert (found["kind"], found["message"]) == ("unfinished", "out of luck")
     accepted = ask("check", "run.tar", "--partial")
@@ -60,11 +61,11 @@ def test_an_unfinished_call_needs_partial():
 
 
 def test_another_threads_error_means_nothing():
-    assert ask("check", capture("run.tar", frame(SOUND), member("p/0/@error.json", message="theirs")))["notes"] == []
+    assert nothing_found(capture("run.tar", frame(SOUND), member("p/0/@error.json", message="theirs")))["notes"] == []
 
 
 def test_what_was_left_out_is_counted_but_no_gap():
-    capture("run.tar", frame({"a": "inlined", "b": [], "f": BAD, "out": IMAGE}, notes={"b": {"filtered": True}}))
+    capture("run.tar", extern_frame({"a": "inlined", "b": [], "f": BAD, "out": IMAGE}, notes={"b": {"filtered": True}}))
     assert "Covered 2 of 4 stages: 1 left out by HLDUMP_FILTER, 1 inlined" in run("check", "run.tar", status=1).stdout
     for command in (["check"], ["diff", "run.tar"]):
         result = ask(*command, "run.tar", "--stage", "out")
@@ -73,7 +74,7 @@ def test_what_was_left_out_is_counted_but_no_gap():
 
 def test_an_unproven_stage_is_not_blamed():
     capture("run.tar", frame(SOUND | {"f": BAD}, notes={"f": {"unproven": True}}))
-    assert "nothing reads" in ask("check", "run.tar")["notes"][0]
+    assert "nothing reads" in nothing_found("run.tar")["notes"][0]
     assert "nothing reads" in ask("diff", capture("sound.tar", frame(SOUND)), "run.tar")["notes"][0]
 
 
@@ -81,14 +82,14 @@ def test_frames_name_their_algorithm():
     named = [frame(SOUND, n) + member(f"p/{n}/@algorithm.json", id=name) for n, name in enumerate("AAB")]
     capture("run.tar", member("@algorithms/A.json", version=1, funcs=[]), *named)
     assert [entry["algorithm"] for entry in ask("info", "run.tar")["frames"]] == ["A", "A", None]
-    assert ask("check", "run.tar", status=1)["gaps"] == ["p frame 2 lacks its algorithm, B"]
+    assert ask("check", "run.tar", status=1)["gaps"][0] == "p frame 2 lacks its algorithm, B"
 
 
 def test_the_later_parts_of_a_run_are_examined():
     for path, last in (("good", IMAGE), ("bad", BAD)):
         capture(f"{path}.tar", frame(SOUND))
         capture(f"{path}.hldump-3.tar", frame({"out": last}))
-    assert ask("check", "good.tar")["checked"]["stages"] == 3
+    assert nothing_found("good.tar")["checked"]["stages"] == 3
     assert ask("check", "bad.tar", status=1)["first"]["pipeline"] == "p (part 3)"
     assert ask("diff", "good.tar", "bad.tar", status=1)["first"]["coord"] == [2, 1]
 
@@ -122,7 +123,7 @@ def test_an_input_is_blamed_only_where_it_is_guilty(given, out, blamed):
     if blamed:
         assert first("run.tar") == blamed
     else:
-        assert "the input in of p frame 0 has" in ask("check", "run.tar")["notes"][0]
+        assert "the input in of p frame 0 has" in nothing_found("run.tar")["notes"][0]
 
 
 @pytest.mark.parametrize("result, kind", [(-3, "failed"), (None, "unfinished"), (0, "nan")])
@@ -132,9 +133,9 @@ def test_an_input_without_any_stage_is_blamed_only_if_the_call_succeeded(result,
 
 def test_a_filtered_input_is_no_gap_but_may_be_the_cause():
     fields = json.loads(argument_members({"in": BAD})[0][1])
-    capture("run.tar", frame({"out": BAD}), member("p/0/@arguments/in.json", filtered=True, **fields))
+    capture("run.tar", extern_frame({"out": BAD}), member("p/0/@arguments/in.json", filtered=True, **fields))
     result = ask("check", "run.tar", status=1)
-    assert (result["gaps"], result["coverage"]["filtered"]) == ([], 0) and "may be the cause" in result["notes"][0]
+    assert (result["gaps"], result["coverage"]["filtered"]) == ([], 0) and "may be the cause" in result["notes"][-1]
 
 
 def test_a_blamed_input_can_be_looked_at():
@@ -155,7 +156,7 @@ def twice(earlier, later):
 def test_floats_computed_twice_may_round_differently(dtype):
     values = changed(IMAGE, (0, 0), 0).astype(dtype)
     cancelled = changed(np.nextafter(values, dtype(99)), (0, 0), 8 * np.finfo(dtype).eps)
-    run("check", capture("run.tar", twice(cancelled, values)))
+    nothing_found(capture("run.tar", twice(cancelled, values)))
     run("diff", "run.tar", capture("once.tar", frame({"out": values})))
     wrong = changed(values, (3, 3), values[3, 3] * (1 + 100 * np.finfo(dtype).eps))
     assert first(capture("wrong.tar", twice(wrong, values))) == ("disagreement", "out", [3, 3])

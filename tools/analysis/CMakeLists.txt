@@ -1,7 +1,7 @@
 add_library(hldump_analysis STATIC
-            align.cpp block_sums.cpp check.cpp check_definitions.cpp compare.cpp compare_stages.cpp diff.cpp explain.cpp
-            explain_culprit.cpp histogram.cpp
-            non_finite.cpp overlap.cpp packing.cpp pairing.cpp psnr.cpp recording.cpp
+            align.cpp block_sums.cpp check.cpp check_accept.cpp check_definitions.cpp check_missing.cpp check_tally.cpp
+            compare.cpp compare_stages.cpp diff.cpp explain.cpp explain_coverage.cpp explain_culprit.cpp
+            explain_diff.cpp histogram.cpp non_finite.cpp overlap.cpp packing.cpp pairing.cpp psnr.cpp recording.cpp
             recomputed.cpp redundancy.cpp source_lines.cpp
             stats.cpp table.cpp verdict.cpp)
 hldump_tool_target(hldump_analysis)

@@ -4,7 +4,10 @@
 #include <cmath>
 #include <numeric>
 
+#include "analysis/check_accept.h"
 #include "analysis/check_definitions.h"
+#include "analysis/check_missing.h"
+#include "analysis/explain_coverage.h"
 #include "analysis/non_finite.h"
 #include "analysis/recording.h"
 #include "core/progress.h"
@@ -12,38 +15,45 @@
 namespace hldump::tool {
 namespace {
 
-std::string why_unverified(const Frame &frame) {
-    if (frame.pipeline.empty() || frame.whole_allocations || frame.algorithm != nullptr) {
-        return "there is no definition to check against";
+// The first stage with a NaN or Inf that an input may have caused. One that counts comes before any that is accepted.
+const Finding *first_unexplained(const std::vector<Finding> &findings) {
+    const Finding *first = nullptr;
+    for (const Finding &found : findings) {
+        if (found.faults.first_non_finite && !found.is_inherited && !(found.culprit && found.culprit->node) &&
+            (first == nullptr || (first->is_accepted && !found.is_accepted))) {
+            first = &found;
+        }
     }
-    return fmt::format("the capture has no algorithm for {}; nor were inlined Funcs, overflows or indexes checked",
-                       frame.pipeline);
+    return first;
 }
 
 class Checker {
 public:
-    Checker(const CheckOptions &options, CheckResult &result) : options_(options), result_(result) {
+    Checker(const Dump &dump, const CheckOptions &options, const Accepted &accepted, CheckResult &result)
+        : is_of_capture_(dump.is_capture()), options_(options), accepted_(accepted), result_(result) {
     }
 
     void add_frame(const Frame &frame) {
-        DefinitionCheck defined = follow_algorithm(frame);
+        const std::shared_ptr<const interpreter::Run> run = run_of(frame);
+        find_missing(frame, run.get());
+        DefinitionCheck defined =
+            run != nullptr ? check_definitions(frame, *run, options_, accepted_, result_) : DefinitionCheck();
+        for (const StageTally &tally : defined.tallies) {
+            add(tally);
+        }
         std::vector<Finding> &in_stages = defined.findings;
         for (const Stage &stage : frame.stages) {
-            if (std::optional<Finding> found =
-                    defined.covered.count(&stage) == 0 ? check_stage(frame, stage) : std::nullopt) {
-                in_stages.push_back(std::move(*found));
+            if (defined.covered.count(&stage) == 0) {
+                check_stage(frame, stage, in_stages);
             }
         }
-        const auto first_bad = std::find_if(in_stages.begin(), in_stages.end(), [](const Finding &found) {
-            return found.faults.first_non_finite && !found.is_inherited && !(found.culprit && found.culprit->node);
-        });
+        const Finding *first_bad = first_unexplained(in_stages);
         for (const Stage &input : frame.inputs) {
             const auto is_blamed = [&](const Finding &found) { return found.stage == &input; };
             if (std::any_of(in_stages.begin(), in_stages.end(), is_blamed)) {
                 result_.inputs++;
             } else {
-                check_input(frame, input, first_bad == in_stages.end() ? nullptr : &*first_bad,
-                            defined.followed_arguments.count(input.name) != 0);
+                check_input(frame, input, first_bad, defined.followed_arguments.count(input.name) != 0);
             }
         }
         for (Finding &found : in_stages) {
@@ -58,18 +68,47 @@ public:
 
 private:
     void add(Finding finding) {
-        result_.verdict.add_finding();
-        if (options_.on_finding) {
-            options_.on_finding(finding);
+        const bool is_named = accepted_.covers(finding);
+        finding.is_accepted |= is_named;
+        const bool is_counted = counts(finding, options_);
+        if (is_counted) {
+            result_.verdict.add_finding();
+            if (options_.on_finding) {
+                options_.on_finding(finding);
+            }
         }
-        if (finding.is_inherited && !options_.all) {
+        if (finding.is_inherited && !options_.all && !is_named) {
             result_.folded++;
         } else {
-            result_.findings.push_back(std::move(finding));
+            (is_counted            ? result_.findings
+             : finding.is_accepted ? result_.accepted
+                                   : result_.wraps)
+                .push_back(std::move(finding));
         }
     }
 
-    DefinitionCheck follow_algorithm(const Frame &frame) {
+    void add(const StageTally &tally) {
+        result_.values += tally.values;
+        result_.verified += tally.verified;
+        if (tally.basis == Basis::definition) {
+            for (const auto &[reason, count] : tally.reasons) {
+                result_.undecided[reason] += count;
+            }
+        } else if (tally.undecided != 0) {
+            result_.undecided[undecided_reason(tally)] += tally.undecided;
+        }
+        const auto [place, is_new] =
+            tally_positions_.try_emplace({tally.pipeline, tally.stage, tally.basis}, result_.stages.size());
+        if (is_new) {
+            result_.stages.push_back(tally);
+        } else {
+            result_.stages[place->second].add(tally);
+        }
+        StageTally &sum = result_.stages[place->second];
+        sum.is_accepted = sum.undecided != 0 && accepted_.covers(std::nullopt, sum.stage);
+    }
+
+    std::shared_ptr<const interpreter::Run> run_of(const Frame &frame) {
         std::shared_ptr<const interpreter::Run> run;
         try {
             // A call that was refused its arguments has no stages, and those may not suit the algorithm.
@@ -79,7 +118,17 @@ private:
             result_.verdict.add_gaps({{GapKind::damaged, error.what()}});
         }
         result_.has_algorithm |= run != nullptr;
-        return run != nullptr ? check_definitions(frame, *run, options_, result_) : DefinitionCheck();
+        return run;
+    }
+
+    void find_missing(const Frame &frame, const interpreter::Run *run) {
+        try {
+            for (const std::string &stage : is_of_capture_ ? missing_stages(frame, run) : std::vector<std::string>()) {
+                result_.verdict.add_gaps({missing_records_gap(frame, stage)});
+            }
+        } catch (const Error &error) {
+            result_.verdict.add_gaps({{GapKind::damaged, error.what()}});
+        }
     }
 
     std::optional<Faults> find_faults(const Frame &frame, const Stage &stage) {
@@ -98,28 +147,34 @@ private:
         return was_read ? std::optional(std::move(faults)) : std::nullopt;
     }
 
-    std::optional<Finding> check_stage(const Frame &frame, const Stage &stage) {
+    // For a stage that the algorithm, if there is one, says nothing of.
+    void check_stage(const Frame &frame, const Stage &stage, std::vector<Finding> &findings) {
         const std::optional<Faults> faults = find_faults(frame, stage);
         if (!stage.has_values()) {
             result_.verdict.coverage.add_absent(stage);
         }
-        result_.verdict.coverage.examined += faults.has_value();
-        if (faults) {
-            result_.values += faults->values;
-            result_.undecided[why_unverified(frame)] += faults->values;
+        if (!faults) {
+            return;
         }
-        if (!faults || (!faults->first_non_finite && !faults->disagreements.first)) {
-            return std::nullopt;
+        result_.verdict.coverage.examined++;
+        const Basis basis = !stage.input_kind.empty()                    ? Basis::input
+                            : !is_of_capture_ || frame.whole_allocations ? Basis::plain_dump
+                            : frame.algorithm == nullptr                 ? Basis::no_algorithm
+                                                                         : Basis::no_definition;
+        StageTally tally{frame.pipeline, stage.name, basis, faults->values};
+        tally.undecided = tally.is_given() ? 0 : tally.values;
+        add(tally);
+        const char *excuse = garbage_excuse(stage);
+        const auto is_accepted = [&](FindingKind kind) {
+            return excuse == nullptr && accepted_.covers(kind, stage.name);
+        };
+        for (Finding &found : findings_in_values(frame, stage, *faults, is_accepted)) {
+            if (excuse != nullptr) {
+                result_.notes.push_back(excused_text(found, excuse));
+            } else {
+                findings.push_back(std::move(found));
+            }
         }
-        // A NaN or Inf comes before a disagreement.
-        const std::optional<NonFinite> &first = faults->first_non_finite;
-        const Coord &coord = first ? first->coord : faults->disagreements.first->values.coord;
-        Finding finding{first ? kind_of(*first) : FindingKind::disagreement, &frame, &stage, coord, *faults};
-        if (const char *excuse = garbage_excuse(stage)) {
-            result_.notes.push_back(excused_text(finding, excuse));
-            return std::nullopt;
-        }
-        return finding;
     }
 
     // Unless the algorithm `has_cleared` the input, this goes by where its NaN and Inf lie.
@@ -146,8 +201,11 @@ private:
         }
     }
 
+    const bool is_of_capture_;
     const CheckOptions &options_;
+    const Accepted &accepted_;
     CheckResult &result_;
+    std::map<std::tuple<std::string, std::string, Basis>, size_t> tally_positions_;
     Interpreters interpreters_;
     std::set<std::string> noted_inputs_;
 };
@@ -194,6 +252,16 @@ FindingKind kind_of(const NonFinite &found) {
     return std::isnan(found.value.to_double()) ? FindingKind::nan : FindingKind::inf;
 }
 
+FindingKind kind_of(interpreter::Fault fault) {
+    constexpr FindingKind kinds[] = {FindingKind::nan,          FindingKind::inf,  FindingKind::overflow,
+                                     FindingKind::out_of_range, FindingKind::wrap, FindingKind::mismatch};
+    return kinds[static_cast<size_t>(fault)];
+}
+
+bool counts(const Finding &finding, const CheckOptions &options) {
+    return !finding.is_accepted && (finding.kind != FindingKind::wrap || options.wraps);
+}
+
 uint64_t CheckResult::undecided_count() const {
     return std::accumulate(undecided.begin(), undecided.end(), uint64_t{0},
                            [](uint64_t sum, const auto &entry) { return sum + entry.second; });
@@ -202,17 +270,18 @@ uint64_t CheckResult::undecided_count() const {
 CheckResult check(const Dump &dump, const CheckOptions &options) {
     options.tolerances.validate();
     CheckResult result;
-    Verdict &verdict = result.verdict = Verdict(options.partial ? std::optional(GapKind::unfinished) : std::nullopt);
+    const Accepted accepted(options.accept, dump.frames.data(), dump.frames.size());
+    const bool may_be_unfinished = options.partial || accepted.covers(FindingKind::unfinished, "");
+    Verdict &verdict = result.verdict = Verdict(may_be_unfinished ? std::optional(GapKind::unfinished) : std::nullopt);
     verdict.add_gaps(all_gaps(dump));
     verdict.coverage.unselected = dump.unselected;
-    result.is_of_capture = dump.is_capture();
-    Checker checker(options, result);
+    Checker checker(dump, options, accepted, result);
     for (const Frame &frame : dump.frames) {
         report_progress("frames", &frame - dump.frames.data(), dump.frames.size());
         checker.add_frame(frame);
     }
     const std::vector<Finding> &findings = result.findings;
-    if (findings.empty() && verdict.coverage.examined == 0) {
+    if (findings.empty() && result.accepted.empty() && verdict.coverage.examined == 0) {
         require_values(dump);
         if (!verdict.damage().empty()) {
             fail("{}", verdict.damage());
@@ -230,6 +299,8 @@ CheckResult check(const Dump &dump, const CheckOptions &options) {
     if (!findings.empty() && findings[0].stage != nullptr && verdict.has_gaps_beyond(GapKind::unmatched)) {
         result.notes.emplace_back("something in a gap may have gone wrong before the first finding");
     }
+    verdict.add_gaps(undecided_gaps(result.stages));
+    result.unused_acceptances = accepted.unused_in(result);
     return result;
 }
 

@@ -1,6 +1,7 @@
 // Finds the first thing that went wrong in a run.
 #pragma once
 
+#include "analysis/check_tally.h"
 #include "analysis/overlap.h"
 #include "analysis/verdict.h"
 #include "interpreter/verify.h"
@@ -9,8 +10,13 @@ namespace hldump::tool {
 
 enum class FindingKind { nan, inf, disagreement, failed, unfinished, mismatch, overflow, wrap, out_of_range };
 
+constexpr FindingKind all_finding_kinds[] = {FindingKind::nan,      FindingKind::inf,        FindingKind::disagreement,
+                                             FindingKind::failed,   FindingKind::unfinished, FindingKind::mismatch,
+                                             FindingKind::overflow, FindingKind::wrap,       FindingKind::out_of_range};
+
 // As --json has it.
 const char *name_of(FindingKind kind);
+FindingKind kind_of(interpreter::Fault fault);
 
 struct NonFinite {
     Coord coord;
@@ -23,6 +29,7 @@ FindingKind kind_of(const NonFinite &found);
 struct Faults {
     uint64_t values = 0, nans = 0, infinities = 0;
     std::optional<NonFinite> first_non_finite;
+    std::optional<NonFinite> first_of_other_kind; // the first Inf if that is a NaN, and the other way round
     Box non_finite_bounds;
     Disagreements disagreements;
 };
@@ -35,6 +42,7 @@ struct Finding {
     Coord coord{};
     Faults faults{};
     bool is_inherited = false; // an earlier finding explains it
+    bool is_accepted = false;  // it was meant, or all that explains it was
     // These need the algorithm.
     std::optional<size_t> update{};
     std::string source{}, source_text{};
@@ -43,21 +51,32 @@ struct Finding {
     const Stage *reached = nullptr; // the stored stage in which the culprit showed
 };
 
+// What the user says was meant.
+struct Acceptance {
+    std::optional<FindingKind> kind; // nothing for undecided values
+    std::string pattern;             // of Funcs and inputs, as --stage takes it; empty for all
+};
+
 struct CheckOptions {
     Tolerances tolerances;
     bool partial = false; // accepts an unfinished capture
     bool wraps = false;   // an integer that wraps and so changes a stored value is a finding
     bool all = false;     // keeps the findings that are inherited
-    // Hears of each finding as it is made: in no sure order, and perhaps twice.
+    std::vector<Acceptance> accept{};
+    // Hears of each finding that counts as it is made: in no sure order, and perhaps twice.
     std::function<void(const Finding &)> on_finding{};
 };
 
 struct CheckResult {
     Verdict verdict;
     std::vector<Finding> findings; // by frame: inputs, stages in pipeline order, then how it ended
-    uint64_t values = 0;           // how many were checked, in stages
+    // These do not count. There are wraps only where options.wraps does not make them findings.
+    std::vector<Finding> accepted, wraps;
+    std::vector<Acceptance> unused_acceptances;
+    std::vector<StageTally> stages;
+    uint64_t values = 0; // how many were checked, in stages
     uint64_t inputs = 0;
-    bool is_of_capture = false, has_algorithm = false;
+    bool has_algorithm = false;
     uint64_t verified = 0;                     // how many of the values follow their definitions
     std::map<std::string, uint64_t> undecided; // how many could not be told, by reason
     uint64_t unstored = 0;                     // stages without records that were evaluated as part of their consumers
@@ -66,6 +85,9 @@ struct CheckResult {
 
     uint64_t undecided_count() const;
 };
+
+// Whether it stands in the way of "clean".
+bool counts(const Finding &finding, const CheckOptions &options);
 
 // Refuses a dump that has neither values nor a finding.
 CheckResult check(const Dump &dump, const CheckOptions &options);

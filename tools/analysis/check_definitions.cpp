@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/check_tally.h"
 #include "analysis/non_finite.h"
 #include "analysis/source_lines.h"
 
@@ -11,16 +12,24 @@ namespace {
 using interpreter::Culprit;
 using interpreter::FuncId;
 
-FindingKind kind_of(interpreter::Fault fault) {
-    constexpr FindingKind kinds[] = {FindingKind::nan,          FindingKind::inf,  FindingKind::overflow,
-                                     FindingKind::out_of_range, FindingKind::wrap, FindingKind::mismatch};
-    return kinds[static_cast<size_t>(fault)];
+bool is_non_finite(FindingKind kind) {
+    return kind == FindingKind::nan || kind == FindingKind::inf;
+}
+
+// Those that no operation explains.
+uint64_t count_wrong(const interpreter::Verdict &verdict) {
+    uint64_t count = 0;
+    for (const Culprit &culprit : verdict.culprits) {
+        count += culprit.node ? 0 : culprit.count;
+    }
+    return count;
 }
 
 class DefinitionChecker {
 public:
-    DefinitionChecker(const Frame &frame, const interpreter::Run &run, const CheckOptions &options, CheckResult &result)
-        : frame_(frame), run_(run), options_(options), result_(result) {
+    DefinitionChecker(const Frame &frame, const interpreter::Run &run, const CheckOptions &options,
+                      const Accepted &accepted, CheckResult &result)
+        : frame_(frame), run_(run), options_(options), accepted_(accepted), result_(result) {
         // A culprit need not be among the selected stages.
         for (const Frame *source : {frame.before_selection.get(), &frame}) {
             for (size_t i = 0; source != nullptr && i < source->inputs.size(); i++) {
@@ -42,11 +51,7 @@ public:
             run_.finish_with(id);
         }
         count_followed();
-        for (const Suspect &suspect : suspects_) {
-            if (const char *excuse = suspect.excuse; excuse != nullptr) {
-                result_.notes.push_back(excused_text(suspect.finding, excuse));
-            }
-        }
+        count_excused();
         std::stable_sort(suspects_.begin(), suspects_.end(),
                          [](const Suspect &a, const Suspect &b) { return a.func < b.func; });
         for (Suspect &suspect : suspects_) {
@@ -63,6 +68,13 @@ private:
         std::optional<FuncId> func; // nothing for an input
         FuncId reached;
         const char *excuse;
+    };
+
+    // What a stage's culprits say about the NaN and Inf that it holds.
+    struct Origins {
+        bool has_own_finding = false; // that counts
+        bool has_non_finite = false;  // that is not accepted
+        std::set<FindingKind> accepted;
     };
 
     bool may_read(FuncId id, const Stage &argument) const {
@@ -94,15 +106,42 @@ private:
         }
     }
 
+    void count_excused() {
+        std::map<std::string, uint64_t> excused;
+        for (const Suspect &suspect : suspects_) {
+            if (const Finding &found = suspect.finding; suspect.excuse != nullptr) {
+                result_.notes.push_back(excused_text(found, suspect.excuse));
+                if (found.culprit) {
+                    excused[found.reached->name] += found.culprit->count;
+                }
+            }
+        }
+        for (StageTally &tally : outcome_.tallies) {
+            if (tally.basis == Basis::definition && garbage_excuse(*stages_.at(tally.stage)) != nullptr) {
+                const FuncId id = run_.algorithm.find_stage(tally.stage).value().func;
+                settle_garbage(tally, excused[tally.stage], read_.count(id) != 0);
+            }
+        }
+    }
+
     const Stage *selected_stage(FuncId id, size_t element) const {
         const auto found = stages_.find(run_.func(id).stage_name(element));
         const bool is_selected = found != stages_.end() && selected_.count(found->second) != 0;
         return is_selected && found->second->has_values() ? found->second : nullptr;
     }
 
-    std::vector<interpreter::Verdict> verify_in(const interpreter::Run &run, FuncId id) const {
+    std::vector<interpreter::Verdict> verify_in(const interpreter::Run &run, FuncId id, bool wraps) const {
         const Tolerances &tolerances = options_.tolerances;
-        return verify(run, id, {options_.wraps, tolerances.atol, tolerances.rtol, static_cast<double>(tolerances.ulp)});
+        interpreter::VerifyOptions options{wraps, tolerances.atol, tolerances.rtol,
+                                           static_cast<double>(tolerances.ulp)};
+        options.stops_at_first_wrap = !options_.wraps;
+        // Without it, the interpreter need not ask.
+        if (!options_.accept.empty()) {
+            options.accepts = [this](interpreter::Fault fault, const std::string &name) {
+                return accepted_.covers(kind_of(fault), name) || meant_.count({kind_of(fault), name}) != 0;
+            };
+        }
+        return verify(run, id, options);
     }
 
     void check_func(FuncId id) {
@@ -115,21 +154,23 @@ private:
             outcome_.covered.insert(stage);
             result_.verdict.coverage.examined += result_.verdict.examine(frame_, *stage, [&] {
                 if (verdicts.empty()) {
-                    verdicts = verify_in(run_, id);
+                    verdicts = verify_in(run_, id, true);
                 }
                 add_verdict({id, element}, *stage, verdicts[element]);
             });
         }
     }
 
-    // A stage that is verified throughout has no NaN, and records that differ only by rounding.
+    // A stage that is verified throughout has no NaN or Inf that was not meant, and records that differ only by
+    // rounding.
     Faults faults_of(interpreter::Element element, const Stage &stage, const interpreter::Verdict &verdict) const {
         Faults faults;
         const auto loaded = run_.pieces(*run_.recorded(element.func, element.index));
         for (const interpreter::Piece &piece : *loaded) {
             faults.values += piece.values.computed;
         }
-        if (verdict.verified == faults.values) {
+        if (verdict.verified == faults.values && !accepted_.mentions(FindingKind::nan) &&
+            !accepted_.mentions(FindingKind::inf)) {
             return faults;
         }
         const std::vector<Piece> pieces = pieces_of(stage);
@@ -144,49 +185,76 @@ private:
 
     void add_verdict(interpreter::Element element, const Stage &stage, const interpreter::Verdict &verdict) {
         const Faults faults = faults_of(element, stage, verdict);
-        result_.values += faults.values;
-        result_.verified += verdict.verified;
-        for (const auto &[reason, count] : verdict.reasons) {
-            result_.undecided[reason] += count;
-        }
-        if (!verdict.refusal.empty()) {
-            result_.verdict.add_gaps(
-                {{GapKind::unread,
-                  fmt::format("{} of {} was not checked against its definition", stage.name, frame_text(frame_)),
-                  verdict.refusal}});
-        }
-        std::set<FuncId> &reached = verdict.is_partly_unknown ? unknown_ : followed_;
-        reached.merge(run_.sources_of(element.func));
+        outcome_.tallies.push_back(tally_of(frame_, stage, run_.func(element.func), verdict, faults.values));
+        std::set<FuncId> sources = run_.sources_of(element.func);
+        (verdict.is_partly_unknown ? unknown_ : followed_).insert(sources.begin(), sources.end());
+        sources.erase(element.func);
+        read_.insert(sources.begin(), sources.end());
 
-        bool has_own_finding = false, has_non_finite_origin = false;
-        uint64_t wrong_values = 0;
+        Origins origins;
         for (const Culprit &culprit : verdict.culprits) {
-            wrong_values += culprit.node ? 0 : culprit.count;
             const Finding *finding = add_culprit(element.func, stage, culprit, faults);
-            has_own_finding |= finding != nullptr && finding->stage == &stage;
-            has_non_finite_origin |=
-                culprit.fault == interpreter::Fault::nan || culprit.fault == interpreter::Fault::inf;
+            const bool is_accepted = accepted_.covers(run_.algorithm, culprit);
+            origins.has_own_finding |= finding != nullptr && finding->stage == &stage && counts(*finding, options_);
+            origins.has_non_finite |= !is_accepted && is_non_finite(kind_of(culprit.fault));
+            if (is_accepted) {
+                origins.accepted.insert(kind_of(culprit.fault));
+            }
         }
-        if (wrong_values != 0 && !stage.unproven) {
+        if (const uint64_t wrong_values = count_wrong(verdict); wrong_values != 0 && !stage.unproven) {
             withdraw_excuses(element, wrong_values);
         }
-        const auto is_spoiled = [&](const std::string &name) { return spoiled_.count(name) != 0; };
-        const bool inherits = std::any_of(verdict.inherits_from.begin(), verdict.inherits_from.end(), is_spoiled);
-        if (const std::optional<NonFinite> &first = faults.first_non_finite;
-            first && !(has_own_finding && has_non_finite_origin)) {
-            Finding finding{kind_of(*first), &frame_, &stage, first->coord, faults};
-            finding.is_inherited = inherits || has_non_finite_origin;
-            finding.source = run_.func(element.func).extern_source;
-            add({std::move(finding), element.func, element.func, garbage_excuse(stage)});
-        } else if (const std::optional<Disagreement> &differing = faults.disagreements.first;
-                   differing && verdict.is_partly_unknown && !has_own_finding) {
-            add({{FindingKind::disagreement, &frame_, &stage, differing->values.coord, faults},
-                 element.func,
-                 element.func,
-                 garbage_excuse(stage)});
+        if (!(origins.has_own_finding && origins.has_non_finite)) {
+            add_stored_faults(element, stage, verdict, faults, origins);
         }
-        if (faults.first_non_finite && garbage_excuse(stage) == nullptr) {
+        if (garbage_excuse(stage) == nullptr &&
+            ((faults.nans != 0 && meant_.count({FindingKind::nan, stage.name}) == 0) ||
+             (faults.infinities != 0 && meant_.count({FindingKind::inf, stage.name}) == 0))) {
             spoiled_.insert(stage.name);
+        }
+    }
+
+    bool reads_meant(FuncId id, FindingKind kind) const {
+        for (const FuncId source : run_.sources_of(id)) {
+            for (size_t element = 0; source != id && element < run_.func(source).types.size(); element++) {
+                if (meant_.count({kind, run_.func(source).stage_name(element)}) != 0) {
+                    return true;
+                }
+            }
+        }
+        return false;
+    }
+
+    // The NaN, Inf and disagreeing records that no finding of the stage's own stands for.
+    void add_stored_faults(interpreter::Element element, const Stage &stage, const interpreter::Verdict &verdict,
+                           const Faults &faults, const Origins &origins) {
+        const auto is_spoiled = [&](const std::string &name) { return spoiled_.count(name) != 0; };
+        const bool is_explained = origins.has_non_finite ||
+                                  std::any_of(verdict.inherits_from.begin(), verdict.inherits_from.end(), is_spoiled);
+        // Each kind by itself, since an Inf that was meant may make a NaN that was not.
+        const auto flows_from_accepted = [&](FindingKind kind) {
+            return is_non_finite(kind) && !is_explained &&
+                   (origins.accepted.count(kind) != 0 || reads_meant(element.func, kind));
+        };
+        const auto is_accepted = [&](FindingKind kind) {
+            return accepted_.covers(kind, stage.name) || flows_from_accepted(kind);
+        };
+        for (Finding &finding : findings_in_values(frame_, stage, faults, is_accepted)) {
+            if (is_non_finite(finding.kind)) {
+                finding.is_inherited = is_explained || flows_from_accepted(finding.kind);
+                finding.source = run_.func(element.func).extern_source;
+            } else if (!verdict.is_partly_unknown || origins.has_own_finding) {
+                continue;
+            }
+            if (finding.is_accepted && is_non_finite(finding.kind)) {
+                meant_.emplace(finding.kind, stage.name);
+            }
+            const auto stands_for_it = [&](const Suspect &other) {
+                return other.finding.stage == &stage && other.finding.kind == finding.kind && other.finding.is_accepted;
+            };
+            if (std::none_of(suspects_.begin(), suspects_.end(), stands_for_it)) {
+                add({std::move(finding), element.func, element.func, garbage_excuse(stage)});
+            }
         }
     }
 
@@ -203,6 +271,7 @@ private:
                         is_input ? culprit.argument_coord : culprit.coord};
         finding.culprit = culprit;
         finding.reached = &stage;
+        finding.is_accepted = accepted_.covers(finding);
         if (is_input) {
             find_non_finite(load(*own->second), finding.faults);
         } else {
@@ -216,14 +285,14 @@ private:
         const auto is_same = [&](const Suspect &other) {
             const Finding &known = other.finding;
             return other.excuse == nullptr && known.stage == finding.stage && known.culprit &&
+                   known.is_accepted == finding.is_accepted &&
                    (is_input || (known.kind == finding.kind && known.update == finding.update &&
                                  (known.culprit->node == culprit.node || !options_.all)));
         };
-        if (std::any_of(suspects_.begin(), suspects_.end(), is_same)) {
+        // A wrap that matters shows again in the stage that reads this one.
+        if ((excuse != nullptr && finding.kind == FindingKind::wrap) ||
+            std::any_of(suspects_.begin(), suspects_.end(), is_same)) {
             return nullptr;
-        }
-        if (excuse != nullptr) {
-            result_.undecided[fmt::format("{} is not blamed, as {}", stage.name, excuse)] += culprit.count;
         }
         return &add(
             {std::move(finding), is_input ? std::nullopt : std::optional(culprit.element.func), reached, excuse});
@@ -242,12 +311,8 @@ private:
             interpreter::Recording as_stored = run_.recording;
             as_stored.stages.at(stage->name).may_hold_garbage = false;
             const std::vector<interpreter::Verdict> verdicts =
-                verify_in(interpreter::Run(run_.algorithm, std::move(as_stored)), consumer.func);
-            uint64_t still_wrong = 0;
-            for (const Culprit &culprit : verdicts[consumer.index].culprits) {
-                still_wrong += culprit.node ? 0 : culprit.count;
-            }
-            suspect.excuse = still_wrong < wrong_values ? nullptr : suspect.excuse;
+                verify_in(interpreter::Run(run_.algorithm, std::move(as_stored)), consumer.func, false);
+            suspect.excuse = count_wrong(verdicts[consumer.index]) < wrong_values ? nullptr : suspect.excuse;
         }
     }
 
@@ -262,12 +327,12 @@ private:
             finding.source_text = source_text(run_.algorithm, finding.source);
             finding.label = unnamed_label(run_.algorithm, *suspect.func);
             const std::string hint = source_hint(run_.algorithm);
-            if (!hint.empty() && suspect.excuse == nullptr &&
+            if (!hint.empty() && suspect.excuse == nullptr && counts(finding, options_) &&
                 std::find(result_.notes.begin(), result_.notes.end(), hint) == result_.notes.end()) {
                 result_.notes.push_back(hint);
             }
         }
-        if (options_.on_finding && suspect.excuse == nullptr) {
+        if (options_.on_finding && suspect.excuse == nullptr && counts(suspect.finding, options_)) {
             options_.on_finding(suspect.finding);
         }
         return suspects_.emplace_back(std::move(suspect)).finding;
@@ -276,10 +341,14 @@ private:
     const Frame &frame_;
     const interpreter::Run &run_;
     const CheckOptions &options_;
+    const Accepted &accepted_;
     CheckResult &result_;
     std::map<std::string, const Stage *> stages_, inputs_;
     std::set<const Stage *> selected_;
     std::set<std::string> spoiled_; // stages with a NaN or Inf that some finding explains
+    // Those whose every NaN, or every Inf, comes from what is accepted. It changes only between calls of verify.
+    std::set<std::pair<FindingKind, std::string>> meant_;
+    std::set<FuncId> read_; // by a stage that was checked
     // The Funcs on the way to stages that the interpreter could follow throughout, and to the others.
     std::set<FuncId> followed_, unknown_;
     std::vector<Suspect> suspects_;
@@ -289,8 +358,8 @@ private:
 } // namespace
 
 DefinitionCheck check_definitions(const Frame &frame, const interpreter::Run &run, const CheckOptions &options,
-                                  CheckResult &result) {
-    return DefinitionChecker(frame, run, options, result).check();
+                                  const Accepted &accepted, CheckResult &result) {
+    return DefinitionChecker(frame, run, options, accepted, result).check();
 }
 
 } // namespace hldump::tool

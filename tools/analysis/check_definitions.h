@@ -1,13 +1,14 @@
 // Checks a frame's stages against the algorithm, and tells origins from what merely inherits them.
 #pragma once
 
-#include "analysis/check.h"
+#include "analysis/check_accept.h"
 #include "interpreter/run.h"
 
 namespace hldump::tool {
 
 struct DefinitionCheck {
     std::vector<Finding> findings; // inputs, then Funcs in pipeline order
+    std::vector<StageTally> tallies;
     // The stages that were examined. The rest are not in the algorithm, or have no values.
     std::set<const Stage *> covered;
     // The arguments that the interpreter followed into every stage that reads them. If one of these
@@ -15,8 +16,8 @@ struct DefinitionCheck {
     std::set<std::string> followed_arguments;
 };
 
-// Adds its counts, gaps and notes to `result`.
+// Adds its coverage, gaps and notes to `result`.
 DefinitionCheck check_definitions(const Frame &frame, const interpreter::Run &run, const CheckOptions &options,
-                                  CheckResult &result);
+                                  const Accepted &accepted, CheckResult &result);
 
 } // namespace hldump::tool

@@ -46,7 +46,7 @@ void crop(Stage &stage, const Box &window) {
 
 std::optional<interpreter::Culprit> check_point(Interpreters &interpreters, const Frame &frame,
                                                 const interpreter::Run &run, interpreter::Element element,
-                                                const Coord &coord, bool wraps) {
+                                                const Coord &coord, bool wraps, const Accepted &accepted) {
     const auto windows = windows_for(run, element.func, coord);
     Frame nearby = frame.before_selection ? *frame.before_selection : frame;
     for (Stage &stage : nearby.stages) {
@@ -58,8 +58,20 @@ std::optional<interpreter::Culprit> check_point(Interpreters &interpreters, cons
             stage = part.has_values() ? part : stage;
         }
     }
-    const interpreter::Verdict verdict = verify(*interpreters.run_of(nearby), element.func, {wraps})[element.index];
-    return verdict.culprits.empty() ? std::nullopt : std::optional(verdict.culprits[0]);
+    interpreter::VerifyOptions options{wraps};
+    // Where a stored producer's NaN or Inf came from is not known here, and is not this value's fault.
+    options.accepts = [&](interpreter::Fault fault, const std::string &name) {
+        const std::optional<interpreter::Element> own = run.algorithm.find_stage(name);
+        const bool is_producer = own && own->func != element.func && run.stored(own->func, own->index) != nullptr;
+        return is_producer ? accepted.mentions(kind_of(fault)) : accepted.covers(kind_of(fault), name);
+    };
+    const std::vector<interpreter::Verdict> verdicts = verify(*interpreters.run_of(nearby), element.func, options);
+    for (const interpreter::Culprit &culprit : verdicts[element.index].culprits) {
+        if (!accepted.covers(run.algorithm, culprit)) {
+            return culprit;
+        }
+    }
+    return std::nullopt;
 }
 
 } // namespace hldump::tool

@@ -108,7 +108,9 @@ private:
             verdict_.coverage.examined++;
         } else if (pair.in_a() || pair.in_b()) {
             verdict_.coverage.one_sided++;
-            if ((pair.a != nullptr && pair.a->output) || (pair.b != nullptr && pair.b->output)) {
+            // A schedule decides which inner stages a capture has, but nothing excuses a folder.
+            const bool are_folders = a_.format == "directory" && b_.format == "directory";
+            if (are_folders || (pair.a != nullptr && pair.a->output) || (pair.b != nullptr && pair.b->output)) {
                 add_gap(fmt::format("{}{}{} is missing from {}",
                                     a_.is_capture() && b_.is_capture() ? "the output " : "", pair.either().name, place,
                                     pair.in_a() ? "B" : "A"));
@@ -140,8 +142,8 @@ private:
         const Stage &stored = *(side == side_b ? pair.a : pair.b), &absent = *(side == side_b ? pair.b : pair.a);
         const Frame &frame = *(side == side_b ? stage.frame.b : stage.frame.a);
         const auto element = stage.frame.funcs->algorithm(side).find_stage(absent.name);
-        if (!element || absent.absence_kind != Absence::not_stored || absent.absence == "skipped by the pipeline" ||
-            !frame.finished || frame.result != 0 || stored.output || absent.output || !is_one_piece(stored) ||
+        if (!element || absent.absence_kind != Absence::not_stored || absent.skipped || !frame.finished ||
+            frame.result != 0 || stored.output || absent.output || !is_one_piece(stored) ||
             garbage_excuse(stored) != nullptr) {
             return false;
         }

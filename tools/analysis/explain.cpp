@@ -1,13 +1,12 @@
 #include "analysis/explain.h"
 
 #include <algorithm>
-#include <cmath>
 #include <set>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "analysis/explain_cause.h"
+#include "analysis/explain_coverage.h"
 #include "analysis/explain_culprit.h"
 #include "core/text.h"
 
@@ -16,12 +15,6 @@ namespace {
 
 constexpr size_t max_listed_remarks = 10;
 constexpr size_t max_listed_findings = 40;
-constexpr size_t max_tabled_frames = 3;
-
-std::string place_text(const Frame &frame, const std::string &stage, const Coord &coord) {
-    return fmt::format("{} at {}{}", stage, coord_text(coord),
-                       frame.pipeline.empty() ? "" : ", in " + frame_text(frame));
-}
 
 // Halide's messages may have several lines.
 std::string one_line(std::string text) {
@@ -58,17 +51,18 @@ std::string finding_label(const Finding &found) {
     return (kind.empty() ? "" : fmt::format("the {} ", noun)) + definition_label(found);
 }
 
+std::string finding_place(const Finding &found) {
+    const std::string label = finding_label(found);
+    return found.stage->input_kind == "scalar" ? fmt::format("{}, in {}", label, frame_text(*found.frame))
+                                               : value_place(*found.frame, label, found.coord);
+}
+
 // `lead` is "First" or "Also".
 std::string finding_text(const Finding &found, const char *lead = "First") {
     const Frame &frame = *found.frame;
-    const auto place = [&] {
-        const std::string label = finding_label(found);
-        return found.stage->input_kind == "scalar" ? fmt::format("{}, in {}", label, frame_text(frame))
-                                                   : place_text(frame, label, found.coord);
-    };
     const auto sentence = [&](const char *what) {
         const std::string summary = culprit_summary(found);
-        return fmt::format("{} {}: {}{}{}", lead, what, place(), summary.empty() ? "" : ": ", summary);
+        return fmt::format("{} {}: {}{}{}", lead, what, finding_place(found), summary.empty() ? "" : ": ", summary);
     };
     const std::optional<NonFinite> &non_finite = found.faults.first_non_finite;
     switch (found.kind) {
@@ -83,7 +77,8 @@ std::string finding_text(const Finding &found, const char *lead = "First") {
     case FindingKind::out_of_range:
         return sentence("index out of range");
     case FindingKind::disagreement:
-        return fmt::format("First disagreement: {}: {}", place(), disagreement_text(*found.faults.disagreements.first));
+        return fmt::format("First disagreement: {}: {}", finding_place(found),
+                           disagreement_text(*found.faults.disagreements.first));
     case FindingKind::failed:
         return "Failed: " + ending_text(frame);
     case FindingKind::unfinished:
@@ -115,27 +110,65 @@ void write_fault_table(const std::vector<const Finding *> &findings, bool one_fr
     table.write(text);
 }
 
-std::string verification_summary(const CheckResult &result) {
-    const uint64_t undecided = result.undecided_count();
-    const uint64_t settled = result.verified + undecided;
-    const std::string rest = result.findings.empty() || result.values <= settled
-                                 ? ""
-                                 : fmt::format(", {} wrong or made from a fault", grouped(result.values - settled));
-    return fmt::format("{} of {} verified against {}{}, and {} undecided", grouped(result.verified),
-                       counted(result.values, "stored value"),
-                       result.verified == 1 ? "its definition" : "their definitions", rest, grouped(undecided));
+// One for each operation, however many frames have it.
+std::vector<const Finding *> distinct(const std::vector<Finding> &findings) {
+    std::set<std::tuple<std::string, std::string, FindingKind, std::string>> seen;
+    std::vector<const Finding *> kept;
+    for (const Finding &found : findings) {
+        if (seen.emplace(found.frame->pipeline, found.stage != nullptr ? definition_label(found) : "", found.kind,
+                         found.culprit ? found.culprit->expression : "")
+                .second) {
+            kept.push_back(&found);
+        }
+    }
+    return kept;
+}
+
+std::string accepted_text(const Finding &found) {
+    if (found.stage == nullptr) {
+        return ending_text(*found.frame);
+    }
+    const uint64_t held = found.kind == FindingKind::nan   ? found.faults.nans
+                          : found.kind == FindingKind::inf ? found.faults.infinities
+                                                           : found.faults.disagreements.count;
+    return fmt::format("{} in {}; {}", name_of(found.kind), finding_place(found),
+                       found.culprit ? "it reaches " + reach_text(found) : "it holds " + grouped(held));
+}
+
+std::string wrap_text(const Finding &found) {
+    return fmt::format("{}: {}", finding_place(found), culprit_summary(found));
+}
+
+void write_wraps(const CheckResult &result, Text &text) {
+    const std::vector<const Finding *> wraps = distinct(result.wraps);
+    for (size_t i = 0; i < std::min(wraps.size(), max_listed_remarks); i++) {
+        if (i == 0) {
+            text.line();
+        }
+        text.line("wrap: " + wrap_text(*wraps[i]), Tone::warning);
+        write_wrap_evidence(*wraps[i], text);
+    }
+    if (wraps.size() > max_listed_remarks) {
+        text.line(fmt::format("wrap: and {} more, which --json lists", wraps.size() - max_listed_remarks),
+                  Tone::warning);
+    }
+}
+
+Remarks all_but_wraps(const CheckResult &result) {
+    std::vector<std::string> accepted;
+    for (const Finding *found : distinct(result.accepted)) {
+        accepted.push_back(accepted_text(*found));
+    }
+    Remarks remarks = coverage_remarks(result);
+    remarks.emplace(remarks.begin(), "accepted", std::move(accepted));
+    return remarks;
 }
 
 void write_verification(const CheckResult &result, Text &text) {
-    std::vector<std::pair<std::string, uint64_t>> reasons(result.undecided.begin(), result.undecided.end());
-    std::stable_sort(reasons.begin(), reasons.end(), [](const auto &a, const auto &b) { return a.second > b.second; });
-    std::vector<std::string> remarks;
-    remarks.reserve(reasons.size());
-    for (const auto &[reason, count] : reasons) {
-        remarks.push_back(fmt::format("{}, because {}", counted(count, "value"), reason));
-    }
+    const Remarks remarks = all_but_wraps(result);
     const bool has_summary = result.has_algorithm && !result.findings.empty();
-    if (has_summary || !remarks.empty()) {
+    if (has_summary ||
+        std::any_of(remarks.begin(), remarks.end(), [](const auto &own) { return !own.second.empty(); })) {
         text.line();
     }
     if (result.folded != 0) {
@@ -144,74 +177,16 @@ void write_verification(const CheckResult &result, Text &text) {
     if (has_summary) {
         text.line(verification_summary(result) + '.');
     }
-    write_remarks(text, "undecided", remarks, Tone::plain);
-}
-
-// Whole numbers in full, since errors of integers and in ULPs are counts.
-std::string error_text(double error) {
-    return error == std::floor(error) && error < 1e9 ? grouped(static_cast<uint64_t>(error)) : rounded(error, 3);
-}
-
-void add_diff_row(Table &table, const StageDiff &stage) {
-    const StagePair pair = stage.pair;
-    if (!stage.is_compared()) {
-        const bool in_a = pair.in_a();
-        const Stage *other = in_a ? pair.b : pair.a;
-        table.add({pair_name(pair),
-                   fmt::format("only in {}{}", in_a ? "A" : "B",
-                               other == nullptr ? "" : fmt::format(" ({}: {})", in_a ? "B" : "A", other->absence))},
-                  Tone::faint);
-        return;
-    }
-    const Comparison &found = stage.comparison;
-    const bool floats = is_float(pair.a->type.value_or(Type::u8)) && is_float(pair.b->type.value_or(Type::u8));
-    const std::string mark = stage.recomputed ? fmt::format(" (recomputed in {})", name_of(*stage.recomputed)) : "";
-    table.add({pair_name(pair) + mark, grouped(found.compared),
-               percentage(found.compared, stage.computed_a + stage.computed_b - found.compared),
-               grouped(found.differing), grouped(found.non_finite), error_text(found.max_absolute),
-               rounded(found.max_relative, 3), floats ? error_text(found.max_ulp) : "-",
-               stage.psnr == HUGE_VAL ? "-" : fmt::format("{:.1f} dB", stage.psnr)},
-              stage.blamed ? Tone::bad : Tone::plain);
-}
-
-void write_diff_tables(const DiffResult &result, Text &text) {
-    std::set<const Frame *> frames, differing;
-    std::vector<std::string> differing_names;
-    for (const StageDiff &stage : result.stages) {
-        frames.insert(stage.frame.a);
-        if (stage.blamed && differing.insert(stage.frame.a).second) {
-            differing_names.push_back(frame_text(stage.named_frame()));
-        }
-    }
-    const Frame *featured = result.stages.empty() ? nullptr : result.stages[result.first.value_or(0)].frame.a;
-    for (auto stage = result.stages.begin(); stage != result.stages.end();) {
-        const StageDiff &first = *stage;
-        Table table("<>>>>>>>>");
-        table.add({"stage", "compared", "covered", "differ", "NaN/Inf", "max abs", "max rel", "max ULP", "PSNR"},
-                  Tone::heading);
-        for (; stage != result.stages.end() && stage->frame.a == first.frame.a; ++stage) {
-            add_diff_row(table, *stage);
-        }
-        if (frames.size() <= max_tabled_frames || first.frame.a == featured) {
-            text.line();
-            if (frames.size() > 1) {
-                text.line(frame_text(first.named_frame()), Tone::heading);
-            }
-            table.write(text);
-        }
-    }
-    if (frames.size() > max_tabled_frames) {
-        text.line();
-        text.line(fmt::format("Of {} frames, these differ: {}. --frame shows another.", frames.size(),
-                              name_list(differing_names)));
+    for (const auto &[label, lines] : remarks) {
+        write_remarks(text, label, lines, Tone::plain);
     }
 }
 
 } // namespace
 
-std::string pair_name(StagePair pair) {
-    const bool renamed = pair.a != nullptr && pair.b != nullptr && pair.a->name != pair.b->name;
-    return renamed ? fmt::format("{} / {}", pair.a->name, pair.b->name) : pair.either().name;
+std::string value_place(const Frame &frame, const std::string &stage, const Coord &coord) {
+    return fmt::format("{} at {}{}", stage, coord_text(coord),
+                       frame.pipeline.empty() ? "" : ", in " + frame_text(frame));
 }
 
 std::string coverage_summary(const Coverage &coverage) {
@@ -256,12 +231,21 @@ std::string headline(const CheckResult &result) {
     const std::string found =
         result.has_algorithm
             ? fmt::format("in {}{}, {}", stages, inlined, verification_summary(result))
-            : fmt::format("no NaN, Inf or disagreeing records in {} of {}", counted(result.values, "value"), stages);
+            : fmt::format("no {}NaN, Inf or disagreeing records in {} of {}", result.accepted.empty() ? "" : "other ",
+                          counted(result.values, "value"), stages);
     if (verdict.is_sound()) {
-        return fmt::format("Clean{}: {}.", verdict.gaps().empty() ? "" : " as far as it goes", found);
+        const bool has_accepted = !result.accepted.empty() || result.undecided_count() != 0;
+        const char *limit = has_accepted             ? " but for what is accepted"
+                            : verdict.gaps().empty() ? ""
+                                                     : " as far as it goes";
+        return fmt::format("Clean{}: {}.{}", limit, found, looseness_summary(result));
     }
-    return fmt::format("Incomplete: {}, but there {}.{}", found, verdict.gaps().size() == 1 ? "is a gap" : "are gaps",
-                       verdict.has_gaps_beyond(GapKind::unfinished) ? "" : " --partial allows that.");
+    if (result.has_algorithm && result.undecided_count() != 0) {
+        return fmt::format("Inconclusive: {}.{}", found, looseness_summary(result));
+    }
+    return fmt::format(
+        "Inconclusive: {}, but there {}.{}{}", found, verdict.gaps().size() == 1 ? "is a gap" : "are gaps",
+        verdict.has_gaps_beyond(GapKind::unfinished) ? "" : " --partial allows that.", looseness_summary(result));
 }
 
 void explain(const CheckResult &result, Text &text) {
@@ -271,8 +255,10 @@ void explain(const CheckResult &result, Text &text) {
     std::vector<std::string> failures;
     size_t explained = 0;
     for (const Finding &found : result.findings) {
-        if ((found.culprit || (!found.source.empty() && !found.is_inherited)) && explained++ < max_listed_remarks) {
-            if (&found != result.findings.data()) {
+        const bool is_first = &found == result.findings.data();
+        if ((is_first || found.culprit || (!found.source.empty() && !found.is_inherited)) &&
+            explained++ < max_listed_remarks) {
+            if (!is_first) {
                 text.line();
                 text.line(finding_text(found, "Also"), Tone::bad);
             }
@@ -282,7 +268,7 @@ void explain(const CheckResult &result, Text &text) {
             if (tabled.insert(found.stage).second) {
                 in_stages.push_back(&found);
             }
-        } else if (found.stage == nullptr && &found != result.findings.data() &&
+        } else if (found.stage == nullptr && !is_first &&
                    (found.kind == FindingKind::failed || !found.frame->message.empty())) {
             failures.push_back(ending_text(*found.frame));
         }
@@ -297,50 +283,25 @@ void explain(const CheckResult &result, Text &text) {
         text.line();
     }
     write_remarks(text, "failed", failures, Tone::bad);
-    if (result.is_of_capture) {
-        write_verification(result, text);
-    }
+    write_wraps(result, text);
+    write_verification(result, text);
     Verdict shown = result.verdict;
     shown.coverage.examined += result.unstored;
     shown.coverage.not_stored -= result.unstored;
     write_gaps_and_notes(shown, result.notes, text);
 }
 
-std::string headline(const DiffResult &result) {
-    if (result.first) {
-        const StageDiff &stage = result.stages[*result.first];
-        const Difference &first = *stage.comparison.first;
-        return fmt::format(
-            "{} {}: A has {}, B has {}",
-            result.verdict.is_sound() ? "Equal but for rounding, which first shows in" : "First difference:",
-            place_text(stage.named_frame(), pair_name(stage.pair), first.coord), first.a.text(), first.b.text());
+std::vector<std::string> remarks_on(const CheckResult &result) {
+    std::vector<std::string> all;
+    for (const Finding *found : distinct(result.wraps)) {
+        all.push_back("wrap: " + wrap_text(*found));
     }
-    if (result.compared == 0) {
-        return "Not equal: A and B have no values in common.";
+    for (const auto &[label, lines] : all_but_wraps(result)) {
+        for (const std::string &line : lines) {
+            all.push_back(fmt::format("{}: {}", label, line));
+        }
     }
-    const bool exact = std::all_of(result.stages.begin(), result.stages.end(),
-                                   [](const StageDiff &stage) { return stage.comparison.max_absolute == 0; });
-    const std::string agreement = fmt::format("{} in common agree{}{}", counted(result.compared, "value"),
-                                              result.compared == 1 ? "s" : "", exact ? "" : " within the tolerance");
-    if (result.verdict.is_sound()) {
-        return fmt::format("Equal: the {}.", agreement);
-    }
-    return fmt::format("Not equal: the {}, but {}", agreement,
-                       result.verdict.has_gaps_beyond(GapKind::unmatched)
-                           ? "something could not be examined."
-                           : "a run lacks something, or failed. --partial allows that.");
-}
-
-void explain(const DiffResult &result, Text &text) {
-    text.line(headline(result), result.verdict.is_sound() ? Tone::good : Tone::bad);
-    write_diff_tables(result, text);
-    write_cause(result, text);
-    write_gaps_and_notes(result.verdict, result.notes, text);
-    if (!result.likely_axis_order.empty()) {
-        text.line(fmt::format("hint: B looks like A with its axes permuted; try --permute {}",
-                              fmt::join(result.likely_axis_order, ",")),
-                  Tone::warning);
-    }
+    return all;
 }
 
 } // namespace hldump::tool

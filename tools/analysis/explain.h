@@ -15,11 +15,17 @@ std::string headline(const DiffResult &result);
 void explain(const CheckResult &result, Text &text);
 void explain(const DiffResult &result, Text &text);
 
-// The last part of that: the coverage, the gaps and the notes.
+// What check lists and does not count, a line each: wraps, and what is accepted, given or loosely bounded.
+std::vector<std::string> remarks_on(const CheckResult &result);
+
+// The last part of explain: the coverage, the gaps and the notes.
 void write_gaps_and_notes(const Verdict &verdict, const std::vector<std::string> &notes, Text &text);
 
 // How many stages were examined, and why the others were not. Empty where all were.
 std::string coverage_summary(const Coverage &coverage);
+
+// "blur at (3, 4), in p frame 0"
+std::string value_place(const Frame &frame, const std::string &stage, const Coord &coord);
 
 // "blur", or "blur / blur$2" where the sides' names differ.
 std::string pair_name(StagePair pair);

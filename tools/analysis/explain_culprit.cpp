@@ -1,13 +1,57 @@
 #include "analysis/explain_culprit.h"
 
-#include <set>
+#include <algorithm>
 #include <utility>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
+#include "analysis/explain_coverage.h"
 #include "core/text.h"
 
 namespace hldump::tool {
+namespace {
+
+// As padding, as a mark for missing data, and in a hash.
+bool is_often_meant(const Finding &finding) {
+    return finding.kind == FindingKind::inf || finding.kind == FindingKind::wrap ||
+           (finding.kind == FindingKind::nan && !finding.stage->input_kind.empty());
+}
+
+void write_labelled(std::string_view label, const std::string &content, Text &text) {
+    text.line(fmt::format("    {:<9}{}", label, content));
+}
+
+std::vector<std::string> equations_of(const interpreter::Culprit &culprit) {
+    std::vector<std::string> equations;
+    for (const auto *values : {&culprit.iteration, &culprit.operands}) {
+        for (const interpreter::NamedValue &value : *values) {
+            const std::string equation = value.name + " = " + value.value;
+            if (std::count(equations.begin(), equations.end(), equation) == 0) {
+                equations.push_back(equation);
+            }
+        }
+    }
+    return equations;
+}
+
+void write_culprit(const Finding &finding, const interpreter::Culprit &culprit, Text &text) {
+    write_labelled(culprit.argument.empty() ? "in" : "read as", culprit.expression, text);
+    const char *label = "where";
+    for (const std::string &equation : equations_of(culprit)) {
+        write_labelled(std::exchange(label, ""), equation, text);
+    }
+    write_labelled("reaches",
+                   fmt::format("{}, first at {}, which holds {}", reach_text(finding), coord_text(culprit.stored_coord),
+                               culprit.stored.text()),
+                   text);
+    label = "likely";
+    for (const std::string &cause : culprit.likely_causes) {
+        write_labelled(std::exchange(label, "or"), cause, text);
+    }
+}
+
+} // namespace
 
 const char *input_noun(const std::string &name) {
     return name == "input" ? "buffer" : "input";
@@ -34,36 +78,35 @@ std::string culprit_summary(const Finding &finding) {
     return culprit.node || culprit.expected.empty() ? "" : "its definition gives " + culprit.expected;
 }
 
+std::string reach_text(const Finding &finding) {
+    const interpreter::Culprit &culprit = finding.culprit.value();
+    return fmt::format("{}{} of {}", culprit.may_reach_more ? "at least " : "", counted(culprit.count, "value"),
+                       finding.reached->name);
+}
+
 void write_evidence(const Finding &finding, Text &text) {
-    const auto line = [&](std::string_view label, const std::string &content) {
-        text.line(fmt::format("    {:<9}{}", label, content));
-    };
     if (!finding.source.empty()) {
-        line("source", finding.source);
+        write_labelled("source", finding.source, text);
     }
     if (!finding.source_text.empty()) {
-        line("", finding.source_text);
+        write_labelled("", finding.source_text, text);
     }
-    if (!finding.culprit) {
-        return;
+    if (finding.culprit) {
+        write_culprit(finding, *finding.culprit, text);
     }
-    const interpreter::Culprit &culprit = *finding.culprit;
-    line(culprit.argument.empty() ? "in" : "read as", culprit.expression);
-    const char *label = "where";
-    std::set<std::string> listed;
-    for (const auto *values : {&culprit.iteration, &culprit.operands}) {
-        for (const interpreter::NamedValue &value : *values) {
-            if (const std::string equation = value.name + " = " + value.value; listed.insert(equation).second) {
-                line(std::exchange(label, ""), equation);
-            }
-        }
+    if (is_often_meant(finding)) {
+        write_labelled("if meant", accept_flag({finding.kind, finding.stage->name}), text);
     }
-    line("reaches", fmt::format("{} of {}, first at {}, which holds {}", counted(culprit.count, "value"),
-                                finding.reached->name, coord_text(culprit.stored_coord), culprit.stored.text()));
-    label = "likely";
-    for (const std::string &cause : culprit.likely_causes) {
-        line(std::exchange(label, "or"), cause);
-    }
+}
+
+void write_wrap_evidence(const Finding &finding, Text &text) {
+    const interpreter::Culprit &culprit = finding.culprit.value();
+    const std::vector<std::string> equations = equations_of(culprit);
+    write_labelled("in",
+                   fmt::format("{}{}{}{}", culprit.expression, equations.empty() ? "" : ", where ",
+                               fmt::join(equations, ", "), finding.source.empty() ? "" : "; " + finding.source),
+                   text);
+    write_labelled("if meant", accept_flag({finding.kind, finding.stage->name}), text);
 }
 
 } // namespace hldump::tool

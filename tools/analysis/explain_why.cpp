@@ -4,6 +4,7 @@
 
 #include <fmt/ranges.h>
 
+#include "analysis/explain_coverage.h"
 #include "core/text.h"
 
 namespace hldump::tool {
@@ -230,13 +231,17 @@ std::string WhyCommands::asking(const Showing &value) const {
     return has_pipelines_ ? command + " --pipeline " + shell_word(value.a->pipeline) : command;
 }
 
-std::string WhyCommands::after(const CheckResult &result) const {
+std::string WhyCommands::after(const CheckResult &result, const CheckOptions &options) const {
     const Finding *first = result.findings.empty() ? nullptr : result.findings.data();
     if (first == nullptr || first->stage == nullptr || first->frame->algorithm == nullptr) {
         return "";
     }
     const auto [stage, coord] = value_showing(*first);
-    return asking({first->frame, nullptr, stage, coord}) + (first->kind == FindingKind::wrap ? " --wraps" : "");
+    std::string command = asking({first->frame, nullptr, stage, coord});
+    for (const Acceptance &acceptance : options.accept) {
+        command += acceptance.kind ? ' ' + accept_flag(acceptance) : "";
+    }
+    return command + (first->kind == FindingKind::wrap ? " --wraps" : "");
 }
 
 std::string WhyCommands::after(const DiffResult &result, const std::optional<Showing> &undecided) const {

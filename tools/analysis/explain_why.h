@@ -31,7 +31,7 @@ public:
 
     std::string asking(const Showing &value) const;
     // Nothing where why could not help.
-    std::string after(const CheckResult &result) const;
+    std::string after(const CheckResult &result, const CheckOptions &options) const;
     // `undecided` is what first_undecided() gives.
     std::string after(const DiffResult &result, const std::optional<Showing> &undecided) const;
 

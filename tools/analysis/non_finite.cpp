@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "analysis/stats.h"
 
@@ -66,14 +67,20 @@ void find_non_finite(const Values &piece, Faults &faults) {
     }
     // Where there are many, the piece's own bounds are near enough, and far quicker.
     constexpr uint64_t most_bounded = 1 << 16;
-    std::optional<NonFinite> &first = faults.first_non_finite;
-    for_each_non_finite(piece, [&](const Coord &coord, bool) {
+    std::optional<NonFinite> &first = faults.first_non_finite, &other = faults.first_of_other_kind;
+    bool awaits_nan = stats.nans != 0, awaits_inf = stats.infinities != 0;
+    for_each_non_finite(piece, [&](const Coord &coord, bool is_nan) {
         Box place = count > most_bounded ? piece.array.box : box_at(coord);
         faults.non_finite_bounds = first ? bounding_box(std::move(faults.non_finite_bounds), place) : place;
-        if (!first || precedes(coord, first->coord)) {
-            first = {coord, piece.array.at(coord)};
+        if (std::exchange(is_nan ? awaits_nan : awaits_inf, false)) {
+            const NonFinite found = {coord, piece.array.at(coord)};
+            std::optional<NonFinite> &known = first && kind_of(*first) != kind_of(found) ? other : first;
+            known = known && precedes(known->coord, coord) ? known : found;
+            if (first && other && precedes(other->coord, first->coord)) {
+                std::swap(first, other);
+            }
         }
-        return count <= most_bounded;
+        return count <= most_bounded || awaits_nan || awaits_inf;
     });
 }
 

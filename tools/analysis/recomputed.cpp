@@ -20,8 +20,8 @@ std::pair<std::string, std::string> split_state(std::string_view name) {
 
 // A stage that the pipeline could have stored, but did not compute, has no values to show.
 bool was_computed_unseen(const Stage &stage) {
-    return !stage.has_values() && stage.gaps.empty() && stage.input_kind.empty() &&
-           stage.absence != "skipped by the pipeline" && stage.absence != "not reached";
+    return !stage.has_values() && stage.gaps.empty() && stage.input_kind.empty() && !stage.skipped &&
+           stage.absence != "not reached";
 }
 
 // Turns the names that only an algorithm knows into those of stages.

@@ -47,6 +47,10 @@ public:
     bool is_sound() const {
         return outcome() == Outcome::sound;
     }
+    // "clean", "faulty" or "inconclusive"
+    const char *name() const {
+        return is_sound() ? "clean" : has_findings_ ? "faulty" : "inconclusive";
+    }
     bool has_gaps_beyond(GapKind kind) const {
         return worst_ > kind;
     }

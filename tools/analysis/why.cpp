@@ -79,6 +79,7 @@ WhyResult why_of_one(Dump &dump, const Selection &selection, WhyQuestion questio
     select(dump, {{}, selection.frame, selection.pipeline});
     CheckOptions options;
     options.wraps = question.wraps;
+    options.accept = question.accept;
     options.all = is_named;
     const CheckResult checked = check(dump, options);
     const auto is_asked = [&](const Stage *stage) {

@@ -52,8 +52,9 @@ std::string place_text(const WhyValue &value) {
 
 class Walker {
 public:
-    Walker(const Frame &a, const Frame *b, bool wraps)
-        : a_(a, interpreters_), run_(*a_.run), of_inputs_(find_funcs_of_inputs(run_.algorithm)), wraps_(wraps) {
+    Walker(const Frame &a, const Frame *b, const WhyQuestion &question)
+        : a_(a, interpreters_), run_(*a_.run), of_inputs_(find_funcs_of_inputs(run_.algorithm)), wraps_(question.wraps),
+          accepted_(question.accept, &a, 1) {
         if (b != nullptr) {
             b_.emplace(*b, interpreters_);
             funcs_.emplace(interpreters_.algorithm_of(a), interpreters_.algorithm_of(*b));
@@ -236,7 +237,7 @@ private:
             return std::nullopt;
         }
         const std::optional<Culprit> culprit =
-            check_point(interpreters_, subject.frame, *subject.run, place.element, place.coord, wraps_);
+            check_point(interpreters_, subject.frame, *subject.run, place.element, place.coord, wraps_, accepted_);
         if (culprit && culprit->node && culprit->fault >= Fault::overflow && side == side_a) {
             subject.probe.watch(
                 {culprit->element.func, static_cast<uint32_t>(culprit->update ? *culprit->update + 1 : 0),
@@ -388,6 +389,7 @@ private:
     std::unique_ptr<Probe> twin_;
     const std::vector<bool> of_inputs_;
     const bool wraps_;
+    const Accepted accepted_;
     std::set<std::tuple<FuncId, size_t, size_t, Place::Tick, Coord>> grown_;
 };
 
@@ -400,7 +402,7 @@ WhyResult why(const Frame &a, const Frame *b, const WhyQuestion &question) {
                  b != nullptr ? name_of(frame == b ? side_b : side_a) : "this input");
         }
     }
-    return Walker(a, b, question.wraps).answer(question);
+    return Walker(a, b, question).answer(question);
 }
 
 } // namespace hldump::tool

@@ -1,5 +1,6 @@
 // hldump check: the first thing that went wrong in a run.
 #include "analysis/explain.h"
+#include "analysis/explain_coverage.h"
 #include "analysis/explain_why.h"
 #include "cli/json_output.h"
 #include "cli/options.h"
@@ -27,6 +28,7 @@ Json evidence_json(const Finding &found, const interpreter::Culprit &culprit) {
             {"reached",
              {{"stage", found.reached->name},
               {"count", culprit.count},
+              {"may_reach_more", culprit.may_reach_more},
               {"coord", culprit.stored_coord},
               {"stored", json_number(culprit.stored)},
               {"expected", text_or_null(culprit.expected)}}}};
@@ -65,6 +67,27 @@ Json finding_json(const Finding &found) {
     return entry;
 }
 
+JsonList findings_json(const char *key, const std::vector<Finding> &findings) {
+    JsonList list(key);
+    for (const Finding &found : findings) {
+        list.push_back(finding_json(found));
+    }
+    return list;
+}
+
+Json tally_json(const StageTally &tally) {
+    return {{"stage", tally.stage},
+            {"pipeline", text_or_null(tally.pipeline)},
+            {"values", tally.values},
+            {"verified", tally.verified},
+            {"given", tally.is_given() ? tally.values : 0},
+            {"unused", tally.unused},
+            {"undecided", tally.undecided},
+            {"reason", text_or_null(undecided_reason(tally))},
+            {"accepted", tally.is_accepted},
+            {"looseness", json_number(Scalar::of(tally.looseness))}};
+}
+
 struct CheckArguments {
     OneInput input;
     CheckOptions options;
@@ -76,12 +99,18 @@ ExitStatus run_check(const CheckArguments &arguments, Terminal &terminal) {
     select(dump, arguments.input.options.selection);
     const CheckResult result = check(dump, arguments.options);
     explain(result, terminal.text);
-    JsonList findings("findings");
-    for (const Finding &found : result.findings) {
-        findings.push_back(finding_json(found));
+    for (const std::string &warning : acceptance_warnings(result)) {
+        terminal.warn(warning);
+    }
+    const JsonList findings = findings_json("findings", result.findings);
+    const JsonList accepted = findings_json("accepted", result.accepted), wraps = findings_json("wraps", result.wraps);
+    JsonList stages("stages");
+    for (const StageTally &tally : result.stages) {
+        stages.push_back(tally_json(tally));
     }
     return print_verdict(terminal, result.verdict, "clean",
-                         {{"first", result.findings.empty() ? Json() : finding_json(result.findings[0])},
+                         {{"verdict", result.verdict.name()},
+                          {"first", result.findings.empty() ? Json() : finding_json(result.findings[0])},
                           {"checked",
                            {{"stages", result.verdict.coverage.examined},
                             {"values", result.values},
@@ -90,9 +119,9 @@ ExitStatus run_check(const CheckArguments &arguments, Terminal &terminal) {
                             {"undecided", result.undecided_count()}}},
                           {"undecided", result.undecided},
                           {"folded", result.folded},
-                          {"why", offer_command(terminal, commands.after(result))},
+                          {"why", offer_command(terminal, commands.after(result, arguments.options))},
                           {"notes", result.notes}},
-                         {&findings});
+                         {&findings, &accepted, &wraps, &stages});
 }
 
 } // namespace
@@ -102,15 +131,17 @@ Command check_command() {
     Command command{"check",
                     "Verify every stored value against its definition, and name what went wrong first",
                     "  hldump check run.tar\n"
-                    "  hldump check run.tar --wraps          integers that wrapped, too\n"
+                    "  hldump check run.tar --wraps          fail on integers that wrapped, too\n"
+                    "  hldump check run.tar --accept inf:padded   that Inf is meant\n"
                     "  hldump check crashed.tar --partial    only what a crashed run had finished\n"
                     "  hldump check run.tar --rtol 1e-4      let values be off by more than rounding",
                     {},
                     [arguments](Terminal &terminal) { return run_check(*arguments, terminal); }};
     declare_tolerances(command, arguments->options.tolerances);
     command.options.push_back(flag_option("--partial", "Accept an unfinished capture", arguments->options.partial));
-    command.options.push_back(
-        flag_option("--wraps", "Report integers that wrapped and changed a stored value", arguments->options.wraps));
+    command.options.push_back(flag_option(
+        "--wraps", "Count integers that wrapped and changed a stored value as findings", arguments->options.wraps));
+    command.options.push_back(accept_option(arguments->options.accept));
     command.options.push_back(flag_option(
         "--all", "List every faulty operation, and stages that only inherit a NaN or Inf", arguments->options.all));
     arguments->input.declare(command);

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "analysis/check_accept.h"
 #include "analysis/recomputed.h"
 #include "core/cast.h"
 #include "core/error.h"
@@ -109,6 +110,11 @@ Dump OneInput::open(Terminal &terminal) const {
         }
     }
     return dump;
+}
+
+Option accept_option(std::vector<Acceptance> &target) {
+    return {"--accept", "KIND[:FUNC]", "Do not count this kind of finding, or 'undecided'; may be repeated",
+            [&target](const std::string &text) { target.push_back(parse_acceptance(text)); }, true};
 }
 
 void declare_tolerances(Command &command, Tolerances &tolerances) {

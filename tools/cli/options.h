@@ -1,6 +1,7 @@
 // Options that several commands take.
 #pragma once
 
+#include "analysis/check.h"
 #include "analysis/diff.h"
 #include "cli/command.h"
 #include "cli/terminal.h"
@@ -35,6 +36,8 @@ struct OneInput {
     // stored is recomputed.
     Dump open(Terminal &terminal) const;
 };
+
+Option accept_option(std::vector<Acceptance> &target);
 
 // --atol, --rtol and --ulp
 void declare_tolerances(Command &command, Tolerances &tolerances);

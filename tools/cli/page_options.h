@@ -13,6 +13,7 @@ struct PageOptions {
     InputOptions input;
     DiffOptions options;
     bool wraps = false;
+    std::vector<Acceptance> accept;
 
     void declare(Command &command);
     std::unique_ptr<Subject> open(Terminal &terminal) const;

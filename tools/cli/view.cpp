@@ -41,6 +41,12 @@ ExitStatus run_view(const ViewArguments &arguments, Terminal &terminal) {
     if (!judgement.cause.empty()) {
         terminal.text.line(judgement.cause);
     }
+    for (const std::string &remark : judgement.remarks) {
+        terminal.text.line(remark);
+    }
+    for (const std::string &warning : judgement.warnings) {
+        terminal.warn(warning);
+    }
     Verdict shown = verdict;
     shown.coverage.examined += judgement.unstored;
     shown.coverage.not_stored -= judgement.unstored;
@@ -60,7 +66,8 @@ ExitStatus run_view(const ViewArguments &arguments, Terminal &terminal) {
                            Tone::warning);
     }
     print_verdict(terminal, verdict, "clean",
-                  {{"path", arguments.output},
+                  {{"verdict", verdict.name()},
+                   {"path", arguments.output},
                    {"bytes", report.size},
                    {"headline", judgement.headline},
                    {"reduced", reduced},

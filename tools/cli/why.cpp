@@ -68,6 +68,7 @@ Command why_command() {
         {"--depth", "N", "How many levels of the tree to show; 0 for the path alone",
          [&question](const std::string &text) { question.depth = integer_argument(text, 0, 100); }});
     command.options.push_back(flag_option("--wraps", "Follow an integer that wrapped, too", question.wraps));
+    command.options.push_back(accept_option(question.accept));
     arguments->input.declare(command, 2);
     return command;
 }

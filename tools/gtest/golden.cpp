@@ -1,10 +1,13 @@
 #include "hldump_golden.h"
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
 
+#include "analysis/check_accept.h"
 #include "analysis/explain.h"
+#include "analysis/explain_coverage.h"
 #include "analysis/first_undecided.h"
 #include "core/error.h"
 #include "core/halide_buffer.h"
@@ -65,11 +68,26 @@ std::string capture_difference_text(const std::string &golden, const std::string
     return result.verdict.is_sound() ? "" : text.str();
 }
 
-void replace_capture(const std::string &golden, const std::string &capture) {
+// A run may be equal to its golden and still be wrong, if the golden is too.
+std::string check_failure_text(const std::string &capture, const CheckOptions &options) {
+    const Dump dump = open_dump(capture);
+    const CheckResult result = check(dump, options);
+    for (const std::string &warning : acceptance_warnings(result)) {
+        std::fprintf(stderr, "hldump: warning: %s\n", printable(warning).c_str());
+    }
+    Text text;
+    explain(result, text);
+    return result.verdict.is_sound() ? "" : text.str();
+}
+
+void replace_capture(const std::string &golden, const std::string &capture, const CheckOptions &options) {
     namespace fs = std::filesystem;
     // A run that is not equal to itself has a gap, and no later run could match it.
     if (const std::string gaps = capture_difference_text(capture, capture, {}); !gaps.empty()) {
         fail("this run cannot be the golden:\n{}", gaps);
+    }
+    if (const std::string failure = check_failure_text(capture, options); !failure.empty()) {
+        fail("this run cannot be the golden:\n{}", failure);
     }
     fs::create_directories(fs::absolute(golden).parent_path());
     fs::copy_file(capture, golden + ".new", fs::copy_options::overwrite_existing);
@@ -85,17 +103,23 @@ void replace_capture(const std::string &golden, const std::string &capture) {
 
 } // namespace
 
-std::string diff_with_golden(const std::string &capture, const std::string &golden, const Tolerance &tolerance) {
+std::string diff_with_golden(const std::string &capture, const std::string &golden, const Tolerance &tolerance,
+                             const std::vector<std::string> &accept) {
+    CheckOptions options;
+    options.tolerances = {tolerance.atol, tolerance.rtol, tolerance.ulp};
+    std::transform(accept.begin(), accept.end(), std::back_inserter(options.accept), parse_acceptance);
     if (std::filesystem::exists(golden)) {
         const std::string difference = capture_difference_text(golden, capture, tolerance);
-        if (difference.empty() || !updates_goldens()) {
-            return difference.empty() ? ""
-                                      : difference + "\nHLDUMP_UPDATE_GOLDEN=1 accepts the capture as the new golden.";
+        if (difference.empty()) {
+            return check_failure_text(capture, options);
+        }
+        if (!updates_goldens()) {
+            return difference + "\nHLDUMP_UPDATE_GOLDEN=1 accepts the capture as the new golden.";
         }
     } else if (!updates_goldens()) {
         fail("the golden {} does not exist; HLDUMP_UPDATE_GOLDEN=1 writes it", golden);
     }
-    replace_capture(golden, capture);
+    replace_capture(golden, capture, options);
     return "";
 }
 

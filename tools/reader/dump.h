@@ -29,6 +29,7 @@ struct Stage {
     bool output = false;      // an output of the pipeline, or an array of a single file
     bool undef = false;       // its records may hold unwritten values
     bool unproven = false;    // its schedule may store garbage that nothing reads
+    bool skipped = false;     // its call succeeded, and the capture gives no reason for its having no records
     std::string input_kind;   // "input", "scalar" or "embedded", for what a pipeline was given
     Absence absence_kind = Absence::unread;
     std::string absence;   // the same in words

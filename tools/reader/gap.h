@@ -10,6 +10,7 @@ namespace hldump::tool {
 enum class GapKind {
     unfinished, // the run, or the writing of its capture, stopped early
     unmatched,  // it may be whole, but there is nothing to compare it with
+    undecided,  // its values were read, but are neither verified nor wrong
     unread,     // the tool passes over it
     damaged,    // it breaks the rules of its format
 };

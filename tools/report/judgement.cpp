@@ -5,17 +5,24 @@
 
 #include "analysis/explain.h"
 #include "analysis/explain_cause.h"
+#include "analysis/explain_coverage.h"
 #include "analysis/explain_culprit.h"
 
 namespace hldump::tool {
 namespace {
 
-void add_notes(Judgement &judgement, const std::vector<std::string> &notes) {
+std::vector<std::string> abridged(std::vector<std::string> notes) {
     constexpr size_t max_notes = 20;
-    const size_t listed = std::min(notes.size(), max_notes);
-    judgement.notes.insert(judgement.notes.end(), notes.begin(), notes.begin() + listed);
-    if (listed < notes.size()) {
-        judgement.notes.push_back(fmt::format("and {} more like those", notes.size() - listed));
+    if (notes.size() > max_notes) {
+        notes[max_notes] = fmt::format("and {} more like those", notes.size() - max_notes);
+        notes.resize(max_notes + 1);
+    }
+    return notes;
+}
+
+void add_notes(Judgement &judgement, const std::vector<std::string> &notes) {
+    for (std::string &note : abridged(notes)) {
+        judgement.notes.push_back(std::move(note));
     }
 }
 
@@ -65,11 +72,18 @@ Judgement judge_one(const Subject &subject, const std::function<void(const Findi
     options.tolerances = subject.options.tolerances;
     options.partial = subject.options.partial;
     options.wraps = subject.wraps;
+    options.accept = subject.accept;
     options.all = true;
     options.on_finding = on_finding;
     const CheckResult result = check(subject.unselected ? *subject.unselected : subject.a, options);
     Judgement judgement = begin_judgement(subject, result);
     judgement.unstored = result.unstored;
+    judgement.remarks = abridged(remarks_on(result));
+    judgement.warnings = acceptance_warnings(result);
+    // The page shows only its first note unasked, so a gap keeps that place.
+    std::vector<std::string> &notes = judgement.notes;
+    notes.insert(judgement.clean ? notes.begin() : notes.end(), judgement.remarks.begin(), judgement.remarks.end());
+    add_notes(judgement, judgement.warnings);
     for (const Finding &finding : result.findings) {
         judgement.add(subject, finding);
     }

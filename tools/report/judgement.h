@@ -47,6 +47,7 @@ struct Judgement {
     std::string cause; // a sentence, for two runs
     bool clean = true;
     std::vector<std::string> notes;
+    std::vector<std::string> remarks, warnings; // of check; they are among the notes too
     Verdict verdict;
     uint64_t unstored = 0;                                 // Funcs that check examined as part of their consumers
     std::map<size_t, std::map<StageName, Ruling>> rulings; // by frame

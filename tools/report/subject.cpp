@@ -34,8 +34,12 @@ std::vector<StagePair> unpaired_stages(const FramePair &frame, const std::vector
 } // namespace
 
 Subject::Subject(Dump first, std::optional<Dump> second, const PairSelection &selection, DiffOptions diff_options,
-                 bool finds_wraps)
-    : a(std::move(first)), b(std::move(second)), options(std::move(diff_options)), wraps(finds_wraps) {
+                 bool counts_wraps, std::vector<Acceptance> acceptances)
+    : a(std::move(first)), b(std::move(second)), options(std::move(diff_options)), wraps(counts_wraps),
+      accept(std::move(acceptances)) {
+    if (b && !accept.empty()) {
+        fail("--accept is for one run");
+    }
     if (!b && (!options.axis_order.empty() || selection.frame_b)) {
         fail("--permute and --frame N,M are for two runs");
     }

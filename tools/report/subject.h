@@ -4,6 +4,7 @@
 #include <array>
 #include <map>
 
+#include "analysis/check.h"
 #include "analysis/diff.h"
 #include "interpreter/algorithm.h"
 
@@ -13,7 +14,7 @@ namespace hldump::tool {
 class Subject {
 public:
     Subject(Dump first, std::optional<Dump> second, const PairSelection &selection, DiffOptions diff_options,
-            bool finds_wraps);
+            bool counts_wraps, std::vector<Acceptance> acceptances);
     Subject(const Subject &) = delete;
     Subject &operator=(const Subject &) = delete;
 
@@ -30,6 +31,7 @@ public:
     std::optional<Dump> unselected;
     const DiffOptions options;
     const bool wraps;
+    const std::vector<Acceptance> accept;
     bool names_stages = false;              // the user chose them
     std::vector<FramePair> frames;          // with all their stages, even where they have one side
     std::vector<FramePair> compared_frames; // as diff takes them

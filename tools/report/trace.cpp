@@ -117,6 +117,7 @@ Json trace(const Subject &subject, const FrameContents &contents, const Entry &e
     question.iteration = iteration;
     question.depth = 0;
     question.wraps = subject.wraps;
+    question.accept = subject.accept;
     const interpreter::Algorithm &algorithm = subject.algorithms[*subject.algorithms_of(contents.index)[side]];
     // The last update has no picture but the Func's own.
     if (const auto element = iteration ? algorithm.find_stage(question.stage) : std::nullopt) {

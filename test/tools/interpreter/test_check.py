@@ -12,6 +12,7 @@ from definitions import (
     algorithm_text,
     constant,
     definition,
+    extern,
     func,
     image,
     param,
@@ -74,7 +75,7 @@ def test_why_says_where_a_fault_leaves_its_working_undefined():
 
 def test_why_shows_the_update_that_check_blames():
     own = read("f", X, Y)
-    racing = definition(own + image("in", var("r"), Y), rdom={"r": (0, 6)}, races=True)
+    racing = definition(own + image("in", var("r"), Y), rdom={"r": (0, 6)}, races=True, schedule="parallel(r)")
     right = (IN + IN.sum(axis=1, keepdims=True)) * 2
     path = written([func("f", PIXEL, racing, definition(own * 2))], {"f": changed(right, (1, 2), 4)})
     result = ask("why", path)
@@ -131,12 +132,29 @@ def test_all_lists_each_operation():
     assert findings(path, "--all") == [("nan", "out", [0, 0]), ("nan", "out", [5, 3])]
 
 
-def test_wraps_are_findings_on_request():
+def test_wraps_are_always_shown_and_count_on_request():
     given = (IN * 6).astype(np.uint8)
     pixel = image("in", X, Y, type_name="uint8")
-    path = written([func("out", (pixel + pixel) / 2)], {"out": (given + given) // 2}, **{"in": given})
-    run("check", path)
+    funcs = [func("out", (pixel + pixel) / 2, source="a.cpp:3")]
+    path = written(funcs, {"out": (given + given) // 2}, **{"in": given})
+    result = ask("check", path)
+    assert (result["verdict"], result["findings"], [found["stage"] for found in result["wraps"]]) == (
+        "clean",
+        [],
+        ["out"],
+    )
+    verdict, blank, *shown = run("check", path).stdout.splitlines()
+    assert verdict.startswith("Clean: ") and shown == [
+        "wrap: out at (3, 3), in p frame 0: out holds 4 where 132 was meant",
+        "    in       in(x, y) + in(x, y), where in(x, y) = 132; a.cpp:3",
+        "    if meant --accept wrap:out",
+    ]
+    assert shown[0] in run("view", path).stdout
     assert findings(path, "--wraps") == [("wrap", "out", [3, 3])]
+    for options in ([], ["--wraps"]):
+        result = ask("check", path, "--accept", "wrap:out", *options)
+        assert (result["wraps"], len(result["accepted"]), result["warnings"]) == ([], 1, [])
+    assert ask("check", written(funcs, {"out": given // 2}, **{"in": given // 2}))["wraps"] == []
 
 
 def test_a_float_computed_twice_may_differ_by_its_bound():
@@ -155,16 +173,15 @@ def test_an_input_is_cleared_though_another_stage_cannot_be_followed():
     noise = func("noise", Expr("extern", "float32", [X], "noise"))
     out = func("out", image("in", X * 2, Y).cast("uint8"))
     stages = {"noise": IN[:1, :1], "out": IN[:, ::2].astype(np.uint8)}
-    result = ask("check", written([noise, out], stages, **{"in": changed(IN, (1, 1), NAN)}))
+    result = ask("check", written([noise, out], stages, **{"in": changed(IN, (1, 1), NAN)}), status=1)
+    assert result["findings"] == []
     assert "is not blamed" in result["notes"][0] and result["checked"]["undecided"] == 1
     assert findings(written([noise, out], stages, **{"in": changed(IN, (1, 4), NAN)})) == [("nan", "in", [4, 1])]
 
 
 def test_an_input_of_an_extern_stage_is_blamed_by_where_its_nan_lies():
     bad = changed(IN, (1, 2), NAN)
-    extern = {"name": "out", "args": ["x", "y"], "types": ["float32"]}
-    extern["extern"] = {"name": "sort", "funcs": [], "inputs": ["in"]}
-    assert findings(written([extern], {"out": bad}, **{"in": bad}))[0] == ("nan", "in", [2, 1])
+    assert findings(written([extern("out", inputs=["in"])], {"out": bad}, **{"in": bad}))[0] == ("nan", "in", [2, 1])
 
 
 def test_an_infinite_limit_is_not_blamed_for_a_mismatch():
@@ -182,7 +199,7 @@ def test_a_nan_that_nothing_wrote_is_not_laid_on_an_update():
 
 
 def test_an_operation_from_a_later_halide_is_undecided():
-    result = ask("check", written([func("out", PIXEL.apply("cube_root"))], {"out": np.cbrt(IN)}))
+    result = ask("check", written([func("out", PIXEL.apply("cube_root"))], {"out": np.cbrt(IN)}), status=1)
     assert result["undecided"] == {"out calls cube_root, which only the pipeline can compute": 24}
 
 

@@ -5,11 +5,13 @@ import math
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import halide as hl
 import hldump
 import numpy as np
 import pytest
+from captures import read_capture
 from dumping import assert_same
 from reports import assert_is_the_tools
 from tooling import changed, run
@@ -162,6 +164,24 @@ def test_a_pipeline_instrumented_twice_is_recorded_once():
     assert len(opened.frames) == 1 and list(opened) == ["shared", "b"]
     assert_same(opened["b"].values, outputs[1])
     assert hldump.check("run.tar").checked.verified == 0
+
+
+def test_stages_that_halide_does_not_compute_are_no_gap():
+    wanted = hl.Param(hl.Bool(), "wanted")
+    optional, source, cached, out = ramp_func("optional"), ramp_func("source"), hl.Func("cached"), hl.Func("out")
+    cached[x] = source[x] * 3
+    out[x] = hl.select(wanted, optional[x], 7) + cached[x]
+    optional.compute_root()
+    source.compute_at(cached, hl.Var.outermost())
+    cached.compute_root().memoize()
+    hldump.instrument(out)
+    with hldump.capture("run.tar"):
+        for is_wanted, size in ((True, 5), (False, 5), (True, 0)):
+            wanted.set(is_wanted)
+            out.realize([size])
+    assert [len(frame.records) for frame in read_capture(Path("run.tar")).frames.values()] == [4, 2, 0]
+    report = hldump.check("run.tar")
+    assert report and report.checked.verified == report.checked.values, report.text
 
 
 def test_bad_arguments(gradient, tmp_path):

@@ -10,6 +10,7 @@ import threading
 import hldump
 import numpy as np
 import pytest
+from definitions import extern_frame
 from reports import assert_is_the_tools
 from tooling import capture, changed, frame, ramp, refusal, save
 
@@ -19,20 +20,31 @@ BAD = changed(SOUND, (2, 3), np.nan)
 
 @pytest.fixture(autouse=True)
 def runs(in_scratch_directory):
-    capture("sound.tar", frame({"early": SOUND, "out": SOUND}))
+    capture("sound.tar", extern_frame({"early": SOUND, "out": SOUND}))
     capture("bad.tar", frame({"extra": SOUND, "early": SOUND + 1e-4, "out": BAD}))
-    capture("cut.tar", frame({"out": SOUND}, result=None))
-    capture("twice.tar", frame({"out": [((0, 0), SOUND), ((0, 0), SOUND + 1)]}))
+    capture("cut.tar", extern_frame({"out": SOUND}, result=None))
+    capture("twice.tar", extern_frame({"out": [((0, 0), SOUND), ((0, 0), SOUND + 1)]}))
 
 
 def test_check():
-    assert hldump.check("sound.tar") and hldump.check("bad.tar", stage=["early", "ext*"])
+    assert hldump.check("sound.tar") and hldump.check("bad.tar", stage=["early", "ext*"]).checked.stages == 2
     report = hldump.check("bad.tar")
     assert not report and (report.first.kind, report.first.stage, report.first.coord) == ("nan", "out", (3, 2))
     assert not hldump.check("cut.tar") and hldump.check("cut.tar", partial=True)
     assert not hldump.check("twice.tar") and hldump.check("twice.tar", atol=1)
     for path in ["sound.tar", "bad.tar", "cut.tar", "twice.tar"]:
         assert_is_the_tools(hldump.check(path, all=True, wraps=True), "check", path, "--all", "--wraps")
+
+
+def test_undecided_values_and_what_is_accepted():
+    report = hldump.check("bad.tar", accept="nan:o*")
+    assert not report and (report.verdict, report.first, report.accepted[0].stage) == ("inconclusive", None, "out")
+    report = hldump.check("bad.tar", accept=["nan", "undecided", "inf"])
+    assert report and report.verdict == "clean" and report.warnings == ["--accept inf matches nothing"]
+    assert [(stage.undecided, stage.accepted) for stage in report.stages] == [(24, True)] * 3
+    assert_is_the_tools(report, "check", "bad.tar", "--accept=nan", "--accept=undecided", "--accept=inf")
+    with pytest.raises(hldump.Error, match="'nans' is not one of"):
+        hldump.check("bad.tar", accept="nans")
 
 
 def test_diff():

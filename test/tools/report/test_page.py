@@ -30,7 +30,8 @@ def test_stages_are_listed_in_order(view):
     report = view(capture("run.tar", frame(stages)))
     listed = " ".join(report.text("#stages").split())
     assert listed == "zeta float32 6x8 at (-1, 2) 0 to 47 skippedinlined alpha uint16 4x3 0 to 11"
-    assert report.text("#headline").startswith("Clean") and report.text("#stage-name") == "alpha"
+    assert report.text("#headline").startswith("Inconclusive") and report.text("#stage-name") == "alpha"
+    assert "are undecided" in report.text("#notes-summary")
     assert "mean 5.5 deviation 3.45205" in " ".join(report.text("#statistics").split())
     report.page.wait_for_selector("#stages[aria-busy=false]")
     assert len(np.unique(report.pixels(".stage canvas")[..., 0])) >= 48

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 struct halide_buffer_t;
 
@@ -25,8 +26,10 @@ constexpr Tolerance within_rounding = {0, 0, 0, true};
 // Throws std::runtime_error if it cannot compare.
 std::string diff_with_golden(const halide_buffer_t &buffer, const std::string &golden, const Tolerance &tolerance = {});
 
-// The same for every stage of the capture at that path, whose run has called hldump_end_capture.
-std::string diff_with_golden(const std::string &capture, const std::string &golden, const Tolerance &tolerance = {});
+// The same for every stage of the capture at that path, whose run has called hldump_end_capture. That run must
+// also pass `hldump check`, with an --accept for each of `accept`, such as "inf:padded".
+std::string diff_with_golden(const std::string &capture, const std::string &golden, const Tolerance &tolerance = {},
+                             const std::vector<std::string> &accept = {});
 
 } // namespace hldump
 

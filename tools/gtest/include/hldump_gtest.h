@@ -18,16 +18,17 @@ class MatchesGolden {
 public:
     using is_gtest_matcher = void;
 
-    explicit MatchesGolden(std::string golden, Tolerance tolerance = {})
-        : golden_(std::move(golden)), tolerance_(tolerance) {
+    // `accept` is for a capture, as diff_with_golden says.
+    explicit MatchesGolden(std::string golden, Tolerance tolerance = {}, std::vector<std::string> accept = {})
+        : golden_(std::move(golden)), tolerance_(tolerance), accept_(std::move(accept)) {
     }
 
     bool MatchAndExplain(const halide_buffer_t &buffer, std::ostream *out) const {
-        return matches(buffer, "buffer", out);
+        return matches([&] { return diff_with_golden(buffer, golden_, tolerance_); }, "buffer", out);
     }
 
     bool MatchAndExplain(const std::string &capture, std::ostream *out) const {
-        return matches(capture, "capture", out);
+        return matches([&] { return diff_with_golden(capture, golden_, tolerance_, accept_); }, "capture", out);
     }
 
     template<typename Buffer, typename = decltype(std::declval<const Buffer &>().raw_buffer())>
@@ -43,10 +44,10 @@ public:
     }
 
 private:
-    template<typename Actual>
-    bool matches(const Actual &actual, const char *noun, std::ostream *out) const {
+    template<typename Compare>
+    bool matches(const Compare &compare, const char *noun, std::ostream *out) const {
         try {
-            const std::string difference = diff_with_golden(actual, golden_, tolerance_);
+            const std::string difference = compare();
             if (out != nullptr && !difference.empty()) {
                 *out << "where A is the golden and B the " << noun << ":\n" << difference;
             }
@@ -60,6 +61,7 @@ private:
 
     std::string golden_;
     Tolerance tolerance_;
+    std::vector<std::string> accept_;
 };
 
 } // namespace hldump

@@ -12,7 +12,9 @@ def comma_list(value: object) -> str:
     return ",".join(map(str, value)) if is_list else str(value)  # type: ignore[call-overload]
 
 
-def arguments(*paths: AnyPath, stage: Names | None = None, **options: object) -> list[tuple[str, str]]:
+def arguments(
+    *paths: AnyPath, stage: Names | None = None, accept: Names = (), **options: object
+) -> list[tuple[str, str]]:
     """An option of None or False is left out."""
     stages = [] if stage is None else [stage] if isinstance(stage, str) else list(stage)
     if stage is not None and not stages:
@@ -20,6 +22,7 @@ def arguments(*paths: AnyPath, stage: Names | None = None, **options: object) ->
     return [
         *(("", os.fsdecode(path)) for path in paths),
         *(("--stage", name) for name in stages),
+        *(("--accept", kind) for kind in ([accept] if isinstance(accept, str) else accept)),
         *(
             (f"--{name}", comma_list(value))
             for name, value in options.items()

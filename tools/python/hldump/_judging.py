@@ -31,12 +31,13 @@ def check(
     ulp: int | None = None,
     partial: bool = False,
     wraps: bool = False,
+    accept: Names = (),
     all: bool = False,
     type: str | None = None,
     shape: Sequence[int] | None = None,
 ) -> CheckReport:
     """`hldump check`: verifies every stored value against its definition, and names what went wrong first."""
-    words = arguments(path, stage=stage, frame=frame, pipeline=pipeline, type=type, shape=shape)
+    words = arguments(path, stage=stage, accept=accept, frame=frame, pipeline=pipeline, type=type, shape=shape)
     words += arguments(atol=atol, rtol=rtol, ulp=ulp, partial=bool(partial), wraps=bool(wraps), all=bool(all))
     return _run("check", CheckReport, words)
 
@@ -72,6 +73,7 @@ def why(
     iteration: Sequence[int] | int | None = None,
     depth: int | None = None,
     wraps: bool = False,
+    accept: Names = (),
     frame: int | tuple[int, int] | None = None,
     pipeline: str | None = None,
 ) -> WhyReport:
@@ -80,5 +82,5 @@ def why(
     Without `at`, it starts from what `check` or `diff` finds.
     """
     words = arguments(path, *([] if other is None else [other]), stage=stage, frame=frame, pipeline=pipeline)
-    words += arguments(at=at, iteration=iteration, depth=depth, wraps=bool(wraps))
+    words += arguments(at=at, iteration=iteration, depth=depth, wraps=bool(wraps), accept=accept)
     return _run("why", WhyReport, words)

@@ -45,6 +45,7 @@ class NamedValue:
 class Reached:
     stage: str
     count: int
+    may_reach_more: bool
     coord: Coord
     stored: Number
     expected: str | None
@@ -95,14 +96,33 @@ class Checked:
     undecided: int
 
 
+@dataclass(frozen=True)
+class CheckedStage:
+    stage: str
+    pipeline: str | None
+    values: int
+    verified: int
+    given: int
+    unused: int
+    undecided: int
+    reason: str | None
+    accepted: bool
+    looseness: float
+
+
 @dataclass(frozen=True, repr=False)
 class CheckReport(Report):
     """True if the run is clean."""
 
     clean: bool
+    verdict: str
+    """One of `clean`, `faulty` and `inconclusive`."""
     first: Finding | None
     findings: list[Finding]
+    accepted: list[Finding]
+    wraps: list[Finding]
     checked: Checked
+    stages: list[CheckedStage]
     undecided: dict[str, int]
     folded: int
     why: str | None

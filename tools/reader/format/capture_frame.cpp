@@ -186,9 +186,8 @@ void FrameIndex::finish_stage(Stage &stage, RecordTable table, const Bytes &file
     }
     if (!stage.has_values()) {
         if (stage.absence.empty()) {
-            stage.absence = !stage.gaps.empty()                   ? "damaged"
-                            : frame.finished && frame.result == 0 ? "skipped by the pipeline"
-                                                                  : "not reached";
+            stage.skipped = stage.gaps.empty() && frame.finished && frame.result == 0;
+            stage.absence = stage.skipped ? "skipped by the pipeline" : stage.gaps.empty() ? "not reached" : "damaged";
         }
         return;
     }
