@@ -1,12 +1,14 @@
-# hldump_instrument(<Halide library>)
+# hldump_instrument(<Halide library> [NO_ALGORITHM])
 # Instruments a library from add_halide_library, with no change to its generator, and links the runtime
-# to its users.
+# to its users. NO_ALGORITHM keeps its definitions and schedules out of the library and its captures.
 
 include_guard(GLOBAL)
 
 function(hldump_instrument library)
-    if (ARGN OR NOT TARGET "${library}.update")
-        message(FATAL_ERROR "hldump_instrument takes one library from add_halide_library, and got: ${ARGV}")
+    cmake_parse_arguments(PARSE_ARGV 1 ARG NO_ALGORITHM "" "")
+    if (ARG_UNPARSED_ARGUMENTS OR NOT TARGET "${library}.update")
+        message(FATAL_ERROR "hldump_instrument takes one library from add_halide_library, and perhaps NO_ALGORITHM, "
+                            "and got: ${ARGV}")
     endif ()
     get_target_property(halide_type Halide::Halide TYPE)
     if (NOT TARGET hldump::plugin OR NOT halide_type STREQUAL "SHARED_LIBRARY" OR NOT CMAKE_GENERATOR MATCHES "Ninja|Make")
@@ -25,11 +27,15 @@ function(hldump_instrument library)
     get_target_property(source_dir ${library}.update SOURCE_DIR)
     get_target_property(binary_dir ${library}.update BINARY_DIR)
     set(script "${binary_dir}/${library}.hldump.sh")
+    set(settings "")
+    if (ARG_NO_ALGORITHM)
+        set(settings "    export HLDUMP_ALGORITHM=off\n")
+    endif ()
     file(GENERATE OUTPUT "${script}" CONTENT "case \" $* \" in *' -n ${library} '*)
     export LD_LIBRARY_PATH=\"\${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}$<TARGET_FILE_DIR:hldump::plugin>\"
     export LD_PRELOAD=\"\${LD_PRELOAD:+$LD_PRELOAD:}$<TARGET_FILE_NAME:hldump::plugin>\"
     export ASAN_OPTIONS=\"verify_asan_link_order=0:$ASAN_OPTIONS\"
-esac
+${settings}esac
 exec \"$@\"
 ")
     get_directory_property(launcher DIRECTORY "${source_dir}" RULE_LAUNCH_CUSTOM)

@@ -2,6 +2,7 @@
 
 #include "injection.h"
 
+#include "../../runtime/settings/values.h"
 #include "../hldump_halide.cpp"
 #include "hldump.h"
 
@@ -12,18 +13,31 @@ bool is_instrumented(Pipeline &pipeline) {
     return has_runtime(pipeline) && has_lowering_hook(pipeline) && !pipeline.custom_lowering_passes().empty();
 }
 
+// A mistyped switch must not disclose the algorithm.
+Options options_from_environment() {
+    const char *setting = std::getenv("HLDUMP_ALGORITHM");
+    int32_t is_on = 1;
+    if (setting != nullptr && *setting != 0 && !parse_switch(unquoted(setting), is_on)) {
+        std::fputs("hldump: HLDUMP_ALGORITHM: expected on or off, so the algorithm is left out\n", stderr);
+        is_on = 0;
+    }
+    Options options;
+    options.algorithm = is_on != 0;
+    return options;
+}
+
 // The program's own dumps stay as they are, since it may read them back.
 void instrument_for_run(Pipeline &pipeline) {
     if (!is_instrumented(pipeline)) {
         provide_runtime(pipeline);
-        add_instrumentation(pipeline, {}, Route::Run);
+        add_instrumentation(pipeline, options_from_environment(), Route::Run);
     }
 }
 
 void instrument_for_plugin(Pipeline &pipeline) {
     if (!is_instrumented(pipeline)) {
         attach(pipeline);
-        add_instrumentation(pipeline, {}, Route::Plugin);
+        add_instrumentation(pipeline, options_from_environment(), Route::Plugin);
     }
 }
 

@@ -8,6 +8,7 @@
 
 #include "cli/child.h"
 #include "cli/command.h"
+#include "cli/strip_algorithms.h"
 #include "cli/terminal.h"
 #include "core/error.h"
 #include "core/text.h"
@@ -22,6 +23,7 @@ namespace fs = std::filesystem;
 
 struct RunArguments {
     std::string output = "run.tar";
+    bool leaves_algorithm_out = false;
     std::vector<std::string> command;
 };
 
@@ -127,6 +129,9 @@ ExitStatus run_program(const RunArguments &arguments) {
     const fs::path folder = make_folder_beside(output);
     setenv("HLDUMP_CAPTURE", (folder / "{pid}.tar").c_str(), 1);
     setenv("HLDUMP_UNDER_RUN", "1", 1);
+    if (arguments.leaves_algorithm_out) {
+        setenv("HLDUMP_ALGORITHM", "off", 1);
+    }
     const bool sees_jit = preload_loader();
     int status = 0;
     try {
@@ -136,6 +141,12 @@ ExitStatus run_program(const RunArguments &arguments) {
         throw;
     }
 
+    // A pipeline that was instrumented before this run brings its algorithm along.
+    if (arguments.leaves_algorithm_out) {
+        for (const fs::path &capture : std::vector<fs::path>(fs::directory_iterator(folder), {})) {
+            strip_algorithms(capture);
+        }
+    }
     const size_t files = move_into_place(folder, output);
     bool has_content = false;
     try {
@@ -178,7 +189,9 @@ Command run_command() {
           [arguments](const std::string &path) { arguments->output = path; }},
          {"--filter", "PATTERNS", "The stages to record, such as 'blur*,-blur_y'", setting("HLDUMP_FILTER")},
          {"--frames", "LIST", "The calls to record, counted from 0, such as 0,3-5", setting("HLDUMP_FRAMES")},
-         {"--limit", "SIZE", "Stop each process's capture at this size, such as 500M", setting("HLDUMP_LIMIT")}},
+         {"--limit", "SIZE", "Stop each process's capture at this size, such as 500M", setting("HLDUMP_LIMIT")},
+         {"--no-algorithm", "", "Keep definitions and schedules out of the capture; check then verifies nothing",
+          [arguments](const std::string &) { arguments->leaves_algorithm_out = true; }}},
         [arguments](Terminal & /*terminal*/) { return run_program(*arguments); }};
     command.take_program = [arguments](std::vector<std::string> words) { arguments->command = std::move(words); };
     return command;

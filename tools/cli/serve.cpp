@@ -1,21 +1,17 @@
 // hldump serve: the report's page, with every value on demand.
 #include <csignal>
 #include <cstdlib>
-#include <fcntl.h>
-#include <spawn.h>
 #include <sys/resource.h>
-#include <sys/wait.h>
 #include <thread>
 #include <unistd.h>
 #ifdef __GLIBC__
 #include <malloc.h>
 #endif
 
+#include "cli/browser.h"
 #include "cli/http_server.h"
 #include "cli/json_output.h"
 #include "cli/page_options.h"
-
-extern char **environ; // NOLINT(readability-redundant-declaration): not every unistd.h has it
 
 namespace hldump::tool {
 namespace {
@@ -26,35 +22,19 @@ struct ServeArguments {
     bool stays_closed = false;
 };
 
-#ifdef __APPLE__
-constexpr const char *opener = "open";
-#else
-constexpr const char *opener = "xdg-open";
-#endif
-
-// The browser gets none of the tool's streams, and a Ctrl-C does not reach it.
-bool open_browser(const std::string &address) {
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
-        posix_spawn_file_actions_addopen(&actions, stream, "/dev/null", O_RDWR, 0);
-    }
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-    const char *words[] = {opener, address.c_str(), nullptr};
-    pid_t child = 0;
-    const int error = posix_spawnp(&child, opener, &actions, &attributes, const_cast<char **>(words), environ);
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&actions);
-    int status = 0;
-    return error == 0 && waitpid(child, &status, 0) == child && status == 0;
+// Temporary files have no names, so work in progress need not be waited for.
+[[noreturn]] void end_now(ExitStatus status) {
+    remove_launch_page();
+    std::_Exit(status);
 }
 
-// Nothing is written, and temporary files have no names, so work in progress need not be waited for.
 void end_on_request() {
-    for (const int signal : {SIGINT, SIGTERM}) {
-        std::signal(signal, [](int) { std::_Exit(exit_clean); });
+    for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+        const auto before = std::signal(signal, [](int) { end_now(exit_clean); });
+        // As under nohup.
+        if (signal == SIGHUP && before == SIG_IGN) {
+            std::signal(signal, SIG_IGN);
+        }
     }
 }
 
@@ -87,15 +67,17 @@ ExitStatus run_serve(const ServeArguments &arguments, Terminal &terminal) {
     }).detach();
     if (!arguments.stays_closed) {
         std::thread([&terminal, address = server.address()] {
-            if (!open_browser(address)) {
-                terminal.warn(fmt::format("{} opened no browser; open the address yourself", opener));
+            try {
+                open_browser(address);
+            } catch (const std::exception &error) {
+                terminal.warn(fmt::format("{}; open the address yourself", error.what()));
             }
         }).detach();
     }
     server.run();
     terminal.report_error("the server can accept no more connections");
     // Other threads still use the site.
-    std::_Exit(exit_trouble);
+    end_now(exit_trouble);
 }
 
 } // namespace

@@ -17,6 +17,8 @@ endif ()
 hldump_add_halide_library(ratios_autoscheduled ${same} AUTOSCHEDULER Halide::Mullapudi2016 ${autoschedule})
 hldump_add_halide_library(ratios_left_alone ${same})
 hldump_add_halide_library(ratios_multi_target ${same} TARGETS cmake-no_bounds_query cmake)
+hldump_add_halide_library(ratios_secret ${same})
+hldump_instrument(ratios_secret NO_ALGORITHM)
 hldump_instrument(ratios_autoscheduled)
 hldump_instrument(ratios_multi_target)
 
@@ -25,11 +27,11 @@ target_compile_options(aot_program PRIVATE -O0)
 target_link_libraries(aot_program PRIVATE ratios_autoscheduled ratios_left_alone ratios_multi_target)
 
 add_custom_target(unchanged_programs ALL)
-add_dependencies(unchanged_programs aot_program hldump_cli hldump_run jit_program ramp_generator)
+add_dependencies(unchanged_programs aot_program hldump_cli hldump_run jit_program ramp_generator ratios_secret)
 hldump_add_pytest(unchanged test_unchanged.py
                   ENVIRONMENT ${builders} HLDUMP=$<TARGET_FILE:hldump::cli> PLUGIN=$<TARGET_FILE:hldump::plugin>
                               JIT_PROGRAM=$<TARGET_FILE:jit_program> AOT_PROGRAM=$<TARGET_FILE:aot_program>
-                              RATIOS_GENERATOR=$<TARGET_FILE:ratios_generator>
+                              RATIOS_GENERATOR=$<TARGET_FILE:ratios_generator> SECRET_LIBRARY=$<TARGET_FILE:ratios_secret>
                               JIT_SCENARIOS=$<TARGET_FILE:jit_scenarios> ASAN_OPTIONS=detect_leaks=0)
 
 # Its script runs on the Halide wheel.

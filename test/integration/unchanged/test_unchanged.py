@@ -13,7 +13,7 @@ import building
 import numpy as np
 import pytest
 from captures import read_capture
-from tooling import ask, refusal, run
+from tooling import ask, nothing_found, refusal, run
 
 HERE = Path(__file__).parent
 HALIDE = int(os.environ["HALIDE_MAJOR"])
@@ -107,6 +107,22 @@ def test_flags_choose_what_is_recorded():
     assert not Path("ran").exists()
 
 
+def test_a_filter_that_leaves_the_input_out_is_inconclusive():
+    run("run", "--filter", "ratio*", "--", JIT, "realize")
+    result = ask("check", "run.tar", status=1)
+    assert (result["verdict"], result["checked"]["verified"]) == ("inconclusive", 0) and "filter" in result["gaps"][0]
+
+
+@pytest.mark.parametrize("command", [[JIT, "realize"], [os.environ["AOT_PROGRAM"]]], ids=["jit", "aot"])
+def test_no_algorithm_keeps_it_out_of_the_capture(command):
+    run("run", "-o", "with.tar", "--", *command)
+    run("run", "--no-algorithm", "--", *command)
+    assert b'"definitions"' in Path("with.tar").read_bytes() and b'"definitions"' not in Path("run.tar").read_bytes()
+    assert sorted(os.listdir()) == ["run.tar", "with.tar"]
+    nothing_found("run.tar")
+    run("diff", "with.tar", "run.tar")
+
+
 def test_input_output_and_status_pass_through():
     result = run("run", "--", "sh", "-c", "cat; echo aside >&2; exit 7", input=b"--json\n", status=7)
     assert result.stdout == "--json\n" and result.stderr.startswith("aside\n")
@@ -159,6 +175,11 @@ def test_hldump_instrument_reaches_the_libraries_that_it_names():
     assert ask("check", "run.tar")["checked"]["undecided"] == 0
 
 
+def test_hldump_instrument_can_leave_the_algorithm_out():
+    library = Path(os.environ["SECRET_LIBRARY"]).read_bytes()
+    assert b"hldump_record_region" in library and b'"definitions"' not in library
+
+
 def generated_calls(generator, name, *options):
     building.run(generator, "-g", name, "-o", ".", "-e", "stmt", *options, f"target={building.HOST_TARGET}")
     return Path(f"{name}.stmt").read_text().count("hldump_record_region")
@@ -171,3 +192,10 @@ def test_the_plugin_instruments_once():
     by_source = generated_calls(ramp, "ramp", "instrumented=true")
     assert generated_calls(ramp, "ramp", *plugin) == generated_calls(ramp, "ramp", "instrumented=true", *plugin)
     assert generated_calls(ramp, "ramp", *plugin) == by_source > 0
+
+
+@pytest.mark.parametrize("setting, is_kept", [("on", True), ("Off", False), ("of", False)])
+def test_the_plugin_has_a_switch_for_the_algorithm(monkeypatch, setting, is_kept):
+    monkeypatch.setenv("HLDUMP_ALGORITHM", setting)
+    assert generated_calls(os.environ["RATIOS_GENERATOR"], "ratios", "-p", os.environ["PLUGIN"]) > 0
+    assert ("hldump_record_algorithm" in Path("ratios.stmt").read_text()) == is_kept

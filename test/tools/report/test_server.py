@@ -143,17 +143,32 @@ def test_the_verdict_follows_the_first_answer(start_server):
     assert [stage["fault"] for stage in server.ask("/frame", frame=0)["stages"]] == ["NaN", ""]
 
 
-def test_a_browser_is_opened_and_ctrl_c_leaves_nothing():
+def test_the_verdict_counts_only_what_is_not_accepted(start_server):
+    path = capture("run.tar", frame({"f": changed(VALUES, (5, 8), np.inf), "g": VALUES}))
+    reports = list(start_server(path, "--accept", "inf:f").reports())
+    assert reports[-1]["headline"].startswith("Inconclusive") and not reports[-1]["clean"]
+    assert not any("Found so far" in report["headline"] for report in reports)
+    *_, last = start_server(path, "--accept", "inf:f", "--accept", "undecided").reports()
+    assert last["clean"] and last["notes"][0].startswith("accepted: inf in f at (8, 5)")
+
+
+def test_a_browser_gets_the_token_through_a_private_file_and_ctrl_c_leaves_nothing(tab):
     for folder in ("bin", "temporary"):
         Path(folder).mkdir()
-    Path("bin/xdg-open").write_text('#!/bin/sh\necho "$1" > opened\n')
+    Path("bin/xdg-open").write_text('#!/bin/sh\necho "$@" > opened\n')
     Path("bin/xdg-open").chmod(0o755)
     environment = os.environ | {"PATH": str(Path("bin").resolve()), "TMPDIR": "temporary"}
     with Server(os.environ["HLDUMP"], save("x.npy", VALUES), env=environment, stderr=subprocess.PIPE) as server:
         deadline = time.monotonic() + 30
         while not (Path("opened").exists() and Path("opened").read_text()) and time.monotonic() < deadline:
             time.sleep(0.01)
-        assert Path("opened").read_text().strip() == server.address
+        page = Path(Path("opened").read_text().strip())
+        assert page.parent == Path("temporary").resolve() and server.token not in str(page)
+        assert page.stat().st_mode & 0o777 == 0o600 and server.address in page.read_text()
+        tab.goto(page.as_uri(), wait_until="commit")
+        tab.wait_for_selector("#headline.good")
+        assert tab.url.startswith(server.address)
+        tab.goto("about:blank")
     assert list(Path("temporary").iterdir()) == []
 
 
