@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(hldump VERSION 0.1.0 LANGUAGES C CXX
+project(hldump VERSION 0.2.0 LANGUAGES C CXX
         DESCRIPTION "Dumps, captures and compares the values inside Halide pipelines")
 
 # AUTO builds a part where its dependencies are found; ON makes a missing one an error.

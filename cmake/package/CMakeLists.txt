@@ -16,7 +16,7 @@ hldump_install_object(hldump_any_shim strong_shim)
 install(FILES ../../runtime/include/hldump.h TYPE INCLUDE)
 # For hldump_add_runtime, and for build systems that compile the runtime themselves.
 install(DIRECTORY ../../runtime DESTINATION "${sources_dir}" PATTERN CMakeLists.txt EXCLUDE)
-install(FILES ../../LICENSE ../../README.md DESTINATION "${CMAKE_INSTALL_DOCDIR}" OPTIONAL)
+install(FILES ../../CHANGELOG.md ../../LICENSE ../../README.md DESTINATION "${CMAKE_INSTALL_DOCDIR}" OPTIONAL)
 install(DIRECTORY ../../docs DESTINATION "${CMAKE_INSTALL_DOCDIR}")
 
 if (TARGET hldump_compress)

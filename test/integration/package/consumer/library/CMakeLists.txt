@@ -3,7 +3,7 @@ if (REPOSITORY)
     FetchContent_Declare(hldump GIT_REPOSITORY "${REPOSITORY}" GIT_TAG main)
     FetchContent_MakeAvailable(hldump)
 else ()
-    find_package(hldump 0.1 REQUIRED ${COMPONENTS})
+    find_package(hldump 0.2 REQUIRED ${COMPONENTS})
 endif ()
 
 find_package(Threads REQUIRED)
