@@ -22,6 +22,7 @@ using DefinitionId = std::pair<FuncId, uint32_t>;
 struct Traits {
     bool varies = false;     // it depends on a variable or a read
     bool reads_self = false; // it depends on the Func that is being updated
+    bool is_random = false;  // it is part of Halide's own hash behind random_float, whose wraps are not the user's
     // The rest say what a compiler may do to a float.
     bool foldable = false; // unrolling or specializing could make it a constant
     bool computed = false; // arithmetic made it

@@ -61,7 +61,8 @@ struct Operation {
 
     // Whether an integer that leaves its type's range keeps its value, and gets a mark.
     bool follows_wraps() const {
-        return witness.mode == Mode::unwrapped && node.op != Op::reinterpret && !witness.wraps_anyway();
+        return witness.mode == Mode::unwrapped && node.op != Op::reinterpret && !node.traits.is_random &&
+               !witness.wraps_anyway();
     }
     // Fills the operands and starts the result, with the gravest of their marks.
     Word *start() const;

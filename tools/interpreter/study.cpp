@@ -65,6 +65,8 @@ void study_node(const Algorithm &algorithm, FuncId id, const Definition &definit
         traits = inlined.nodes[inlined.stores[0].values[node.number]].traits;
     }
     traits.varies = is_read || node.op == Op::var;
+    constexpr uint64_t multiplier_of_random = 1'040'796'640;
+    traits.is_random = node.op == Op::constant && node.type == Type::u32 && node.value.bits == multiplier_of_random;
     traits.fusion = Traits::Fusion::never;
     traits.reads_self = node.op == Op::read && node.func == id;
     for (const NodeId operand : node.operands) {
@@ -73,6 +75,7 @@ void study_node(const Algorithm &algorithm, FuncId id, const Definition &definit
         traits.reads_self |= known.reads_self;
         traits.foldable &= known.foldable;
         traits.floored |= known.floored;
+        traits.is_random |= known.is_random && node.type == Type::u32 && !is_read;
     }
     traits.floored = traits.foldable && (traits.floored || (definition.is_jump(node) && node.type != Type::boolean));
     if (is_real(node.type)) {

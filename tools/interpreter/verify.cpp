@@ -163,8 +163,12 @@ Verdict verdict_from(const Run &run, Element stage, const Tally &tally, const Ve
         verdict.reasons[site ? reason_text(run.algorithm, *site)
                              : "rounding leaves no useful bound on " + run.func(stage.func).name] += count;
     }
+    // Those that may not count must not crowd out the others.
+    size_t counted = 0, uncounted = 0;
     for (const auto &[blame, reach] : tally.blames) {
-        if (verdict.culprits.size() < max_culprits || !blame.site) {
+        const bool is_accepted =
+            blame.site && options.accepts && options.accepts(blame.fault, name_at(run.algorithm, *blame.site, stage));
+        if ((is_accepted || blame.fault == Fault::wrap ? uncounted : counted)++ < max_culprits || !blame.site) {
             verdict.culprits.push_back(accuse(run, stage, blame, reach, options));
         }
     }

@@ -211,6 +211,11 @@ TEST_F(Culprits, AWrapCountsOnlyIfItChangesAStoredValue) {
 
     cancels(x) = {sum(x) - b(x), u64(a(x)) - u64(b(x)) + 300, u8(u16(a(x)) * 9 & 255)};
     expect_all_verified(capture(cancels, {3}), with_wraps());
+
+    Func noise = named("noise"), dithered = named("dithered");
+    noise(x) = random_float();
+    dithered(x) = a(x) + noise(x - 2) + (random_uint() >> 30);
+    expect_all_verified(capture(dithered, {3}), with_wraps());
 }
 
 // Several tiles, with a wrap that is meant in each and one that is not in the last.
@@ -287,7 +292,7 @@ TEST_F(Culprits, AnExternCallLeavesOnlyItsValuesUndecided) {
     out(x) =
         select(x < 3, Internal::Call::make(Float(32), "secret_gain", {f32(x)}, Internal::Call::PureExtern), f32(x));
     const tool::CheckResult result = tool::check(capture(out, {10}), {});
-    EXPECT_TRUE(result.verdict.is_sound());
+    EXPECT_STREQ(result.verdict.name(), "inconclusive");
     EXPECT_EQ(result.verified, 7);
     EXPECT_THAT(result.undecided, ElementsAre(testing::Pair(HasSubstr("out calls secret_gain"), 3)));
 }

@@ -65,14 +65,17 @@ protected:
         const bool is_exact = random_pipeline({seed}).is_exact;
         const tool::Dump scheduled = capture_recipe({seed, seed});
         const tool::CheckResult result = tool::check(scheduled, {});
-        if (!result.verdict.is_sound()) {
+        if (!result.findings.empty()) {
             const tool::Dump plain = capture_recipe({seed});
             const tool::CheckResult plain_result = tool::check(plain, {});
-            EXPECT_TRUE(plain_result.verdict.is_sound()) << explained(plain_result);
+            EXPECT_TRUE(plain_result.findings.empty()) << explained(plain_result);
             EXPECT_FALSE(has_same_outputs(plain.frames[0], scheduled.frames[0])) << explained(result);
             std::cout << "Pipeline " << seed << " differs by schedule. " << explained(result);
             miscompiled++;
             return;
+        }
+        if (!result.verdict.is_sound()) {
+            std::cout << "Pipeline " << seed << ": " << explained(result);
         }
         values += result.values;
         verified += result.verified;
@@ -134,7 +137,7 @@ TEST_F(RandomPipelines, RaiseNoFalseAlarmAndMissNoChange) {
     }
     std::cout << fmt::format("{} of {} values verified; {} of {} changes named; {} Funcs recomputed; {} miscompiled\n",
                              verified, values, named, changes, recomputed, miscompiled);
-    EXPECT_GE(verified, values * 95 / 100);
+    EXPECT_GE(verified, values * 995 / 1000);
     EXPECT_GE(named, changes * 9 / 10);
     EXPECT_GT(recomputed, 0U);
     EXPECT_LE(miscompiled, static_cast<uint64_t>(end - first) / 8);

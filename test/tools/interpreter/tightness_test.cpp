@@ -21,7 +21,7 @@ void expect_mismatch_only_at(const tool::Dump &dump, const std::string &stage, c
 
 void expect_unverified(const tool::Dump &dump) {
     const tool::CheckResult result = tool::check(dump, {});
-    EXPECT_TRUE(result.verified < result.values /*SOUND*/) << report_of(dump);
+    EXPECT_TRUE(result.verified < result.values && !result.verdict.is_sound()) << report_of(dump);
 }
 
 // With two poles, which make a carried bound useless after a few dozen samples.
@@ -223,7 +223,7 @@ TEST_F(Tightness, RandomReductionsAndScans) {
                 const tool::Dump spoiled = nudged(dump, stage.name, coord, i % 2 == 0 ? 1 : -1);
                 EXPECT_LT(verdict_of(spoiled, stage.name).verified, verdict_of(dump, stage.name).verified)
                     << stage.name << " at " << tool::coord_text(coord);
-                /*SOUND2*/
+                EXPECT_FALSE(tool::check(spoiled, {}).verdict.is_sound());
             }
         }
     }
