@@ -81,6 +81,30 @@ std::map<std::string, std::vector<Fingerprint>> uses_of_arguments(const interpre
     return uses;
 }
 
+// For each scalar argument, the definitions that have it, whatever the names in them.
+std::map<std::string, std::set<Fingerprint>> users_of_scalars(const interpreter::Algorithm &algorithm) {
+    std::map<std::string, std::set<Fingerprint>> users;
+    for (const Func &func : algorithm.funcs) {
+        for (const Definition &definition : func.definitions) {
+            const Fingerprint whole = whole_fingerprint(definition, node_fingerprints(definition));
+            for (const Node &node : definition.nodes) {
+                if (node.op == Op::param) {
+                    users[node.name].insert(whole);
+                }
+            }
+        }
+    }
+    return users;
+}
+
+bool has_one_input(const interpreter::Algorithm &algorithm) {
+    std::set<std::string> inputs;
+    for (const Func &func : algorithm.funcs) {
+        inputs.insert(func.inputs.begin(), func.inputs.end());
+    }
+    return inputs.size() == 1;
+}
+
 } // namespace
 
 bool is_copy(const Func &func) {
@@ -276,6 +300,8 @@ void Correspondence::pair(FuncId a, FuncId b) {
 void Correspondence::pair_arguments() {
     auto in_b = arguments_in(algorithm(side_b));
     auto uses_a = uses_of_arguments(algorithm(side_a)), uses_b = uses_of_arguments(algorithm(side_b));
+    auto users_a = users_of_scalars(algorithm(side_a)), users_b = users_of_scalars(algorithm(side_b));
+    const bool are_only_buffers = has_one_input(algorithm(side_a)) && has_one_input(algorithm(side_b));
     for (const auto &[kind, a] : arguments_in(algorithm(side_a))) {
         const auto pair_if = [&, &a = a, &b = in_b[kind]](const auto &suits) {
             for (const std::string &name : a) {
@@ -292,13 +318,22 @@ void Correspondence::pair_arguments() {
         pair_if([](Name x, Name y) { return base_name(x) == base_name(y) && !is_unnamed_argument(x); });
         // The rest by how they are used, and where that does not tell, by their numbers or their order.
         const bool as_many = a.size() == in_b[kind].size();
+        const bool is_scalar = std::get<Op>(kind) == Op::param;
+        const auto has_no_name = [](Name x, Name y) { return is_unnamed_argument(x) || is_unnamed_argument(y); };
         for (const double least : {1.0, 0.5}) {
-            const auto is_used_alike = [&](Name x, Name y) { return likeness(uses_a[x], uses_b[y]) >= least; };
+            // Scalars that the user has named apart are one only if nothing but the name has changed.
+            const auto is_used_alike = [&](Name x, Name y) {
+                return likeness(uses_a[x], uses_b[y]) >= least &&
+                       (!is_scalar || has_no_name(x, y) || users_a[x] == users_b[y]);
+            };
             pair_if([&](Name x, Name y) { return x == y && !as_many && is_used_alike(x, y); });
             pair_if(is_used_alike);
         }
         pair_if([&](Name x, Name y) { return x == y && !as_many; });
-        pair_if([](Name, Name) { return true; });
+        pair_if([&](Name x, Name y) {
+            return is_scalar ? has_no_name(x, y) && likeness(uses_a[x], uses_b[y]) > 0
+                             : has_no_name(x, y) || are_only_buffers;
+        });
     }
 }
 
