@@ -3,6 +3,7 @@
 
 #include "../base/read_buffer.h"
 #include "../include/hldump_internal.h"
+#include "float_mode.h"
 #include "session.h"
 
 namespace {
@@ -39,6 +40,7 @@ struct PipelineCall {
     void write_description(ByteWriter &out, const char *target, int32_t stage_count) {
         out.text("{\"target\": ");
         write_json_string(out, target);
+        out.text(may_flush_subnormals() ? ", \"flushes_subnormals\": true" : "");
         out.text(", \"stages\": [");
         for (int32_t index = 0; index < stage_count; index++) {
             out.text(index == 0 ? "\n {\"name\": " : ",\n {\"name\": ");
@@ -140,6 +142,7 @@ void write_argument_json(ByteWriter &out, Text name, const char *kind, const Sou
 HLDUMP_PUBLIC void *hldump_begin_call(void *user_context, void *memory, const char *pipeline, const char *target,
                                       const void *stages, int32_t stage_count, const void *buffers,
                                       int32_t buffer_count) {
+    note_float_mode();
     Frame frame = {nullptr, user_context, {}, 0, false};
     with_capture(user_context, [&] {
         if (!is_bounds_query(static_cast<const halide_buffer_t *const *>(buffers), buffer_count)) {

@@ -77,6 +77,7 @@ struct Frame {
     std::string pipeline;
     int64_t number = 0;
     std::string target;
+    bool flushes_subnormals = false; // its threads may have taken them for zeros
     bool finished = true;
     int64_t result = 0;
     std::string message;            // Halide's own, for an error

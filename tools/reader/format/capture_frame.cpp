@@ -88,6 +88,7 @@ void FrameIndex::add_json(std::string_view name, const Bytes &content) {
     } else if (name == "@begin.json") {
         const Json begin = parse_json(content.text());
         frame.target = string_field(begin, "target");
+        frame.flushes_subnormals = bool_field(begin, "flushes_subnormals");
         frame.whole_allocations = bool_field(begin, "whole_allocations");
         for (const Json &entry : child_field(begin, "stages", Json::value_t::array)) {
             const size_t position = stage_index(escape_name(string_field(entry, "name")));
