@@ -14,6 +14,7 @@
 
 #include "algorithm/describe_algorithm.cpp"
 #include "algorithm/describe_schedule.cpp"
+#include "algorithm/find_gpus.cpp"
 #include "algorithm/flatten_exprs.cpp"
 #include "algorithm/source_lines.cpp"
 
@@ -55,7 +56,7 @@ public:
     void lowering_began(const Environment &copies, const Target &target) override {
         Rehearsal rehearsal(outputs, target);
         if (options.algorithm) {
-            algorithm = describe_algorithm(rehearsal.env, rehearsal.order, rehearsal.outputs, source_lines_of(outputs));
+            algorithm = describe_algorithm(rehearsal, source_lines_of(outputs));
         }
         plan = plan_capture(rehearsal, options.stages);
         for (const auto &[name, stage] : plan.stages) {

@@ -1,13 +1,14 @@
 #include "describe_algorithm.h"
 
 #include "describe_schedule.h"
+#include "find_gpus.h"
 #include "flatten_exprs.h"
 #include "json_text.h"
 
 namespace hldump::internal {
 namespace {
 
-std::string describe_definition(const Definition &definition, const std::string &source) {
+std::string describe_definition(const Definition &definition, const std::string &source, const GpuApis &gpus) {
     NodeList nodes;
     const auto position = [&](const Expr &e) { return std::to_string(nodes.add(e)); };
     json::Object object;
@@ -21,6 +22,9 @@ std::string describe_definition(const Definition &definition, const std::string 
     }
     if (!source.empty()) {
         object.set("source", json::quoted(source));
+    }
+    if (!gpus.empty()) {
+        object.set("gpus", json::list(gpus, json::quoted));
     }
     std::vector<std::string> stores;
     while (stores.size() < nodes.gathered) {
@@ -56,7 +60,7 @@ std::string describe_extern(const Function &function) {
 }
 
 std::string describe_func(const Function &function, const std::vector<Function> &outputs, const std::string &wrapped,
-                          std::vector<std::string> sources) {
+                          std::vector<std::string> sources, const std::vector<GpuApis> &gpus) {
     const auto is_it = [&](const Function &output) { return output.name() == function.name(); };
     const auto output = std::find_if(outputs.begin(), outputs.end(), is_it);
     const bool is_output = output != outputs.end();
@@ -83,17 +87,18 @@ std::string describe_func(const Function &function, const std::vector<Function> 
         }
         return object.set("extern", describe_extern(function)).text();
     }
-    std::vector<std::string> definitions = {describe_definition(function.definition(), sources[0])};
+    std::vector<std::string> definitions = {describe_definition(function.definition(), sources[0], gpus[0])};
     for (const Definition &update : function.updates()) {
-        definitions.push_back(describe_definition(update, sources[definitions.size()]));
+        definitions.push_back(describe_definition(update, sources[definitions.size()], gpus[definitions.size()]));
     }
     return object.set("definitions", json::list(definitions)).text();
 }
 
 } // namespace
 
-std::string describe_algorithm(const Environment &env, const std::vector<std::string> &order,
-                               const std::vector<Function> &outputs, const SourceLines &sources) {
+std::string describe_algorithm(const Rehearsal &rehearsal, const SourceLines &sources) {
+    const Environment &env = rehearsal.env;
+    const std::map<std::string, std::vector<GpuApis>> gpus = find_gpus(rehearsal);
     std::map<std::string, std::string> wrapped_by;
     for (const auto &[name, function] : env) {
         for (const auto &[consumer, wrapper] : function.wrappers()) {
@@ -103,8 +108,9 @@ std::string describe_algorithm(const Environment &env, const std::vector<std::st
     const auto describe = [&](const std::string &name) {
         // A clone was written where its original was.
         const auto lines = sources.by_func.find(sources.by_func.count(name) > 0 ? name : wrapped_by[name]);
-        return '\n' + describe_func(env.at(name), outputs, wrapped_by[name],
-                                    lines != sources.by_func.end() ? lines->second : std::vector<std::string>());
+        return '\n' + describe_func(env.at(name), rehearsal.outputs, wrapped_by[name],
+                                    lines != sources.by_func.end() ? lines->second : std::vector<std::string>(),
+                                    gpus.at(name));
     };
     json::Object lines;
     for (const auto &[place, hash] : sources.hashes) {
@@ -112,7 +118,8 @@ std::string describe_algorithm(const Environment &env, const std::vector<std::st
     }
     return json::Object()
                .set("version", "1")
-               .set("funcs", json::list(order, describe))
+               .set("halide", std::to_string(halide_major))
+               .set("funcs", json::list(rehearsal.order, describe))
                .set("lines", lines.text())
                .text() +
            '\n';

@@ -18,6 +18,8 @@ namespace hldump::internal {
 using namespace Halide;
 using namespace Halide::Internal;
 
+constexpr int halide_major = HLDUMP_COMPILER_MAJOR;
+
 using Environment = std::map<std::string, Function>;
 
 } // namespace hldump::internal

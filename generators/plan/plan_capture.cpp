@@ -57,6 +57,12 @@ std::string obstacle_in(const Function &function) {
     if (std::any_of(types.begin(), types.end(), [](const Type &type) { return type.is_handle(); })) {
         return "holds pointers";
     }
+    const auto has_odd_width = [](const Type &type) {
+        return !type.is_bool() && type.bits() != 8 && type.bits() != 16 && type.bits() != 32 && type.bits() != 64;
+    };
+    if (std::any_of(types.begin(), types.end(), has_odd_width)) {
+        return "has a type that npy lacks";
+    }
     if (function.dimensions() > 16) {
         return "has more than 16 dimensions";
     }
