@@ -43,6 +43,7 @@ struct Node {
     Scalar value;        // of a constant
     // An earlier node that gives the same value by simpler operations, and is evaluated in its place.
     std::optional<NodeId> same_as;
+    bool may_fold = false; // of a mux, `and` or `or`: Halide may know the deciding operand as it compiles
     Traits traits;
 };
 
@@ -55,6 +56,14 @@ struct RVar {
     NodeId min, extent;
 };
 
+// Whose promises about floats hold where a definition ran. Each allows all that those before it do.
+enum class Accuracy : uint8_t {
+    cpu,
+    opencl, // also CUDA and Metal
+    vulkan, // also WebGPU
+    direct3d,
+};
+
 struct Definition {
     std::vector<Node> nodes; // each after its operands
     std::vector<Store> stores;
@@ -62,6 +71,8 @@ struct Definition {
     std::optional<NodeId> where;
     std::string schedule, source; // the latter is "file:line", or empty
     bool races = false;
+    Accuracy accuracy = Accuracy::cpu;
+    bool may_flush = false; // subnormals to zero
     std::vector<bool> pure; // for each dimension: whether its coordinate is the plain variable
     bool reads_self = false;
     bool in_place = true; // it reads its own Func only where it writes
