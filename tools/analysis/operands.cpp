@@ -1,5 +1,7 @@
 #include "analysis/operands.h"
 
+#include <cmath>
+
 namespace hldump::tool {
 namespace {
 
@@ -14,7 +16,10 @@ std::vector<NodeId> taken_operands(const Node &node, const Trace &trace) {
     if ((node.op != Op::select && node.op != Op::mux) || !trace.values[node.operands[0]].known()) {
         return node.operands;
     }
-    const Int128 index = trace.values[node.operands[0]].scalar.to_integer();
+    const Scalar given = trace.values[node.operands[0]].scalar;
+    const double number = given.to_double();
+    const bool is_whole = number == std::floor(number) && std::abs(number) <= INT32_MAX;
+    const Int128 index = is_whole ? static_cast<Int128>(number) : -1;
     const size_t last = node.operands.size() - 1;
     const size_t arm = node.op == Op::select                             ? (index != 0 ? 1 : 2)
                        : index < 0 || index >= static_cast<Int128>(last) ? last

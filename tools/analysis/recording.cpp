@@ -87,9 +87,15 @@ std::shared_ptr<const interpreter::Algorithm> Interpreters::algorithm_of(const F
     if (frame.algorithm == nullptr) {
         return nullptr;
     }
-    std::shared_ptr<const interpreter::Algorithm> &algorithm = algorithms_[frame.algorithm];
+    std::shared_ptr<const interpreter::Algorithm> &algorithm = algorithms_[{frame.algorithm, frame.flushes_subnormals}];
     if (algorithm == nullptr) {
-        algorithm = std::make_shared<interpreter::Algorithm>(interpreter::parse_algorithm(frame.algorithm->json()));
+        interpreter::Algorithm parsed = interpreter::parse_algorithm(frame.algorithm->json());
+        for (interpreter::Func &func : parsed.funcs) {
+            for (interpreter::Definition &definition : func.definitions) {
+                definition.may_flush |= frame.flushes_subnormals;
+            }
+        }
+        algorithm = std::make_shared<interpreter::Algorithm>(std::move(parsed));
     }
     return algorithm;
 }

@@ -15,7 +15,8 @@ public:
     std::shared_ptr<const interpreter::Algorithm> algorithm_of(const Frame &frame);
 
 private:
-    std::map<std::shared_ptr<const AlgorithmText>, std::shared_ptr<const interpreter::Algorithm>> algorithms_;
+    using Key = std::pair<std::shared_ptr<const AlgorithmText>, bool>; // and whether the frame flushes subnormals
+    std::map<Key, std::shared_ptr<const interpreter::Algorithm>> algorithms_;
 };
 
 } // namespace hldump::tool

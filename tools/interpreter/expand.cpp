@@ -7,7 +7,7 @@ namespace {
 
 class Expander {
 public:
-    explicit Expander(Definition &definition) : definition_(definition) {
+    Expander(Definition &definition, uint32_t halide) : definition_(definition), halide_(halide) {
     }
 
     std::optional<NodeId> expand(const Node &node) {
@@ -31,6 +31,8 @@ public:
             return make(Op::shift_left, type, {cast(type, operand(0)), operand(1)});
         case Op::widening_shift_right:
             return make(Op::shift_right, type, {cast(type, operand(0)), operand(1)});
+        case Op::mux:
+            return is_real(type_of(operand(0))) ? std::optional(mux_by_real(node)) : std::nullopt;
         case Op::lerp:
             return lerp(type, operand(0), operand(1), operand(2));
         default:
@@ -54,18 +56,40 @@ private:
             return make(Op::sub, type, {operands[0], make(Op::mul, type, {operands[1], quotient})});
         }
         case Op::saturating_cast:
-            return bits_of(type) == 16 ? saturate_to_16_bits(type, operands[0]) : cast(type, operands[0]);
+            return saturate(type, operands[0]);
         default:
             return std::nullopt;
         }
     }
 
-    // Halide takes the range of both 16-bit floats to be that of float16, and the others to have none.
-    NodeId saturate_to_16_bits(Type type, NodeId value) {
+    // An index that is not the very number of an arm takes the last.
+    NodeId mux_by_real(const Node &node) {
+        std::vector<NodeId> operands = node.operands;
+        const NodeId index = operands[0];
+        const auto arms = static_cast<int>(operands.size() - 1);
+        operands[0] = integer(arms - 1);
+        for (int arm = arms - 2; arm >= 0; arm--) {
+            const NodeId is_it = make(Op::eq, Type::boolean, {index, real(type_of(index), arm)});
+            operands[0] = make(Op::select, Type::i32, {is_it, integer(arm), operands[0]});
+        }
+        return make(Op::mux, node.type, operands);
+    }
+
+    // Floats have no limits but their infinities. Before Halide 18, both 16-bit ones ended where float16 does.
+    NodeId saturate(Type type, NodeId value) {
+        if (bits_of(type) != 16 || halide_ >= 18) {
+            return cast(type, value);
+        }
         const Type wide = bits_of(type_of(value)) > 16 && is_real(type_of(value)) ? type_of(value) : Type::f64;
         const double largest = precision_of(Type::f16).largest;
-        const NodeId capped = make(Op::min, wide, {cast(wide, value), real(wide, largest)});
-        return cast(type, make(Op::max, wide, {capped, real(wide, -largest)}));
+        const NodeId given = cast(wide, value);
+        const NodeId is_beyond = make(Op::lt, Type::boolean, {real(wide, largest), make(Op::abs, wide, {given})});
+        if (halide_ == 0) {
+            return make(Op::select, type, {is_beyond, unknown(type, "saturating_cast"), cast(type, value)});
+        }
+        const NodeId is_negative = make(Op::lt, Type::boolean, {given, real(wide, 0)});
+        const NodeId limit = make(Op::select, type, {is_negative, real(type, -largest), real(type, largest)});
+        return make(Op::select, type, {is_beyond, limit, cast(type, value)});
     }
 
     std::optional<NodeId> lerp(Type type, NodeId zero, NodeId one, NodeId weight) {
@@ -115,13 +139,26 @@ private:
         return id;
     }
 
+    NodeId unknown(Type type, const char *name) {
+        const NodeId id = make(Op::unknown, type, {});
+        definition_.nodes[id].name = name;
+        return id;
+    }
+
+    NodeId integer(int value) {
+        const NodeId id = make(Op::constant, Type::i32, {});
+        definition_.nodes[id].value = integer_scalar(Type::i32, value);
+        return id;
+    }
+
     Definition &definition_;
+    uint32_t halide_;
 };
 
 } // namespace
 
-NodeId append_expanded(Definition &definition, Node node) {
-    node.same_as = Expander(definition).expand(node);
+NodeId append_expanded(Definition &definition, Node node, uint32_t halide) {
+    node.same_as = Expander(definition, halide).expand(node);
     definition.nodes.push_back(std::move(node));
     return static_cast<NodeId>(definition.nodes.size() - 1);
 }

@@ -8,6 +8,7 @@
 namespace hldump::tool::interpreter {
 
 // Appends the node, after any that it expands to, and returns its position. Its types must suit it.
-NodeId append_expanded(Definition &definition, Node node);
+// `halide` is the major version that compiled it, or 0 where that is not known.
+NodeId append_expanded(Definition &definition, Node node, uint32_t halide);
 
 } // namespace hldump::tool::interpreter

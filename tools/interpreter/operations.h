@@ -30,7 +30,7 @@ enum class Signature : uint8_t {
     comparison,     // operands of one type give a bool
     logic,          // all are bool
     classification, // a float gives a bool
-    choice,         // an integer, then operands of the result's type
+    choice,         // an index, then operands of the result's type
 };
 
 struct OpFacts {

@@ -7,7 +7,10 @@
 
 #include "core/box.h"
 #include "core/error.h"
+#include "core/text.h"
 #include "interpreter/expand.h"
+#include "interpreter/folding.h"
+#include "interpreter/gpu_errors.h"
 #include "interpreter/study.h"
 #include "interpreter/types.h"
 
@@ -35,13 +38,27 @@ uint32_t number_below(const Document &value, size_t limit, const char *what) {
     return value.get<uint32_t>();
 }
 
-// A pointer's value is never known, so any type will do for it.
+std::optional<Type> computable_type(const std::string &name) {
+    const std::optional<Type> type = type_named(name);
+    return std::find(std::begin(all_types), std::end(all_types), type) != std::end(all_types) ? type : std::nullopt;
+}
+
+// A pointer, or a number of a width that only Halide can compute with, such as uint128.
+bool is_opaque(const std::string &name) {
+    const auto is_of_kind = [&](std::string_view kind) {
+        return starts_with(name, kind) && parse_integer(name.substr(kind.size())).value_or(0) > 0;
+    };
+    return name == "handle" || (!computable_type(name) && (is_of_kind("int") || is_of_kind("uint") ||
+                                                           is_of_kind("float") || is_of_kind("bfloat")));
+}
+
+// An opaque value is never known, so any type will do for it.
 Type type_in(const Document &value) {
-    const std::optional<Type> type = text_in(value) == "handle" ? Type::u64 : type_named(text_in(value));
-    if (!type || std::find(std::begin(all_types), std::end(all_types), *type) == std::end(all_types)) {
+    const std::optional<Type> type = computable_type(text_in(value));
+    if (!type && !is_opaque(text_in(value))) {
         fail("Halide has no type {}", text_in(value));
     }
-    return *type;
+    return type.value_or(Type::u64);
 }
 
 template<typename T>
@@ -85,15 +102,14 @@ bool suits_signature(const Node &node, const std::vector<Type> &types) {
     case Signature::classification:
         return node.type == Type::boolean && is_real(types[0]);
     case Signature::choice:
-        return types.size() >= 2 && all_from(1, node.type) &&
-               (node.op == Op::mux ? !is_real(types[0]) : types[0] == Type::boolean);
+        return types.size() >= 2 && all_from(1, node.type) && (node.op == Op::mux || types[0] == Type::boolean);
     case Signature::any:
         break;
     }
     switch (node.op) {
     case Op::read:
     case Op::input:
-        return types.size() <= max_rank && all_from(0, Type::i32);
+        return all_from(0, Type::i32);
     case Op::var:
         return node.type == Type::i32;
     case Op::lerp:
@@ -115,9 +131,11 @@ public:
         if (funcs.size() > max_funcs) {
             fail("it has more than {} Funcs", max_funcs);
         }
+        halide_ = number_below(document.value("halide", Document(0U)), UINT32_MAX, "Halide's version");
         for (const Document &entry : funcs) {
             with_context(text_in(entry.at("name")), [&] { parse_func(entry); });
         }
+        find_folds(algorithm_);
         algorithm_.line_hashes = document.value("lines", algorithm_.line_hashes);
         return std::move(algorithm_);
     }
@@ -133,10 +151,8 @@ private:
         for (const Document &arg : list_in(entry.at("args"))) {
             func.args.push_back(text_in(arg));
         }
-        bool holds_pointers = false;
         for (const Document &type : list_in(entry.at("types"))) {
             func.types.push_back(type_in(type));
-            holds_pointers |= type == "handle";
         }
         if (func.types.empty()) {
             fail("it has no type");
@@ -150,7 +166,7 @@ private:
         func.may_slide = entry.value("may_slide", false);
         if (entry.contains("extern")) {
             parse_extern(entry.at("extern"), func);
-        } else if (!holds_pointers && func.rank() <= max_rank) {
+        } else if (func.rank() <= max_rank) {
             for (const Document &definition : list_in(entry.at("definitions"))) {
                 func.definitions.push_back(parse_definition(definition, func));
             }
@@ -194,7 +210,7 @@ private:
         }
         positions_.clear();
         for (const Document &node : nodes) {
-            positions_.push_back(append_expanded(definition, parse_node(node, definition)));
+            positions_.push_back(append_expanded(definition, parse_node(node, nodes, definition), halide_));
         }
         const auto typed = [&](const Document &position, Type type) {
             const NodeId id = node_in(position);
@@ -229,6 +245,10 @@ private:
         definition.schedule = entry.value("schedule", "");
         definition.source = entry.value("source", "");
         definition.races = entry.value("races", false);
+        for (const Document &api : list_in(entry.contains("gpus") ? entry.at("gpus") : none)) {
+            definition.accuracy = std::max(definition.accuracy, accuracy_of(text_in(api)));
+            definition.may_flush = true;
+        }
         return definition;
     }
 
@@ -236,29 +256,43 @@ private:
         return positions_[number_below(position, positions_.size(), "a node's position")];
     }
 
-    Node parse_node(const Document &fields, const Definition &definition) const {
+    Node parse_node(const Document &fields, const List &all, const Definition &definition) const {
         Node node;
         const std::optional<Op> op = op_named(text_in(fields.at(0)));
         node.op = op.value_or(Op::unknown);
         node.type = type_in(fields.at(1));
         node.name = text_in(fields.at(op && fields.size() > 3 ? 3 : 0));
         std::vector<Type> types;
+        // What a read gives is up to its Func.
+        std::string opaque = node.op != Op::read && is_opaque(text_in(fields.at(1))) ? text_in(fields.at(1)) : "";
         for (const Document &operand : list_in(fields.at(2))) {
             node.operands.push_back(node_in(operand));
             types.push_back(definition.nodes[node.operands.back()].type);
+            const std::string &type = text_in(all[operand.get<size_t>()].at(1));
+            opaque = is_opaque(type) ? type : opaque;
         }
         const OpFacts &facts = facts_of(node.op);
-        if ((facts.operands >= 0 && types.size() != static_cast<size_t>(facts.operands)) ||
-            !suits_signature(node, types)) {
+        // Operands that are pointers are left out.
+        const bool compares_pointers =
+            facts.signature == Signature::comparison && node.type == Type::boolean && types.empty();
+        const bool has_wrong_count = facts.operands >= 0 && types.size() != static_cast<size_t>(facts.operands);
+        if (!compares_pointers && (has_wrong_count || (opaque.empty() && !suits_signature(node, types)))) {
             fail("the operands of {} do not suit it", facts.name);
         }
-        if (node.op == Op::constant) {
+        if (node.op != Op::unknown && (compares_pointers || !opaque.empty())) {
+            node.op = Op::unknown;
+            node.name = fmt::format("{}_{}", compares_pointers ? "pointer" : opaque, node.name);
+        } else if ((node.op == Op::read || node.op == Op::input) && types.size() > max_rank) {
+            node.op = Op::unknown;
+        } else if (node.op == Op::constant) {
             node.value = constant_in(node.type, node.name);
         } else if (node.op == Op::var) {
-            node.number = std::find(variables_.begin(), variables_.end(), node.name) - variables_.begin();
-            if (node.number == variables_.size()) {
+            // An RVar hides the pure variable that `f(r) += ...` has named after it.
+            const auto found = std::find(variables_.rbegin(), variables_.rend(), node.name);
+            if (found == variables_.rend()) {
                 fail("it has no variable {}", node.name);
             }
+            node.number = variables_.rend() - found - 1;
         } else if (node.op == Op::min_of || node.op == Op::extent_of || node.op == Op::stride_of) {
             node.number = number_below(fields.at(4), UINT32_MAX, "a dimension");
         } else if (node.op == Op::read) {
@@ -275,6 +309,7 @@ private:
     Algorithm algorithm_;
     std::map<std::string, FuncId> ids_;
     size_t node_count_ = 0;
+    uint32_t halide_ = 0;
     // Of the definition that is being read.
     std::vector<std::string> variables_;
     std::vector<NodeId> positions_;

@@ -2,6 +2,7 @@
 // the target's library for the rest; the errors allowed here cover both.
 #include <map>
 
+#include "interpreter/gpu_errors.h"
 #include "interpreter/kernels.h"
 #include "interpreter/real_math.h"
 
@@ -143,6 +144,19 @@ Estimate follow(Op op, const Curve &curve, const Real &x, const Precision &preci
     return result;
 }
 
+// The error is steepest at one end of the operand's range or the other.
+void allow_for_gpu(Estimate &result, const Operation &operation, const Real &x, const Real &y) {
+    const Accuracy accuracy = operation.definition.accuracy;
+    const GpuError low = gpu_error(accuracy, operation.node, x.value - x.radius, y.value, result.value);
+    const GpuError high = gpu_error(accuracy, operation.node, x.value + x.radius, y.value, result.value);
+    const double error = std::max(low.size, high.size);
+    result.radius += std::isfinite(error) ? error : 0;
+    if (result.gravity == Gravity::none && !(low.is_promised && high.is_promised && std::isfinite(error))) {
+        result.gravity = Gravity::doubt;
+        result.cause = Cause::wide_bound;
+    }
+}
+
 } // namespace
 
 void apply_function(const Operation &operation) {
@@ -151,16 +165,21 @@ void apply_function(const Operation &operation) {
     const Precision precision = precision_of(node.type);
     const bool is_special = node.op == Op::exp || node.op == Op::log || node.operands.size() == 2;
     const Curve *curve = is_special ? nullptr : &curve_for(node.op);
+    const bool is_bounded_on_gpu =
+        operation.definition.accuracy != Accuracy::cpu && operation.witness.mode != Mode::nominal;
     Word *value = operation.start(), *radius = operation.out.fresh(spread_plane);
     const Register &a = operation.in(0), &b = operation.in(node.operands.size() - 1);
     for (size_t i = 0; i < operation.count; i++) {
         const Real x = real_of(a.plane(value_plane)[i], a.plane(spread_plane)[i], {});
         const Real y = real_of(b.plane(value_plane)[i], b.plane(spread_plane)[i], {});
-        const Estimate result = curve != nullptr     ? follow(node.op, *curve, x, precision)
-                                : node.op == Op::exp ? exponential(x.value, x.radius, precision)
-                                : node.op == Op::log ? logarithm(x.value, x.radius, precision)
-                                : node.op == Op::pow ? power(x, y, node.type)
-                                                     : angle(x, y, precision);
+        Estimate result = curve != nullptr     ? follow(node.op, *curve, x, precision)
+                          : node.op == Op::exp ? exponential(x.value, x.radius, precision)
+                          : node.op == Op::log ? logarithm(x.value, x.radius, precision)
+                          : node.op == Op::pow ? power(x, y, node.type)
+                                               : angle(x, y, precision);
+        if (is_bounded_on_gpu && std::isfinite(rounded_to(node.type, result.value)) && std::isfinite(x.value)) {
+            allow_for_gpu(result, operation, x, y);
+        }
         value[i].real = result.value;
         radius[i].real = result.radius;
         if (result.gravity != Gravity::none) {
