@@ -10,3 +10,9 @@ set_tests_properties(interpreter_test PROPERTIES COST 80 ENVIRONMENT
 hldump_add_pytest(tool_check test_check.py ENVIRONMENT HLDUMP=$<TARGET_FILE:hldump::cli>)
 hldump_add_pytest(tool_clean test_clean.py ENVIRONMENT HLDUMP=$<TARGET_FILE:hldump::cli>)
 hldump_add_pytest(tool_accept test_accept.py ENVIRONMENT HLDUMP=$<TARGET_FILE:hldump::cli>)
+hldump_add_pytest(tool_other_captures test_other_captures.py ENVIRONMENT HLDUMP=$<TARGET_FILE:hldump::cli>)
+
+# Its pipelines are in Python, whose Halide is 21.
+if (Halide_VERSION_MAJOR EQUAL 21 AND TARGET hldump_run AND NOT HLDUMP_SANITIZE)
+    hldump_add_pytest(tool_false_alarms test_false_alarms.py ENVIRONMENT HLDUMP=$<TARGET_FILE:hldump::cli>)
+endif ()
