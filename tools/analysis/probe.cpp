@@ -1,5 +1,6 @@
 #include "analysis/probe.h"
 
+#include "interpreter/flushing.h"
 #include "reader/stitch.h"
 
 namespace hldump::tool {
@@ -305,8 +306,11 @@ void Probe::set(Trace &trace, NodeId id, const Reading &reading, Cause cause) {
     trace.values[id] = reading;
     trace.marks[id] = 0;
     if (reading.state != Reading::State::sound) {
-        trace.marks[id] = mark_of_node(id, reading.is_troubled() ? Gravity::doubt : Gravity::unknown);
-        trace.causes[id] = reading.state == Reading::State::undef ? Cause::undef : cause;
+        const bool is_undef = reading.state == Reading::State::undef;
+        trace.marks[id] = mark_of_node(id, is_undef                ? Gravity::skip
+                                           : reading.is_troubled() ? Gravity::doubt
+                                                                   : Gravity::unknown);
+        trace.causes[id] = is_undef ? Cause::undef : cause;
     }
 }
 
@@ -384,10 +388,12 @@ void Probe::apply_node(Trace &trace, NodeId id) {
         operands.back()->set_uniform(
             type, is_float(type) ? interpreter::real_cell(value.to_double(), 0, 0, mark)
                                  : interpreter::integer_cell(type, {value.to_integer(), value.to_integer()}, mark));
+        flush_subnormals(definition, type, *operands.back(), 1, mode);
     }
     under_way_ = {&trace, id};
     saw_wrap = false;
     apply(definition, node, operands.data(), registers_[0], 1, *this);
+    flush_subnormals(definition, node.type, registers_[0], 1, mode);
     Cell cell = registers_[0].cell(0);
     if (saw_wrap && cell.mark == 0 && watched_ && watched_->func == trace.func &&
         watched_->definition == trace.definition && watched_->node == id) {

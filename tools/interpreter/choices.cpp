@@ -119,6 +119,25 @@ void combine_conditions(const Operation &operation) {
     }
 }
 
+// Only a select guards an undef. In any other operation it skips the store, even if it is not needed.
+void spread_undefs(const Operation &operation) {
+    const bool may_fold = operation.node.may_fold;
+    if (may_fold && operation.witness.mode == Mode::nominal) {
+        return;
+    }
+    Register &out = operation.out;
+    for (size_t i = 0; i < operation.node.operands.size(); i++) {
+        for (size_t lane = 0; operation.in(i).marks != nullptr && lane < operation.count; lane++) {
+            if (const Mark mark = operation.in(i).mark(lane); gravity_of(mark) == Gravity::skip) {
+                out.fill(operation.count);
+                out.form = Lanes::Form::varying;
+                Mark &own = out.editable_marks(operation.count)[lane];
+                own = std::max(own, may_fold ? with_gravity(mark, Gravity::doubt) : mark);
+            }
+        }
+    }
+}
+
 } // namespace
 
 void choose(const Operation &operation) {
@@ -126,6 +145,9 @@ void choose(const Operation &operation) {
         choose_arm(operation);
     } else {
         combine_conditions(operation);
+    }
+    if (operation.node.op != Op::select) {
+        spread_undefs(operation);
     }
 }
 

@@ -21,6 +21,7 @@ enum class Gravity : uint8_t {
     unknown,   // the value means nothing
     inherited, // the same, because a stored operand is NaN or Inf
     fault,     // the same, because of a fault that is certain
+    skip,      // the same, because of an undef, for which Halide skips the store
 };
 
 enum class Cause : uint8_t {
@@ -30,7 +31,7 @@ enum class Cause : uint8_t {
     out_of_range,
     wrap,
     unknown_function,
-    undef, // as a fault, it makes Halide skip the store
+    undef,
     unknown_domain,
     not_recorded,
     uncertain_index,
@@ -59,7 +60,7 @@ constexpr bool is_meaningless(Mark mark) {
 
 // For a mark that applies to only one of the things that may have happened.
 constexpr Mark perhaps(Mark mark) {
-    return gravity_of(mark) == Gravity::fault ? with_gravity(mark, Gravity::unknown) : mark;
+    return gravity_of(mark) >= Gravity::fault ? with_gravity(mark, Gravity::unknown) : mark;
 }
 
 // The mark of a step that was taken on the strength of an earlier value. If that one is in doubt,

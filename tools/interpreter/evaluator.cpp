@@ -1,5 +1,6 @@
 #include "interpreter/evaluator.h"
 
+#include "interpreter/flushing.h"
 #include "interpreter/long_sums.h"
 #include "interpreter/real_math.h"
 #include "interpreter/updater.h"
@@ -120,6 +121,9 @@ void Evaluator::perform(const Machine &machine, const Step &step, size_t count) 
         }
         apply(machine.definition, node, step.operands.data(), *step.out, count, *this);
     }
+    if (machine.definition.may_flush && !(variant_ && variant_->keeps_subnormals())) {
+        flush_subnormals(machine.definition, node.type, *step.out, count, mode);
+    }
 }
 
 void Evaluator::perform_tipped(const Machine &machine, const Step &step, size_t count) {
@@ -159,7 +163,7 @@ void Evaluator::perform_leaf(const Step &step) {
         const Gravity gravity = mode == Mode::nominal ? Gravity::doubt : Gravity::fault;
         cell.mark = is_real(node.type) && std::isnan(cell.value.real) ? mark(0, gravity, Cause::nan) : 0;
     } else if (node.op == Op::undef) {
-        cell.mark = mark(0, Gravity::fault, Cause::undef);
+        cell.mark = mark(0, Gravity::skip, Cause::undef);
     } else if (const std::optional<int64_t> field = run.field_of(node)) {
         cell.value.integer = static_cast<int64_t>(wrapped_to(node.type, *field));
     } else {

@@ -15,7 +15,7 @@ HLDUMP_KERNEL void fill_with_ramp(Word *words, int64_t base, int64_t step, size_
 } // namespace
 
 Cell either(Type type, const Cell &a, const Cell &b) {
-    const bool both_faulty = gravity_of(a.mark) == Gravity::fault && gravity_of(b.mark) == Gravity::fault;
+    const bool both_faulty = gravity_of(a.mark) >= Gravity::fault && gravity_of(b.mark) == gravity_of(a.mark);
     const Mark mark = both_faulty ? std::max(a.mark, b.mark) : std::max(perhaps(a.mark), perhaps(b.mark));
     if (!is_real(type)) {
         const IntegerRange x = integer_range(type, a), y = integer_range(type, b);

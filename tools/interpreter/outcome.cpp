@@ -109,7 +109,7 @@ Outcome outcome_of_non_finite(const Referee &referee, const Cell &expected, cons
 Outcome outcome_of_unknown(const Referee &referee, const Site &site, Gravity gravity) {
     const Algorithm &algorithm = referee.evaluator.run.algorithm;
     const bool is_output = algorithm.funcs[referee.stage.func].output;
-    if (site.cause == Cause::undef && (!is_output || gravity == Gravity::fault)) {
+    if (site.cause == Cause::undef && (!is_output || gravity == Gravity::skip)) {
         return {Standing::unwritten};
     }
     if (site.cause == Cause::non_finite_operand &&

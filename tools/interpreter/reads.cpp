@@ -81,9 +81,7 @@ void Evaluator::read(const Node &node, Register *const *index, size_t count, Reg
     if (out.marks != nullptr && node.op == Op::read && !run.func(node.func).inlined) {
         Mark *marks = out.editable_marks(count);
         for (size_t lane = 0; lane < count; lane++) {
-            const bool is_undef =
-                gravity_of(marks[lane]) == Gravity::fault && events.site_of(marks[lane]).cause == Cause::undef;
-            marks[lane] = is_undef ? perhaps(marks[lane]) : marks[lane];
+            marks[lane] = gravity_of(marks[lane]) == Gravity::skip ? perhaps(marks[lane]) : marks[lane];
         }
     }
     if (node.op == Op::param) {

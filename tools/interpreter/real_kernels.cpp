@@ -148,7 +148,9 @@ void divide(const Operation &operation) {
 }
 
 void take_root(const Operation &operation) {
-    const double error = 4 * precision_of(operation.node.type).unit;
+    // Vulkan may take the reciprocal of an estimate of the reciprocal root.
+    const double error =
+        (operation.definition.accuracy >= Accuracy::vulkan ? 5 : 4) * precision_of(operation.node.type).unit;
     map(operation, [=](const Real &a, const Real &, const Rounding &) {
         const double value = std::sqrt(a.value);
         const double radius = a.radius / greater(value, DBL_MIN) + error * value;

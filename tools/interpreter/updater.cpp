@@ -148,9 +148,7 @@ void Updater::write_lane(const Machine &machine, size_t store, const Places &pla
     for (size_t element = 0; element < state_.size(); element++) {
         Region &region = state_[element];
         Cell value = coordinate(machine, store)[func_.rank() + element]->cell(lane);
-        const bool is_undef =
-            gravity_of(value.mark) == Gravity::fault && evaluator_.events.site_of(value.mark).cause == Cause::undef;
-        if (is_undef || is_never(condition)) {
+        if (gravity_of(value.mark) == Gravity::skip || is_never(condition)) {
             value = region.cell(places[lane]);
         } else if (!is_certain || condition.spread.integer != 0) {
             value = either(func_.types[element], value, region.cell(places[lane]));

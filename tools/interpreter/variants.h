@@ -27,6 +27,10 @@ struct Variant {
     bool is_float64() const {
         return rewrites == Choice::unrounded || (mode == Mode::bounded && tip == 0);
     }
+    // Where they may be flushed. Threads need not agree, and most GPU APIs leave it to the driver.
+    bool keeps_subnormals() const {
+        return rewrites == Choice::usual || (rewrites == Choice::mixed && seed % 2 == 0);
+    }
     Liberties liberties(const Definition &definition, const Node &node, uint64_t occasion) const;
     // From -1 to 1.
     double tip_at(uint64_t occasion) const;
