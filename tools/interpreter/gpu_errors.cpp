@@ -93,6 +93,12 @@ Accuracy accuracy_of(std::string_view api) {
     return api == "vulkan" || api == "webgpu" ? Accuracy::vulkan : Accuracy::direct3d;
 }
 
+bool has_coarse_maths(const Definition &definition) {
+    const auto is_trigonometric = [](const Node &node) { return node.op >= Op::sin && node.op <= Op::atan2; };
+    return definition.accuracy >= Accuracy::vulkan &&
+           std::any_of(definition.nodes.begin(), definition.nodes.end(), is_trigonometric);
+}
+
 GpuError gpu_error(Accuracy accuracy, const Node &node, double x, double y, double result) {
     // Halide asks OpenCL for its native functions, whose accuracy is the driver's choice.
     if (node.op == Op::fast_inverse || node.op == Op::fast_inverse_sqrt) {

@@ -8,6 +8,9 @@ namespace hldump::tool::interpreter {
 // By the name of Halide's target feature. One that is not known gets the widest.
 Accuracy accuracy_of(std::string_view api);
 
+// Whether it calls a function that its API may get wrong from the twelfth bit on.
+bool has_coarse_maths(const Definition &definition);
+
 struct GpuError {
     double size = 0;         // absolute
     bool is_promised = true; // otherwise the API sets no limit for this operand, and that is the usual one

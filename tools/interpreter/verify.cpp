@@ -2,6 +2,7 @@
 
 #include "interpreter/accuse.h"
 #include "interpreter/crew.h"
+#include "interpreter/gpu_errors.h"
 
 namespace hldump::tool::interpreter {
 namespace {
@@ -15,6 +16,7 @@ std::vector<Case> cases_for(const Run &run, FuncId id, const std::vector<Pieces>
         const bool is_computed = source == id || run.stored(source, 0) == nullptr;
         for (size_t index = 0; is_computed && index < run.func(source).definitions.size(); index++) {
             const Definition &definition = run.func(source).definitions[index];
+            has_estimates |= has_coarse_maths(definition);
             for (const Node &node : definition.nodes) {
                 is_smooth &= !definition.is_jump(node) && node.op != Op::reinterpret;
                 has_estimates |= is_estimate(node.op);

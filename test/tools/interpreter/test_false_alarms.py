@@ -101,7 +101,7 @@ def test_a_saturating_cast_to_half_overflows(members):
 def test_an_undef_that_is_not_needed_still_skips_the_store(members, name):
     assert_tells_right_from_wrong(members("cpu", name))
     result = ask("why", f"{write_tar('run.tar', members('cpu', name))}:{name}", "--at", 0)
-    assert (result["path"][0]["value"], result["path"][0]["update"]) == (7, None)
+    assert (result["path"][0]["value"], result["path"][0]["result"]) == (7, None)
 
 
 @pytest.mark.parametrize("name", ["undef_folded", "undef_specialized"])

@@ -86,8 +86,8 @@ def test_each_api_has_its_own_bounds(api, operation, allowed, too_much):
     funcs = [func("out", PIXEL.apply(operation))]
     funcs[0]["definitions"][0]["gpus"] = [api]
     exact = {"atan": np.arctan}.get(operation, getattr(np, operation, None))(ANGLES.astype(float))
-    findings = [outcome(written(funcs, np.float32(exact + e), **{"in": ANGLES}))[0] for e in (allowed, too_much)]
-    assert findings == [[], ["mismatch"]]
+    assert outcome(written(funcs, np.float32(exact + allowed), **{"in": ANGLES})) == ([], 24)
+    assert outcome(written(funcs, np.float32(exact + too_much), **{"in": ANGLES}))[0] == ["mismatch"]
 
 
 def test_vulkans_sqrt_is_the_reciprocal_of_an_estimate():
