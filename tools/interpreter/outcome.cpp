@@ -75,6 +75,11 @@ bool is_near(const Referee &referee, Cell given, const Cell &stored, double allo
     return is_within(type, stored, widened(type, given, allowed + slack_for(referee.options, type, given)));
 }
 
+// Whether the middle of its bound is what float64 gives, so that the error can be measured.
+bool has_true_middle(const Referee &referee, const Cell &expected) {
+    return referee.is_smooth && is_real(referee.tightness.type) && gravity_of(expected.mark) < Gravity::doubt;
+}
+
 bool accepts(const Referee &referee, Fault fault, const std::string &name) {
     return referee.options.accepts && referee.options.accepts(fault, name);
 }
@@ -141,10 +146,10 @@ Outcome Referee::outcome_of(const Cell &expected, const Cell &stored, bool is_no
     }
     const bool is_accepted = gravity == Gravity::accepted && fault;
     if (agrees) {
-        const bool has_true_middle = is_smooth && is_real(type) && gravity < Gravity::doubt;
-        const bool is_right = is_tight(tightness, expected) ||
-                              (gravity == Gravity::excuse && fault == Fault::inf && site->cause == Cause::inf) ||
-                              (has_true_middle && is_near(*this, expected, stored, tightness.allowed(expected)));
+        const bool has_vanished_inf = gravity == Gravity::excuse && site && site->cause == Cause::inf;
+        const bool is_right = has_vanished_inf || (has_true_middle(*this, expected)
+                                                       ? is_near(*this, expected, stored, tightness.allowed(expected))
+                                                       : is_tight(tightness, expected));
         return {is_right ? Standing::verified : Standing::open, is_accepted ? fault : std::nullopt,
                 is_accepted ? site : std::nullopt};
     }
@@ -170,7 +175,7 @@ double Referee::tolerance_of(const Cell &expected) const {
     if (evaluator.mode == Mode::nominal || !is_tight(tightness, expected)) {
         return allowed;
     }
-    return expected.spread.real;
+    return has_true_middle(*this, expected) ? std::min(allowed, expected.spread.real) : expected.spread.real;
 }
 
 std::string name_at(const Algorithm &algorithm, const Site &site, Element reached) {

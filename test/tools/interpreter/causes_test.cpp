@@ -87,11 +87,11 @@ protected:
         const tool::Dump a = capture_recipe(first), b = capture_recipe(other), wrong = capture_recipe(changed);
         const auto is_sound = [&](const tool::Dump &dump) {
             const tool::CheckResult result = tool::check(dump, {});
-            if (!result.verdict.is_sound()) {
+            if (!result.findings.empty()) {
                 std::cout << "Pipeline " << seed << (&dump == &wrong ? ", changed: " : ": ") << headline(result)
                           << std::endl;
             }
-            return result.verdict.is_sound();
+            return result.findings.empty();
         };
         if (!is_sound(a) || !is_sound(b) || !is_sound(wrong)) {
             const Compared unchanged(a, b);
