@@ -29,7 +29,7 @@ class DefinitionChecker {
 public:
     DefinitionChecker(const Frame &frame, const interpreter::Run &run, const CheckOptions &options,
                       const Accepted &accepted, CheckResult &result)
-        : frame_(frame), run_(run), options_(options), accepted_(accepted), result_(result) {
+        : frame_(frame), run_(&run), options_(options), accepted_(accepted), result_(result) {
         // A culprit need not be among the selected stages.
         for (const Frame *source : {frame.before_selection.get(), &frame}) {
             for (size_t i = 0; source != nullptr && i < source->inputs.size(); i++) {
@@ -46,9 +46,9 @@ public:
     }
 
     DefinitionCheck check() {
-        for (FuncId id = 0; id < run_.algorithm.funcs.size(); id++) {
+        for (FuncId id = 0; id < run_->algorithm.funcs.size(); id++) {
             check_func(id);
-            run_.finish_with(id);
+            run_->finish_with(id);
         }
         count_followed();
         count_excused();
@@ -78,7 +78,7 @@ private:
     };
 
     bool may_read(FuncId id, const Stage &argument) const {
-        const interpreter::Func &func = run_.func(id);
+        const interpreter::Func &func = run_->func(id);
         const auto reads = [&](const interpreter::Definition &definition) {
             return std::any_of(definition.nodes.begin(), definition.nodes.end(), [&](const interpreter::Node &node) {
                 return node.op == interpreter::Op::param && node.name == argument.name;
@@ -98,8 +98,8 @@ private:
             }
         }
         for (const FuncId id : followed_) {
-            for (size_t element = 0; element < run_.func(id).types.size(); element++) {
-                const auto stage = stages_.find(run_.func(id).stage_name(element));
+            for (size_t element = 0; element < run_->func(id).types.size(); element++) {
+                const auto stage = stages_.find(run_->func(id).stage_name(element));
                 result_.unstored += stage != stages_.end() && selected_.count(stage->second) != 0 &&
                                     !stage->second->has_values() && stage->second->absence_kind == Absence::not_stored;
             }
@@ -118,14 +118,14 @@ private:
         }
         for (StageTally &tally : outcome_.tallies) {
             if (tally.basis == Basis::definition && garbage_excuse(*stages_.at(tally.stage)) != nullptr) {
-                const FuncId id = run_.algorithm.find_stage(tally.stage).value().func;
+                const FuncId id = run_->algorithm.find_stage(tally.stage).value().func;
                 settle_garbage(tally, excused[tally.stage], read_.count(id) != 0);
             }
         }
     }
 
     const Stage *selected_stage(FuncId id, size_t element) const {
-        const auto found = stages_.find(run_.func(id).stage_name(element));
+        const auto found = stages_.find(run_->func(id).stage_name(element));
         const bool is_selected = found != stages_.end() && selected_.count(found->second) != 0;
         return is_selected && found->second->has_values() ? found->second : nullptr;
     }
@@ -144,9 +144,17 @@ private:
         return verify(run, id, options);
     }
 
+    // Its readers then compute it again, and so show whether they depend on what it made from an undef.
+    void distrust(const Stage &stage) {
+        interpreter::Recording recording = run_->recording;
+        recording.stages.at(stage.name).may_hold_garbage = true;
+        revised_run_ = std::make_unique<interpreter::Run>(run_->algorithm, std::move(recording), run_->limits);
+        run_ = revised_run_.get();
+    }
+
     void check_func(FuncId id) {
         std::vector<interpreter::Verdict> verdicts;
-        for (size_t element = 0; element < run_.func(id).types.size(); element++) {
+        for (size_t element = 0; element < run_->func(id).types.size(); element++) {
             const Stage *stage = selected_stage(id, element);
             if (stage == nullptr) {
                 continue;
@@ -154,9 +162,12 @@ private:
             outcome_.covered.insert(stage);
             result_.verdict.coverage.examined += result_.verdict.examine(frame_, *stage, [&] {
                 if (verdicts.empty()) {
-                    verdicts = verify_in(run_, id, true);
+                    verdicts = verify_in(*run_, id, true);
                 }
                 add_verdict({id, element}, *stage, verdicts[element]);
+                if (verdicts[element].unwritten != 0 && run_->stored(id, element) != nullptr && !stage->output) {
+                    distrust(*stage);
+                }
             });
         }
     }
@@ -165,7 +176,7 @@ private:
     // rounding.
     Faults faults_of(interpreter::Element element, const Stage &stage, const interpreter::Verdict &verdict) const {
         Faults faults;
-        const auto loaded = run_.pieces(*run_.recorded(element.func, element.index));
+        const auto loaded = run_->pieces(*run_->recorded(element.func, element.index));
         for (const interpreter::Piece &piece : *loaded) {
             faults.values += piece.values.computed;
         }
@@ -185,8 +196,8 @@ private:
 
     void add_verdict(interpreter::Element element, const Stage &stage, const interpreter::Verdict &verdict) {
         const Faults faults = faults_of(element, stage, verdict);
-        outcome_.tallies.push_back(tally_of(frame_, stage, run_.func(element.func), verdict, faults.values));
-        std::set<FuncId> sources = run_.sources_of(element.func);
+        outcome_.tallies.push_back(tally_of(frame_, stage, run_->func(element.func), verdict, faults.values));
+        std::set<FuncId> sources = run_->sources_of(element.func);
         (verdict.is_partly_unknown ? unknown_ : followed_).insert(sources.begin(), sources.end());
         sources.erase(element.func);
         read_.insert(sources.begin(), sources.end());
@@ -194,7 +205,7 @@ private:
         Origins origins;
         for (const Culprit &culprit : verdict.culprits) {
             const Finding *finding = add_culprit(element.func, stage, culprit, faults);
-            const bool is_accepted = accepted_.covers(run_.algorithm, culprit);
+            const bool is_accepted = accepted_.covers(run_->algorithm, culprit);
             origins.has_own_finding |= finding != nullptr && finding->stage == &stage && counts(*finding, options_);
             origins.has_non_finite |= !is_accepted && is_non_finite(kind_of(culprit.fault));
             if (is_accepted) {
@@ -215,9 +226,9 @@ private:
     }
 
     bool reads_meant(FuncId id, FindingKind kind) const {
-        for (const FuncId source : run_.sources_of(id)) {
-            for (size_t element = 0; source != id && element < run_.func(source).types.size(); element++) {
-                if (meant_.count({kind, run_.func(source).stage_name(element)}) != 0) {
+        for (const FuncId source : run_->sources_of(id)) {
+            for (size_t element = 0; source != id && element < run_->func(source).types.size(); element++) {
+                if (meant_.count({kind, run_->func(source).stage_name(element)}) != 0) {
                     return true;
                 }
             }
@@ -242,7 +253,7 @@ private:
         for (Finding &finding : findings_in_values(frame_, stage, faults, is_accepted)) {
             if (is_non_finite(finding.kind)) {
                 finding.is_inherited = is_explained || flows_from_accepted(finding.kind);
-                finding.source = run_.func(element.func).extern_source;
+                finding.source = run_->func(element.func).extern_source;
             } else if (!verdict.is_partly_unknown || origins.has_own_finding) {
                 continue;
             }
@@ -260,7 +271,7 @@ private:
 
     // Null if this culprit is already known, or, without --all, another of its kind in its definition.
     const Finding *add_culprit(FuncId reached, const Stage &stage, const Culprit &culprit, const Faults &faults) {
-        const interpreter::Func &func = run_.func(culprit.element.func);
+        const interpreter::Func &func = run_->func(culprit.element.func);
         const bool is_input = !culprit.argument.empty();
         const auto &named = is_input ? inputs_ : stages_;
         const auto own = named.find(is_input ? culprit.argument : func.stage_name(culprit.element.index));
@@ -301,17 +312,17 @@ private:
     // A consumer is checked as if such a producer were right. The producer is to blame after all if its
     // records, garbage included, explain some of the consumer's wrong values.
     void withdraw_excuses(interpreter::Element consumer, uint64_t wrong_values) {
-        const std::set<FuncId> sources = run_.sources_of(consumer.func);
+        const std::set<FuncId> sources = run_->sources_of(consumer.func);
         for (Suspect &suspect : suspects_) {
             const Stage *stage = suspect.finding.reached;
             if (suspect.excuse == nullptr || stage == nullptr || !stage->unproven ||
                 sources.count(suspect.reached) == 0) {
                 continue;
             }
-            interpreter::Recording as_stored = run_.recording;
+            interpreter::Recording as_stored = run_->recording;
             as_stored.stages.at(stage->name).may_hold_garbage = false;
             const std::vector<interpreter::Verdict> verdicts =
-                verify_in(interpreter::Run(run_.algorithm, std::move(as_stored)), consumer.func, false);
+                verify_in(interpreter::Run(run_->algorithm, std::move(as_stored)), consumer.func, false);
             suspect.excuse = count_wrong(verdicts[consumer.index]) < wrong_values ? nullptr : suspect.excuse;
         }
     }
@@ -319,14 +330,14 @@ private:
     const Finding &add(Suspect suspect) {
         if (suspect.func) {
             Finding &finding = suspect.finding;
-            const interpreter::Func &func = run_.func(*suspect.func);
+            const interpreter::Func &func = run_->func(*suspect.func);
             // Without a culprit, the Func's last definition is the nearest place.
             if (finding.source.empty() && !finding.culprit) {
                 finding.source = source_of(func, func.definitions.size() - 1);
             }
-            finding.source_text = source_text(run_.algorithm, finding.source);
-            finding.label = unnamed_label(run_.algorithm, *suspect.func);
-            const std::string hint = source_hint(run_.algorithm);
+            finding.source_text = source_text(run_->algorithm, finding.source);
+            finding.label = unnamed_label(run_->algorithm, *suspect.func);
+            const std::string hint = source_hint(run_->algorithm);
             if (!hint.empty() && suspect.excuse == nullptr && counts(finding, options_) &&
                 std::find(result_.notes.begin(), result_.notes.end(), hint) == result_.notes.end()) {
                 result_.notes.push_back(hint);
@@ -339,7 +350,8 @@ private:
     }
 
     const Frame &frame_;
-    const interpreter::Run &run_;
+    const interpreter::Run *run_;
+    std::unique_ptr<const interpreter::Run> revised_run_; // once there is one, `run_` is this
     const CheckOptions &options_;
     const Accepted &accepted_;
     CheckResult &result_;

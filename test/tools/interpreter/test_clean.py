@@ -88,6 +88,23 @@ def test_undef_is_a_gap_only_where_an_output_depends_on_it():
     assert "4 of 20 values of out" in gaps(reading(5))[0]
 
 
+def test_undef_is_followed_through_a_stored_stage():
+    r = var("r")
+    funcs = [
+        func("f", UNDEF, definition(image("in", r, Y), at=(r, Y), rdom={"r": (0, 4)})),
+        func("g", read("f", X, Y) * 2),
+        func("out", read("g", X, Y) + 1, output=True),
+    ]
+    held = changed(IN, (..., slice(4, 6)), 77)
+
+    def reading(width):
+        stages = {"f": held, "g": held * 2, "out": (held * 2 + 1)[:, :width]}
+        return written(funcs, stages, notes={"f": {"undef": True}})
+
+    assert counts(ask("check", reading(4)), "verified", "unused") == {"f": (16, 8), "g": (16, 8), "out": (16, 0)}
+    assert "4 of 20 values of out" in gaps(reading(5))[0]
+
+
 def test_garbage_is_no_gap_if_its_readers_are_verified():
     path = written(DOUBLED, STAGES | {"f": changed(IN * 2, (1, 2), 99)}, notes={"f": {"unproven": True}})
     assert counts(ask("check", path), "verified", "unused") == {"f": (23, 1), "out": (24, 0)}
