@@ -1,4 +1,4 @@
-# Includes point one way: core <- reader <- writer <- interpreter <- analysis <- report <- cli, gtest, replay
+# Includes point one way, as cmake/scripts/check_layers.py lists.
 
 if (HLDUMP_SANITIZE)
     set(hldump_optimised 0)
@@ -26,9 +26,14 @@ endfunction()
 add_subdirectory(core)
 add_subdirectory(reader)
 add_subdirectory(writer)
-add_subdirectory(interpreter)
-add_subdirectory(analysis)
-add_subdirectory(report)
+add_subdirectory(ir)
+add_subdirectory(eval)
+add_subdirectory(recording)
+add_subdirectory(compare)
+add_subdirectory(match)
+add_subdirectory(diagnose)
+add_subdirectory(present)
+add_subdirectory(viewer)
 add_subdirectory(cli)
 add_subdirectory(gdb)
 add_subdirectory(gtest)

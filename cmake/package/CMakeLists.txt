@@ -46,7 +46,8 @@ if (TARGET hldump_plugin)
 endif ()
 
 # Those after `cli` are only what the others link.
-foreach (name runtime compress reader gtest cli analysis interpreter compress_libraries core replay writer)
+foreach (name runtime compress reader gtest cli
+         compare compress_libraries core diagnose eval ir match present recording replay writer)
     if (TARGET hldump_${name})
         set_target_properties(hldump_${name} PROPERTIES EXPORT_NAME ${name})
         install(TARGETS hldump_${name} EXPORT hldump INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")

@@ -19,8 +19,8 @@ python cmake/scripts/check_layers.py
 echo "lint: eslint, css-tree, tidy"
 # Where Debian keeps Node's modules, which only its own Node searches unasked.
 export NODE_PATH=/usr/share/nodejs${NODE_PATH:+:$NODE_PATH}
-eslint --format unix tools/report/page
-eslint --format unix --config tools/report/page/.eslintrc.json --env node cmake/scripts/lint_css.js
+eslint --format unix tools/viewer/page
+eslint --format unix --config tools/viewer/page/.eslintrc.json --env node cmake/scripts/lint_css.js
 tracked '*.css' | xargs node cmake/scripts/lint_css.js
 tracked '*.html' | xargs tidy -quiet -errors
 

@@ -4,7 +4,7 @@ target_include_directories(library_test PRIVATE "${PROJECT_SOURCE_DIR}/tools")
 
 # Only the threaded kernels, so that the tsan preset need not build the reader.
 set(kernels block_sums.cpp compare.cpp histogram.cpp stats.cpp)
-list(TRANSFORM kernels PREPEND "${PROJECT_SOURCE_DIR}/tools/analysis/")
+list(TRANSFORM kernels PREPEND "${PROJECT_SOURCE_DIR}/tools/compare/")
 hldump_add_gtest(tool_thread_test SOURCES tool_thread_test.cpp ${kernels} LIBRARIES hldump_core fmt::fmt LABELS threads)
 target_include_directories(tool_thread_test PRIVATE "${PROJECT_SOURCE_DIR}/tools")
 
@@ -43,8 +43,8 @@ if (hldump_hdf5_VERSION VERSION_GREATER_EQUAL 1.12)
 endif ()
 
 add_subdirectory(gdb)
-add_subdirectory(interpreter)
-add_subdirectory(report)
+add_subdirectory(eval)
+add_subdirectory(viewer)
 if (HLDUMP_PYTHON)
     add_subdirectory(python)
 endif ()

@@ -5,8 +5,8 @@
 
 #include <gtest/gtest.h>
 
-#include "analysis/compare.h"
-#include "analysis/stats.h"
+#include "compare/compare.h"
+#include "compare/stats.h"
 #include "core/canvas.h"
 
 namespace {

@@ -1,12 +1,12 @@
 # The Python package runs these too.
 add_library(hldump_commands STATIC
-            check.cpp child.cpp convert.cpp diff.cpp info.cpp info_funcs.cpp json_output.cpp options.cpp print.cpp
+            ask_why.cpp check.cpp child.cpp convert.cpp diff.cpp info.cpp info_funcs.cpp json_output.cpp options.cpp print.cpp
             page_options.cpp run.cpp stats.cpp stats_text.cpp strip_algorithms.cpp terminal.cpp view.cpp why.cpp)
 hldump_tool_target(hldump_commands)
 include(GNUInstallDirs)
 cmake_path(RELATIVE_PATH CMAKE_INSTALL_FULL_LIBDIR BASE_DIRECTORY "${CMAKE_INSTALL_FULL_BINDIR}" OUTPUT_VARIABLE libraries)
 target_compile_definitions(hldump_commands PRIVATE HLDUMP_INSTALLED_LIBRARIES="${libraries}/hldump")
-target_link_libraries(hldump_commands PUBLIC hldump_report hldump_writer PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(hldump_commands PUBLIC hldump_viewer hldump_writer PRIVATE nlohmann_json::nlohmann_json)
 
 add_executable(hldump_cli main.cpp browser.cpp http_server.cpp serve.cpp)
 add_executable(hldump::cli ALIAS hldump_cli)

@@ -1,9 +1,10 @@
 // hldump check: the first thing that went wrong in a run.
-#include "analysis/explain.h"
-#include "analysis/explain_coverage.h"
-#include "analysis/explain_why.h"
 #include "cli/json_output.h"
 #include "cli/options.h"
+#include "diagnose/check/gaps.h"
+#include "present/check_text.h"
+#include "present/coverage_text.h"
+#include "present/why_text.h"
 
 namespace hldump::tool {
 namespace {
@@ -12,15 +13,15 @@ Json text_or_null(const std::string &text) {
     return text.empty() ? Json() : Json(text);
 }
 
-Json values_json(const std::vector<interpreter::NamedValue> &values) {
+Json values_json(const std::vector<eval::NamedValue> &values) {
     Json list = Json::array();
-    for (const interpreter::NamedValue &value : values) {
+    for (const eval::NamedValue &value : values) {
         list.push_back({{"name", value.name}, {"value", value.value}});
     }
     return list;
 }
 
-Json evidence_json(const Finding &found, const interpreter::Culprit &culprit) {
+Json evidence_json(const Finding &found, const eval::Culprit &culprit) {
     return {{"expression", culprit.expression},
             {"operands", values_json(culprit.operands)},
             {"iteration", values_json(culprit.iteration)},

@@ -1,11 +1,11 @@
 // hldump convert: one array to a file, or many to a container or a directory.
 #include "writer/convert.h"
 
-#include "analysis/recomputed.h"
 #include "cli/json_output.h"
 #include "cli/options.h"
 #include "core/text.h"
-#include "report/picture.h"
+#include "recording/recomputed.h"
+#include "viewer/picture.h"
 
 namespace hldump::tool {
 namespace {

@@ -1,10 +1,10 @@
 // hldump diff: where one run first departs from another.
-#include "analysis/explain.h"
-#include "analysis/explain_cause.h"
-#include "analysis/first_undecided.h"
-#include "analysis/why_json.h"
 #include "cli/json_output.h"
 #include "cli/options.h"
+#include "diagnose/why/showing.h"
+#include "present/cause_text.h"
+#include "present/check_text.h"
+#include "present/why_json.h"
 
 namespace hldump::tool {
 namespace {

@@ -1,7 +1,7 @@
 // Serves a site to this machine alone, and only to whoever has its token.
 #pragma once
 
-#include "report/site.h"
+#include "viewer/site.h"
 
 namespace hldump::tool {
 

@@ -1,12 +1,12 @@
 // hldump info: what a file holds.
 #include <algorithm>
 
-#include "analysis/recomputed.h"
-#include "analysis/redundancy.h"
 #include "cli/info_funcs.h"
 #include "cli/json_output.h"
 #include "cli/options.h"
 #include "core/text.h"
+#include "recording/recomputed.h"
+#include "recording/redundancy.h"
 
 namespace hldump::tool {
 namespace {

@@ -3,31 +3,31 @@
 #include <algorithm>
 #include <utility>
 
-#include "analysis/recomputed.h"
-#include "analysis/source_lines.h"
 #include "core/text.h"
-#include "interpreter/describe.h"
+#include "ir/print.h"
+#include "recording/recomputed.h"
+#include "recording/source_lines.h"
 
 namespace hldump::tool {
 namespace {
 
-using interpreter::Algorithm;
-using interpreter::FuncId;
+using ir::Algorithm;
+using ir::FuncId;
 
 Json unless_empty(const std::string &text) {
     return text.empty() ? Json() : Json(text);
 }
 
 std::string text_of_definition(const Algorithm &algorithm, FuncId id, size_t index, size_t length) {
-    const interpreter::Func &func = algorithm.funcs[id];
+    const ir::Func &func = algorithm.funcs[id];
     return func.definitions.size() <= 1 ? summary_text(algorithm, id, length)
                                         : definition_text(algorithm, id, index, length);
 }
 
 Json func_json(const Algorithm &algorithm, FuncId id) {
-    const interpreter::Func &func = algorithm.funcs[id];
+    const ir::Func &func = algorithm.funcs[id];
     const auto definition_json = [&](size_t index) -> Json {
-        return {{"definition", text_of_definition(algorithm, id, index, interpreter::usual_length)},
+        return {{"definition", text_of_definition(algorithm, id, index, ir::usual_length)},
                 {"source", unless_empty(source_of(func, index))},
                 {"source_text", unless_empty(source_text(algorithm, source_of(func, index)))}};
     };
@@ -45,7 +45,7 @@ Json func_json(const Algorithm &algorithm, FuncId id) {
 // A line of source says most. An unnamed Func's may not even mention it, so it gets its definition too.
 void add_func_rows(const Algorithm &algorithm, FuncId id, Table &table, std::set<std::string> &files) {
     constexpr size_t length = 100;
-    const interpreter::Func &func = algorithm.funcs[id];
+    const ir::Func &func = algorithm.funcs[id];
     const std::string variable = variable_of(algorithm, id);
     for (size_t index = 0; index < std::max<size_t>(func.definitions.size(), 1); index++) {
         const std::string source = source_of(func, index), line = source_text(algorithm, source);

@@ -1,8 +1,8 @@
 // The part of info that comes from a capture's algorithm: what each Func is, and where it was written.
 #pragma once
 
-#include "analysis/recording.h"
 #include "cli/json_output.h"
+#include "recording/recording.h"
 
 namespace hldump::tool {
 
@@ -22,9 +22,9 @@ public:
 private:
     struct Described {
         std::string pipeline;
-        std::shared_ptr<const interpreter::Algorithm> algorithm;
-        std::map<std::string, interpreter::FuncId> funcs; // by the names of the selected stages
-        std::map<interpreter::FuncId, Json> entries;
+        std::shared_ptr<const ir::Algorithm> algorithm;
+        std::map<std::string, ir::FuncId> funcs; // by the names of the selected stages
+        std::map<ir::FuncId, Json> entries;
     };
 
     const Dump &dump_;

@@ -1,10 +1,10 @@
 // The pieces that the commands' --json output shares.
 #pragma once
 
-#include "analysis/json_number.h"
-#include "analysis/verdict.h"
 #include "cli/command.h"
 #include "cli/terminal.h"
+#include "diagnose/verdict.h"
+#include "present/json_number.h"
 #include "reader/dump.h"
 
 namespace hldump::tool {

@@ -4,11 +4,11 @@
 #include <cmath>
 #include <numeric>
 
-#include "analysis/check_accept.h"
-#include "analysis/recomputed.h"
 #include "core/cast.h"
 #include "core/error.h"
 #include "core/text.h"
+#include "diagnose/check/accept.h"
+#include "recording/recomputed.h"
 
 namespace hldump::tool {
 namespace {

@@ -1,10 +1,10 @@
 // Options that several commands take.
 #pragma once
 
-#include "analysis/check.h"
-#include "analysis/diff.h"
 #include "cli/command.h"
 #include "cli/terminal.h"
+#include "diagnose/check/check.h"
+#include "diagnose/diff/diff.h"
 
 namespace hldump::tool {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/options.h"
-#include "report/subject.h"
+#include "viewer/subject.h"
 
 namespace hldump::tool {
 

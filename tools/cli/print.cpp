@@ -1,10 +1,10 @@
 // hldump print: the values in a window, with dimension 0 across and dimension 1 down.
 #include <algorithm>
 
-#include "analysis/recomputed.h"
 #include "cli/json_output.h"
 #include "cli/options.h"
 #include "core/text.h"
+#include "recording/recomputed.h"
 
 namespace hldump::tool {
 namespace {

@@ -1,10 +1,10 @@
 // hldump stats: one line a stage.
-#include "analysis/stats.h"
+#include "compare/stats.h"
 
-#include "analysis/packing.h"
 #include "cli/json_output.h"
 #include "cli/options.h"
 #include "cli/stats_text.h"
+#include "compare/packing.h"
 #include "core/progress.h"
 
 namespace hldump::tool {

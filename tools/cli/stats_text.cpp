@@ -5,9 +5,9 @@
 
 #include <fmt/format.h>
 
-#include "analysis/recomputed.h"
 #include "core/text.h"
 #include "reader/names.h"
+#include "recording/recomputed.h"
 
 namespace hldump::tool {
 namespace {

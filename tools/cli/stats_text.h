@@ -3,8 +3,8 @@
 
 #include <map>
 
-#include "analysis/stats.h"
-#include "analysis/table.h"
+#include "compare/stats.h"
+#include "present/table.h"
 #include "reader/dump.h"
 
 namespace hldump::tool {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/table.h"
+#include "present/table.h"
 
 namespace hldump::tool {
 

@@ -2,11 +2,11 @@
 #include <cmath>
 #include <filesystem>
 
-#include "analysis/explain.h"
 #include "cli/json_output.h"
 #include "cli/page_options.h"
 #include "core/text.h"
-#include "report/report.h"
+#include "present/check_text.h"
+#include "viewer/report.h"
 
 namespace hldump::tool {
 namespace {

@@ -1,8 +1,9 @@
 // hldump why: where one value came from.
-#include "analysis/explain_why.h"
-#include "analysis/why_json.h"
+#include "cli/ask_why.h"
 #include "cli/json_output.h"
 #include "cli/options.h"
+#include "present/why_json.h"
+#include "present/why_text.h"
 
 namespace hldump::tool {
 namespace {
@@ -33,7 +34,7 @@ ExitStatus run_why(const WhyArguments &arguments, Terminal &terminal) {
     if (b) {
         warn_of_gaps(*b, terminal);
     }
-    const WhyResult result = why(a, b, arguments.input.selection, arguments.question);
+    const WhyResult result = ask_why(a, b, arguments.input.selection, arguments.question);
 
     Frame frame, frame_b;
     frame.pipeline = result.pipeline;

@@ -174,4 +174,16 @@ std::string counted(uint64_t count, std::string_view noun) {
     return fmt::format("{} {}{}", grouped(count), noun, count == 1 ? "" : "s");
 }
 
+std::string rounded(double value, int digits) {
+    return fmt::format("{:.{}g}", value, digits);
+}
+
+std::string percentage(uint64_t part, uint64_t whole) {
+    if (part == 0 || part == whole) {
+        return part == whole ? "100%" : "0%";
+    }
+    const double percent = 100.0 * static_cast<double>(part) / static_cast<double>(whole);
+    return percent < 0.1 ? "<0.1%" : fmt::format("{:.1f}%", std::min(percent, 99.9));
+}
+
 } // namespace hldump::tool

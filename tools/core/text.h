@@ -41,4 +41,9 @@ bool natural_less(std::string_view a, std::string_view b);
 std::string grouped(uint64_t number);
 std::string counted(uint64_t count, std::string_view noun);
 
+// Up to `digits` significant digits.
+std::string rounded(double value, int digits);
+// Never "100%" or "0%" unless it is exactly that.
+std::string percentage(uint64_t part, uint64_t whole);
+
 } // namespace hldump::tool

@@ -5,13 +5,13 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "analysis/check_accept.h"
-#include "analysis/explain.h"
-#include "analysis/explain_coverage.h"
-#include "analysis/first_undecided.h"
 #include "core/error.h"
 #include "core/halide_buffer.h"
 #include "core/text.h"
+#include "diagnose/check/accept.h"
+#include "diagnose/why/showing.h"
+#include "present/check_text.h"
+#include "present/coverage_text.h"
 #include "reader/parts.h"
 #include "writer/write.h"
 

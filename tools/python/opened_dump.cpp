@@ -2,9 +2,9 @@
 
 #include <utility>
 
-#include "analysis/recomputed.h"
 #include "cli/options.h"
 #include "core/cast.h"
+#include "recording/recomputed.h"
 
 namespace hldump::tool {
 namespace {

@@ -38,7 +38,7 @@ struct Stage {
     uint64_t recorded = 0; // how many values the records hold, counting overlaps each time
     uint64_t bytes = 0;    // that they take in a capture, with their headers
     std::function<Array(size_t)> record;
-    // Only where the values come from the algorithm, as analysis/recomputed.h says. `absence` tells why.
+    // Only where the values come from the algorithm, as recording/recomputed.h says. `absence` tells why.
     std::function<Values(const Box &)> recompute;
 
     bool has_values() const {

@@ -90,4 +90,8 @@ std::string name_list(const std::vector<std::string> &names) {
                                    : fmt::format("{} and {} more", list, names.size() - shown);
 }
 
+const char *input_noun(const std::string &name) {
+    return name == "input" ? "buffer" : "input";
+}
+
 } // namespace hldump::tool

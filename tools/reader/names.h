@@ -18,4 +18,7 @@ bool matches_any(const std::string &pattern, const std::vector<std::string> &nam
 // "a, b, c", cut short where there are many.
 std::string name_list(const std::vector<std::string> &names);
 
+// What to call an input buffer before its name, so as not to say "the input input".
+const char *input_noun(const std::string &name);
+
 } // namespace hldump::tool

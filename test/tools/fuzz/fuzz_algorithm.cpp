@@ -6,16 +6,16 @@
 
 #include "core/error.h"
 #include "core/storage.h"
-#include "interpreter/describe.h"
-#include "interpreter/recompute.h"
-#include "interpreter/verify.h"
+#include "eval/recompute.h"
+#include "eval/verify/verify.h"
+#include "ir/print.h"
 
 extern "C" size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t max_size);
 
 namespace fuzz {
 
 using namespace hldump::tool;
-using namespace hldump::tool::interpreter;
+using namespace hldump::tool::eval;
 
 // Arbitrary bits, so that there are NaNs, overflows and wild indexes.
 Source made_up(Type type, size_t rank, std::minstd_rand &random) {
@@ -104,7 +104,7 @@ extern "C" size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max
     std::string text(data, data + size);
     auto words = fuzz::words_in(text);
     const auto is_fixed = [](const auto &found) {
-        return found.second[0] > '9' && !type_named(found.second) && !interpreter::op_named(found.second);
+        return found.second[0] > '9' && !type_named(found.second) && !ir::op_named(found.second);
     };
     words.erase(std::remove_if(words.begin(), words.end(), is_fixed), words.end());
     if (words.empty() || random() % 8 == 0) {

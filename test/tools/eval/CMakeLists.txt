@@ -1,0 +1,18 @@
+hldump_add_gtest(eval_test SOURCES causes_test.cpp culprits_test.cpp operations_test.cpp random_test.cpp
+                 tightness_test.cpp ../../support/random_floats.cpp ../../support/random_pipeline.cpp
+                 LIBRARIES hldump::gtest hldump::halide hldump_commands fmt::fmt)
+target_include_directories(eval_test PRIVATE "${PROJECT_SOURCE_DIR}/tools")
+set_target_properties(eval_test PROPERTIES ENABLE_EXPORTS ON)
+# As for the other JIT tests.
+set_tests_properties(eval_test PROPERTIES COST 80 ENVIRONMENT
+                     "ASAN_OPTIONS=detect_leaks=0:malloc_context_size=0;HL_COMPILER_STACK_SIZE=0;HL_JIT_TARGET=${hldump_host_target}")
+
+hldump_add_pytest(tool_check test_check.py ENVIRONMENT HLDUMP=$<TARGET_FILE:hldump::cli>)
+hldump_add_pytest(tool_clean test_clean.py ENVIRONMENT HLDUMP=$<TARGET_FILE:hldump::cli>)
+hldump_add_pytest(tool_accept test_accept.py ENVIRONMENT HLDUMP=$<TARGET_FILE:hldump::cli>)
+hldump_add_pytest(tool_other_captures test_other_captures.py ENVIRONMENT HLDUMP=$<TARGET_FILE:hldump::cli>)
+
+# Its pipelines are in Python, whose Halide is 21.
+if (Halide_VERSION_MAJOR EQUAL 21 AND TARGET hldump_run AND NOT HLDUMP_SANITIZE)
+    hldump_add_pytest(tool_false_alarms test_false_alarms.py ENVIRONMENT HLDUMP=$<TARGET_FILE:hldump::cli>)
+endif ()

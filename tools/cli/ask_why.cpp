@@ -1,0 +1,143 @@
+#include "cli/ask_why.h"
+
+#include "core/text.h"
+#include "diagnose/why/showing.h"
+#include "present/check_text.h"
+#include "present/why_text.h"
+#include "recording/recomputed.h"
+
+namespace hldump::tool {
+namespace {
+
+// The stages that are left after a selection, or the outputs if none was named.
+std::string only_name(const Dump &dump, bool is_named) {
+    std::vector<std::string> names;
+    for (const Frame &frame : dump.frames) {
+        for (const Stage &stage : frame.stages) {
+            if ((is_named || stage.output) && std::count(names.begin(), names.end(), stage.name) == 0) {
+                names.push_back(stage.name);
+            }
+        }
+    }
+    if (names.size() != 1) {
+        fail("choose one stage as {}:NAME, from {}", dump.path, name_list(names.empty() ? stage_names(dump) : names));
+    }
+    return names[0];
+}
+
+void require_one_frame(const Dump &dump, size_t count) {
+    if (count != 1) {
+        fail("{} has {}; choose one with --frame{}", dump.path, counted(count, "frame"),
+             pipeline_names(dump).size() > 1 ? " and --pipeline" : "");
+    }
+}
+
+void require_algorithm(const Dump &dump) {
+    const auto has_one = [](const Frame &frame) { return frame.algorithm != nullptr; };
+    if (std::none_of(dump.frames.begin(), dump.frames.end(), has_one)) {
+        fail("{} has no algorithm to follow; why needs a capture of a pipeline that was instrumented with it",
+             dump.path);
+    }
+}
+
+WhyResult nothing_to_explain(const std::string &verdict) {
+    WhyResult result;
+    result.origin = {"none", verdict, "", {}, {}};
+    result.notes.emplace_back("there is no value to start from; name one, as in FILE:STAGE --at X,Y");
+    return result;
+}
+
+// Whether the selection has left one stage, which needs no coordinate.
+bool is_scalar(const Dump &dump) {
+    const std::vector<std::string> names = stage_names(dump);
+    if (names.size() != 1) {
+        return false;
+    }
+    const std::string &name = names[0];
+    const auto algorithm = Interpreters().algorithm_of(dump.frames[0]);
+    const std::optional<FuncState> state = algorithm != nullptr ? find_state(*algorithm, name) : std::nullopt;
+    const std::vector<Stage> &stages = dump.frames[0].stages;
+    return state ? algorithm->funcs[state->element.func].rank() == 0 : !stages.empty() && stages[0].region.empty();
+}
+
+WhyResult why_of_one(Dump &dump, const Selection &selection, WhyQuestion question) {
+    const bool is_named = !dump.named_stage.empty() || !selection.stages.empty();
+    Dump named = dump;
+    select_funcs(named, selection);
+    if (question.coord || (is_named && is_scalar(named))) {
+        const auto lacks_algorithm = [](const Frame &frame) { return frame.algorithm == nullptr; };
+        named.frames.erase(std::remove_if(named.frames.begin(), named.frames.end(), lacks_algorithm),
+                           named.frames.end());
+        require_one_frame(named, named.frames.size());
+        question.stage = only_name(named, is_named);
+        return why(named.frames[0], nullptr, question);
+    }
+    // An inlined Func has no values to check, but may be what another stage's finding blames.
+    const std::vector<std::string> names = stage_names(named);
+    dump.named_stage.clear();
+    select(dump, {{}, selection.frame, selection.pipeline});
+    CheckOptions options;
+    options.wraps = question.wraps;
+    options.accept = question.accept;
+    options.all = is_named;
+    const CheckResult checked = check(dump, options);
+    const auto is_asked = [&](const Stage *stage) {
+        return stage != nullptr && (!is_named || std::count(names.begin(), names.end(), stage->name) != 0);
+    };
+    for (const Finding &found : checked.findings) {
+        if ((is_asked(found.stage) || is_asked(found.reached)) && found.frame->algorithm != nullptr) {
+            std::tie(question.stage, question.coord) = value_showing(found);
+            return why(*found.frame, nullptr, question);
+        }
+    }
+    return nothing_to_explain(is_named && !checked.findings.empty() ? "check finds nothing in " + name_list(names)
+                                                                    : headline(checked));
+}
+
+WhyResult why_of_two(Dump &a, Dump &b, PairSelection selection, WhyQuestion question) {
+    a.named_stage = a.named_stage.empty() ? b.named_stage : a.named_stage;
+    const bool is_named = !a.named_stage.empty() || !selection.stages.empty();
+    Dump named = a;
+    select_funcs(named, selection);
+    if (!question.coord && !(is_named && is_scalar(named))) {
+        b.named_stage.clear();
+        const DiffResult differed = diff(a, b, pair_dumps(a, b, selection), {});
+        std::optional<Showing> start = is_named ? first_showing(differed) : value_showing(differed);
+        if (start) {
+            start = first_undecided(differed, {}).value_or(*start);
+            question.stage = start->stage;
+            question.coord = start->coord;
+            return why(*start->a, start->b, question);
+        }
+        return nothing_to_explain(headline(differed));
+    }
+    question.stage = only_name(named, is_named);
+    a.named_stage = b.named_stage = "";
+    selection.stages.clear();
+    std::vector<FramePair> frames = pair_dumps(a, b, selection);
+    const std::vector<std::string> pipelines = pipeline_names(named);
+    const auto is_unasked = [&](const FramePair &pair) {
+        return pair.a == nullptr || pair.b == nullptr || pair.a->algorithm == nullptr ||
+               std::count(pipelines.begin(), pipelines.end(), pair.a->pipeline) == 0;
+    };
+    frames.erase(std::remove_if(frames.begin(), frames.end(), is_unasked), frames.end());
+    if (frames.empty()) {
+        fail("{} has no frame that pairs with one of {}; --frame N,M pairs any two", b.path, a.path);
+    }
+    require_one_frame(a, frames.size());
+    return why(*frames[0].a, frames[0].b, question);
+}
+
+} // namespace
+
+WhyResult ask_why(Dump a, std::optional<Dump> b, const PairSelection &selection, WhyQuestion question) {
+    require_algorithm(a);
+    a.named_stage = a.named_stage.empty() ? question.stage : a.named_stage;
+    if (!b) {
+        return why_of_one(a, selection, std::move(question));
+    }
+    require_algorithm(*b);
+    return why_of_two(a, *b, selection, std::move(question));
+}
+
+} // namespace hldump::tool

@@ -1,0 +1,15 @@
+set(check verdict.cpp check/accept.cpp check/check.cpp check/definitions.cpp check/gaps.cpp check/missing_records.cpp
+    check/non_finite.cpp check/one_value.cpp check/tally.cpp)
+set(diff diff/cause.cpp diff/compare_stages.cpp diff/definition_change.cpp diff/diff.cpp diff/mismatch.cpp
+    diff/nearest_allowed.cpp diff/reordered.cpp diff/rounding.cpp diff/substitutions.cpp)
+set(why why/moment.cpp why/operands.cpp why/probe.cpp why/probe_updates.cpp why/showing.cpp why/start.cpp why/step.cpp
+    why/walk.cpp)
+add_library(hldump_diagnose STATIC ${check} ${diff} ${why})
+hldump_tool_target(hldump_diagnose)
+target_link_libraries(hldump_diagnose PUBLIC hldump_match)
+
+# A unit for each folder keeps each quick to compile.
+set_target_properties(hldump_diagnose PROPERTIES UNITY_BUILD_MODE GROUP)
+foreach (group check diff why)
+    set_source_files_properties(${${group}} PROPERTIES UNITY_GROUP ${group})
+endforeach ()

@@ -1,0 +1,100 @@
+// Finds the first thing that went wrong in a run.
+#pragma once
+
+#include "compare/overlap.h"
+#include "diagnose/check/tally.h"
+#include "diagnose/verdict.h"
+#include "eval/verify/verify.h"
+
+namespace hldump::tool {
+
+enum class FindingKind { nan, inf, disagreement, failed, unfinished, mismatch, overflow, wrap, out_of_range };
+
+constexpr FindingKind all_finding_kinds[] = {FindingKind::nan,      FindingKind::inf,        FindingKind::disagreement,
+                                             FindingKind::failed,   FindingKind::unfinished, FindingKind::mismatch,
+                                             FindingKind::overflow, FindingKind::wrap,       FindingKind::out_of_range};
+
+// As --json has it.
+const char *name_of(FindingKind kind);
+FindingKind kind_of(eval::Fault fault);
+
+struct NonFinite {
+    Coord coord;
+    Scalar value;
+};
+
+FindingKind kind_of(const NonFinite &found);
+
+// What is wrong with the values of one stage or input.
+struct Faults {
+    uint64_t values = 0, nans = 0, infinities = 0;
+    std::optional<NonFinite> first_non_finite;
+    std::optional<NonFinite> first_of_other_kind; // the first Inf if that is a NaN, and the other way round
+    Box non_finite_bounds;
+    Disagreements disagreements;
+};
+
+// Points into the dump that was checked. A kind with details of its own adds a member for them.
+struct Finding {
+    FindingKind kind;
+    const Frame *frame;
+    const Stage *stage = nullptr; // null where the finding is about the whole frame
+    Coord coord{};
+    Faults faults{};
+    bool is_inherited = false; // an earlier finding explains it
+    bool is_accepted = false;  // it was meant, or all that explains it was
+    // These need the algorithm.
+    std::optional<size_t> update{};
+    std::string source{}, source_text{};
+    std::string label{}; // of an unnamed Func
+    std::optional<eval::Culprit> culprit{};
+    const Stage *reached = nullptr; // the stored stage in which the culprit showed
+};
+
+// What the user says was meant.
+struct Acceptance {
+    std::optional<FindingKind> kind; // nothing for undecided values
+    std::string pattern;             // of Funcs and inputs, as --stage takes it; empty for all
+};
+
+struct CheckOptions {
+    Tolerances tolerances;
+    bool partial = false; // accepts an unfinished capture
+    bool wraps = false;   // an integer that wraps and so changes a stored value is a finding
+    bool all = false;     // keeps the findings that are inherited
+    std::vector<Acceptance> accept{};
+    // Hears of each finding that counts as it is made: in no sure order, and perhaps twice.
+    std::function<void(const Finding &)> on_finding{};
+};
+
+struct CheckResult {
+    Verdict verdict;
+    std::vector<Finding> findings; // by frame: inputs, stages in pipeline order, then how it ended
+    // These do not count. There are wraps only where options.wraps does not make them findings.
+    std::vector<Finding> accepted, wraps;
+    std::vector<Acceptance> unused_acceptances;
+    std::vector<StageTally> stages;
+    uint64_t values = 0; // how many were checked, in stages
+    uint64_t inputs = 0;
+    bool has_algorithm = false;
+    uint64_t verified = 0;                     // how many of the values follow their definitions
+    std::map<std::string, uint64_t> undecided; // how many could not be told, by reason
+    uint64_t unstored = 0;                     // stages without records that were evaluated as part of their consumers
+    uint64_t folded = 0;                       // inherited findings that were left out
+    std::vector<std::string> notes;
+
+    uint64_t undecided_count() const;
+};
+
+// Whether it stands in the way of "clean".
+bool counts(const Finding &finding, const CheckOptions &options);
+
+// Refuses a dump that has neither values nor a finding.
+CheckResult check(const Dump &dump, const CheckOptions &options);
+
+// Why what looks wrong in the stage may be only memory that nothing reads; null if it cannot be.
+const char *garbage_excuse(const Stage &stage);
+// The note that takes the place of such a finding.
+std::string excused_text(const Finding &finding, const char *excuse);
+
+} // namespace hldump::tool

@@ -1,0 +1,26 @@
+// Turns what a Probe has found into the steps that why shows.
+#pragma once
+
+#include "diagnose/why/probe.h"
+#include "diagnose/why/why.h"
+
+namespace hldump::tool {
+
+// The input itself in place of the Func through which Halide reads an ImageParam.
+Place looked_through(const eval::Run &run, Place place);
+
+// "f.update(0)", or "f" for the pure definition.
+std::string definition_name(const ir::Func &func, size_t definition);
+
+// `twin` is null where there is one run.
+WhyValue describe_value(Probe &probe, Probe *twin, const Place &place);
+
+// Fills in the definition and its reads, and returns the node of each read.
+std::vector<ir::NodeId> describe_trace(Probe &probe, Probe *twin, const Trace &trace, size_t element, WhyStep &step);
+
+WhyReduction describe_reduction(Probe &probe, const Place &place, size_t index);
+
+// The operation at which something happened, with its operands.
+WhyOrigin describe_event(Probe &probe, const Trace &trace, ir::NodeId id);
+
+} // namespace hldump::tool

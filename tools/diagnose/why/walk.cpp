@@ -1,0 +1,407 @@
+// Walks from a value to its origin: after a difference if there is one, else after a fault, and else
+// after the operand with the largest share.
+#include "core/text.h"
+#include "diagnose/check/one_value.h"
+#include "diagnose/why/moment.h"
+#include "diagnose/why/operands.h"
+#include "diagnose/why/start.h"
+#include "diagnose/why/step.h"
+#include "ir/print.h"
+#include "reader/names.h"
+#include "recording/recomputed.h"
+#include "recording/source_lines.h"
+
+namespace hldump::tool {
+namespace {
+
+using eval::Culprit;
+using eval::Fault;
+using ir::FuncId;
+using ir::NodeId;
+
+// One run, and the means to look into it.
+struct Subject {
+    Subject(const Frame &own_frame, Interpreters &interpreters)
+        : frame(own_frame), run(interpreters.run_of(frame)), probe(frame, *run) {
+    }
+
+    const Frame &frame;
+    const std::shared_ptr<const eval::Run> run;
+    Probe probe;
+};
+
+// A step, and where the path goes from it.
+struct Move {
+    WhyStep step;
+    std::vector<Place> places; // of the step's reads
+    std::optional<Place> next;
+    WhyOrigin origin; // if there is no next
+    bool follows_trouble = false;
+
+    Move &end(std::string kind, std::string text, bool is_trouble) {
+        origin.kind = std::move(kind);
+        origin.text = std::move(text);
+        follows_trouble = is_trouble;
+        return *this;
+    }
+};
+
+std::string place_text(const WhyValue &value) {
+    return value.state + (value.provenance == Provenance::parameter ? "" : coord_text(value.coord));
+}
+
+class Walker {
+public:
+    Walker(const Frame &a, const Frame *b, const WhyQuestion &question)
+        : a_(a, interpreters_), run_(*a_.run), of_inputs_(find_funcs_of_inputs(run_.algorithm)), wraps_(question.wraps),
+          accepted_(question.accept, &a, 1) {
+        if (b != nullptr) {
+            b_.emplace(*b, interpreters_);
+            funcs_.emplace(interpreters_.algorithm_of(a), interpreters_.algorithm_of(*b));
+            twin_ = std::make_unique<Probe>(a_.probe, b_->probe, *funcs_);
+        }
+    }
+
+    WhyResult answer(const WhyQuestion &question) {
+        WhyResult result;
+        result.pipeline = a_.frame.pipeline;
+        result.frame = a_.frame.number;
+        result.is_of_two = twin_ != nullptr;
+        const Place start = place_asked(a_.frame, a_.probe, question);
+        if (twin_ != nullptr && !differs(start)) {
+            result.notes.emplace_back("A and B agree on this value, so this is how A came by it");
+        }
+        walk(start, result);
+        if (std::string note = undefined_note(result); !note.empty()) {
+            result.notes.push_back(std::move(note));
+        }
+        if (!result.follows_trouble && question.depth != 0) {
+            grow(start, 0, question.depth, result);
+        }
+        if (std::string hint = source_hint(run_.algorithm); !hint.empty()) {
+            result.notes.push_back(std::move(hint));
+        }
+        return result;
+    }
+
+private:
+    void walk(const Place &start, WhyResult &result) {
+        constexpr size_t max_steps_alike = 1000;
+        size_t alike = 0;
+        for (std::optional<Place> place = start; place;) {
+            Move move = move_from(*place);
+            result.follows_trouble |= move.follows_trouble;
+            const WhyStep *last = result.path.empty() ? nullptr : &result.path.back();
+            alike =
+                last != nullptr && last->stage == move.step.stage && last->update == move.step.update ? alike + 1 : 0;
+            if (alike > max_steps_alike) {
+                move.step.skipped = last->skipped + 1;
+                result.path.pop_back();
+            }
+            result.path.push_back(std::move(move.step));
+            result.origin = std::move(move.origin);
+            place = move.next;
+        }
+    }
+
+    // Past a fault, a plain execution gives values that the run need not have had.
+    std::string undefined_note(const WhyResult &result) {
+        static const std::map<std::string, const char *> faults = {{"nan", "a NaN"},
+                                                                   {"inf", "an Inf"},
+                                                                   {"overflow", "an overflow"},
+                                                                   {"out_of_range", "an index out of range"}};
+        const auto fault = faults.find(result.origin.kind);
+        if (fault == faults.end()) {
+            return "";
+        }
+        const std::string undefined = fmt::format("what is made from {} is undefined, so the values worked out from it "
+                                                  "need not be the run's",
+                                                  fault->second);
+        for (const WhyStep &step : result.path) {
+            if (step.provenance != Provenance::stored) {
+                continue;
+            }
+            const Place place{run_.algorithm.find_stage(step.stage).value(), step.coord};
+            const Reading stored = a_.probe.value(place), plain = a_.probe.computed(place);
+            const double rounding = is_float(stored.scalar.type) && !stored.is_troubled()
+                                        ? 0x1p-12 * std::abs(stored.scalar.to_double())
+                                        : 0;
+            if (plain.is_troubled() && distance(stored, plain) > rounding) {
+                return fmt::format("{} stored {} in {}, where the working gives {}: {}",
+                                   twin_ == nullptr ? "the run" : "A", stored.scalar.text(), place_text(step),
+                                   plain.scalar.text(), undefined);
+            }
+        }
+        const WhyStep &asked = result.path[0];
+        const bool looks_sound = asked.value && std::isfinite(asked.value->to_double());
+        return asked.provenance == Provenance::recomputed && looks_sound ? undefined : "";
+    }
+
+    void grow(const Place &place, size_t depth, size_t max_depth, WhyResult &result) {
+        constexpr size_t max_tree_steps = 2000;
+        if (result.tree.size() == max_tree_steps) {
+            result.notes.assign(1, fmt::format("the tree stops at {} steps; go on from a line", max_tree_steps));
+            return;
+        }
+        if (!grown_.emplace(place.element.func, place.element.index, place.definitions, place.tick, place.coord)
+                 .second) {
+            return;
+        }
+        const Move move = move_from(place);
+        result.tree.push_back(move.step);
+        result.tree.back().depth = depth;
+        for (size_t i = 0; depth + 1 < max_depth && i < move.places.size(); i++) {
+            const Place &read = move.places[i];
+            const bool is_running = read.tick != Place::last_tick && read.coord == place.coord;
+            if (read.argument.empty() && move.step.reads[i].is_used && !is_running) {
+                grow(read, depth + 1, max_depth, result);
+            }
+        }
+    }
+
+    bool differs(const Place &place) {
+        return twin_ != nullptr && distance(a_.probe.value(place), twin_->value(place)) != 0;
+    }
+
+    Move move_from(const Place &place) {
+        Move move;
+        static_cast<WhyValue &>(move.step) = describe_value(a_.probe, twin_.get(), place);
+        const bool is_difference = differs(place);
+        if (!place.argument.empty()) {
+            return end_at_argument(move, is_difference);
+        }
+        const ir::Func &func = run_.func(place.element.func);
+        if (func.definitions.empty()) {
+            move.step.source = func.extern_source;
+            return move.end("unknown",
+                            fmt::format("The trail ends, because {} is {}", func.name,
+                                        summary_text(run_.algorithm, place.element.func)),
+                            is_difference || a_.probe.value(place).is_troubled());
+        }
+        Place traced = place;
+        std::optional<WhyOrigin> verdict = find_mismatch(a_, traced, side_a);
+        if (is_difference && !verdict) {
+            verdict = compare_definitions(traced);
+        }
+        const std::optional<Moment> moment = choose_moment(a_.probe, is_difference ? twin_.get() : nullptr, traced);
+        if (!moment) {
+            return move.end("unknown",
+                            fmt::format("The trail ends, because the capture does not tell which "
+                                        "iterations wrote {}",
+                                        place_text(move.step)),
+                            is_difference);
+        }
+        const Trace trace = a_.probe.trace(place.element.func, moment->definition, place.coord, moment->tick);
+        const std::vector<NodeId> reads = describe_trace(a_.probe, twin_.get(), trace, place.element.index, move.step);
+        for (const NodeId read : reads) {
+            move.places.push_back(looked_through(run_, a_.probe.place_of(trace, read)));
+        }
+        if (!move.step.rvars.empty() && place.tick == Place::last_tick) {
+            move.step.reduction = describe_reduction(a_.probe, place, moment->definition);
+        }
+        if (verdict) {
+            move.origin = std::move(*verdict);
+            move.follows_trouble = true;
+        } else {
+            choose_read(move, place, trace, reads, is_difference);
+        }
+        return move;
+    }
+
+    static Move &end_at_argument(Move &move, bool is_difference) {
+        const WhyStep &step = move.step;
+        const bool is_parameter = step.provenance == Provenance::parameter;
+        const char *noun = is_parameter ? "parameter" : input_noun(step.stage);
+        if (!step.value || (is_difference && !step.value_b)) {
+            return move.end("unknown", "The trail ends, because the capture lacks " + place_text(step), is_difference);
+        }
+        if (is_difference) {
+            return move.end("input",
+                            fmt::format("The {} {} is {} in A, and {} in B", noun, place_text(step), step.value->text(),
+                                        step.value_b->text()),
+                            true);
+        }
+        const double value = step.value->to_double();
+        return move.end(std::isnan(value)   ? "nan"
+                        : std::isinf(value) ? "inf"
+                                            : name_of(step.provenance),
+                        fmt::format("The {} {} is {}", noun, place_text(step), step.value->text()),
+                        !std::isfinite(value));
+    }
+
+    // A plain execution need not give what was stored, so the interpreter's bounds have the last word.
+    // The place is moved back to just after the update that check blames.
+    std::optional<WhyOrigin> find_mismatch(Subject &subject, Place &place, Side side) {
+        const std::optional<Scalar> stored = subject.probe.recorded(place);
+        if (!stored || (!wraps_ && distance(subject.probe.value(place), subject.probe.computed(place)) == 0)) {
+            return std::nullopt;
+        }
+        const std::optional<Culprit> culprit =
+            check_point(interpreters_, subject.frame, *subject.run, place.element, place.coord, wraps_, accepted_);
+        if (culprit && culprit->node && culprit->fault >= Fault::overflow && side == side_a) {
+            subject.probe.watch({culprit->element.func,
+                                 static_cast<uint32_t>(culprit->update ? *culprit->update + 1 : 0), *culprit->node,
+                                 culprit->fault == Fault::wrap ? eval::Cause::wrap : eval::Cause::overflow});
+        }
+        if (!culprit || culprit->expected.empty() ||
+            (culprit->node && (twin_ == nullptr || culprit->fault != Fault::out_of_range))) {
+            return std::nullopt;
+        }
+        WhyOrigin origin;
+        origin.kind = "mismatch";
+        origin.text = fmt::format("{} does not follow the algorithm: it stored {} in {}{}, but the definition gives {}",
+                                  twin_ == nullptr ? "The run" : name_of(side), stored->text(),
+                                  subject.probe.stage_of(place)->name, coord_text(place.coord), culprit->expected);
+        for (const std::string &cause : culprit->likely_causes) {
+            origin.operands.push_back({"likely", cause});
+        }
+        const ir::Func &func = subject.run->func(place.element.func);
+        if (!culprit->node && culprit->update && *culprit->update + 2 < func.definitions.size()) {
+            place.definitions = *culprit->update + 2;
+            origin.operands.push_back({"suspect", fmt::format("{}, though only what the last update left is stored",
+                                                              state_name(func.name, place.definitions))});
+        }
+        return origin;
+    }
+
+    // Whether B's side of the Func explains the difference, rather than its operands. If a definition
+    // does, the place is moved back to just after it.
+    std::optional<WhyOrigin> compare_definitions(Place &place) {
+        const FuncId id = place.element.func;
+        const std::optional<ir::Element> element = funcs_->counterpart(side_a, place.element);
+        if (!element || place.definitions != 0) {
+            return std::nullopt;
+        }
+        Place there{*element, place.coord};
+        const std::vector<DefinitionPair> &changed = funcs_->changed_definitions(id);
+        if (std::optional<WhyOrigin> mismatch = find_mismatch(*b_, there, side_b)) {
+            place.definitions = changed.empty() ? there.definitions : 0;
+            return mismatch;
+        }
+        if (changed.empty()) {
+            return std::nullopt;
+        }
+        const auto is_factored = [&](const DefinitionPair &pair) { return funcs_->is_factored(id, pair); };
+        const auto gap = [&](const Place &in_a, const Place &in_b) {
+            const Reading a = twin_->computed(in_a), b = b_->probe.computed(in_b);
+            const bool is_reordered =
+                is_float(a.scalar.type) && std::any_of(changed.begin(), changed.end(), is_factored);
+            return is_reordered && distance(a, b) <= 0x1p-12 * std::abs(a.scalar.to_double()) ? 0 : distance(a, b);
+        };
+        if (gap(place, there) < distance(a_.probe.value(place), twin_->value(place)) / 2) {
+            return std::nullopt;
+        }
+        const DefinitionPair &first =
+            *std::find_if(changed.begin(), changed.end() - 1, [&](const DefinitionPair &pair) {
+                return gap({place.element, place.coord, pair.count[side_a]},
+                           {*element, place.coord, pair.count[side_b]}) != 0;
+            });
+        place.definitions = first.count[side_a];
+        return WhyOrigin{"definition",
+                         definition_name(run_.func(id), first.shown_index()) + " is written differently",
+                         "",
+                         {},
+                         describe_change(*funcs_, id, first)};
+    }
+
+    void choose_read(Move &move, const Place &place, const Trace &trace, const std::vector<NodeId> &reads,
+                     bool is_difference) {
+        const NodeId root = trace.store->values[place.element.index];
+        std::vector<NodeId> roots = deciders_of(run_, trace);
+        roots.push_back(root);
+        const std::optional<NodeId> event = trace.origin_of(roots);
+        const bool is_stored_soundly = move.step.provenance == Provenance::stored && !trace.values[root].known() &&
+                                       !a_.probe.value(place).is_troubled();
+        std::optional<NodeId> chosen =
+            is_difference ? most_telling_difference(move, trace, roots, reads) : std::nullopt;
+        if (!chosen && is_difference && !event) {
+            const auto is_recomputed = [](const WhyRead &read) { return read.provenance == Provenance::recomputed; };
+            move.end("rounding",
+                     fmt::format(
+                         fmt::runtime(std::any_of(move.step.reads.begin(), move.step.reads.end(), is_recomputed)
+                                          ? "The operands of {} agree as recomputed, so it differs by rounding, here "
+                                            "or in one of them"
+                                          : "Both sides computed {} from the same operands, so it differs by rounding"),
+                         place_text(move.step)),
+                     true);
+            return;
+        }
+        const eval::Cause cause = event ? trace.causes.at(*event) : eval::Cause::nan;
+        const bool is_unknown = event && !trace.values[*event].known() && cause != eval::Cause::out_of_range;
+        if (!chosen && is_unknown && !is_stored_soundly) {
+            // What cannot be computed may still have passed on a NaN.
+            const auto troubled =
+                std::find_if(reads.begin(), reads.end(), [&](NodeId id) { return trace.values[id].is_troubled(); });
+            chosen = troubled == reads.end() ? std::nullopt : std::optional(*troubled);
+        }
+        move.follows_trouble = is_difference || chosen || (event && !is_unknown);
+        if (!chosen && event && cause != eval::Cause::non_finite_operand) {
+            move.origin = describe_event(a_.probe, trace, *event);
+        } else if (!chosen) {
+            chosen = event ? event : weightiest_read(run_, trace, root, of_inputs_);
+            move.end("constant", place_text(move.step) + " is made of constants and coordinates", move.follows_trouble);
+        }
+        const size_t position = chosen ? std::find(reads.begin(), reads.end(), *chosen) - reads.begin() : reads.size();
+        if (position != reads.size()) {
+            move.step.reads[position].is_followed = true;
+            move.next = move.places[position];
+        }
+        const bool is_inherited = move.next && move.next->definitions != 0 && move.next->tick == Place::last_tick &&
+                                  move.next->coord == place.coord;
+        if (move.step.reduction && move.follows_trouble && !is_inherited) {
+            const Place after{place.element, place.coord, trace.definition + 1, trace.tick};
+            move.step.reduction->first_wrong = {a_.probe.iteration_at(trace.func, trace.definition, trace.tick),
+                                                a_.probe.computed(after).known()};
+        }
+    }
+
+    // The read that moves the outcome furthest when it alone is given B's value.
+    std::optional<NodeId> most_telling_difference(const Move &move, const Trace &trace,
+                                                  const std::vector<NodeId> &roots, const std::vector<NodeId> &reads) {
+        std::optional<NodeId> best;
+        std::pair<double, double> best_effect;
+        for (size_t i = 0; i < reads.size(); i++) {
+            const Reading own = trace.values[reads[i]], other = twin_->value(move.places[i]);
+            if (!move.step.reads[i].is_used || distance(own, other) == 0) {
+                continue;
+            }
+            const Trace tried =
+                a_.probe.trace(trace.func, trace.definition, move.step.coord, trace.tick, {{reads[i], other}});
+            const auto moved = [&](NodeId id) { return distance(trace.values[id], tried.values[id]); };
+            const double size = std::max(std::abs(own.scalar.to_double()), std::abs(other.scalar.to_double()));
+            const std::pair<double, double> effect(
+                std::any_of(roots.begin(), roots.end() - 1, moved) ? INFINITY : moved(roots.back()),
+                std::isfinite(distance(own, other)) ? distance(own, other) / size : INFINITY);
+            if (!best || effect > best_effect) {
+                best = reads[i];
+                best_effect = effect;
+            }
+        }
+        return best;
+    }
+
+    Interpreters interpreters_;
+    Subject a_;
+    const eval::Run &run_;
+    std::optional<Subject> b_;
+    std::optional<Correspondence> funcs_;
+    std::unique_ptr<Probe> twin_;
+    const std::vector<bool> of_inputs_;
+    const bool wraps_;
+    const Accepted accepted_;
+    std::set<std::tuple<FuncId, size_t, size_t, Place::Tick, Coord>> grown_;
+};
+
+} // namespace
+
+WhyResult why(const Frame &a, const Frame *b, const WhyQuestion &question) {
+    for (const Frame *frame : {&a, b}) {
+        if (frame != nullptr && frame->algorithm == nullptr) {
+            fail("{} has no algorithm to follow; why needs a capture of a pipeline that was instrumented with it",
+                 b != nullptr ? name_of(frame == b ? side_b : side_a) : "this input");
+        }
+    }
+    return Walker(a, b, question).answer(question);
+}
+
+} // namespace hldump::tool

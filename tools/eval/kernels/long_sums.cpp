@@ -1,0 +1,78 @@
+#include "eval/kernels/long_sums.h"
+
+#include "eval/kernels/real_math.h"
+#include "eval/kernels/vector_math.h"
+
+namespace hldump::tool::eval {
+namespace {
+
+Register &summand(const Step *steps, size_t index) {
+    return index == 0 ? *steps->operands[0] : *steps[index - 1].operands[1];
+}
+
+// The summands after the first must have as many terms as each other. None has a plane beyond the first `Planes`.
+template<size_t Additions, size_t Planes>
+HLDUMP_WIDE_KERNEL Seen add_lanes(Word *__restrict value, Word *__restrict radius, Word *__restrict excess,
+                                  const Step *steps, size_t count, double grain) {
+    RealPlanes planes[Additions + 1];
+    double signs[Additions + 1];
+    for (size_t t = 0; t <= Additions; t++) {
+        planes[t] = RealPlanes(summand(steps, t));
+        signs[t] = t != 0 && steps[t - 1].node->op == Op::sub ? -1 : 1;
+    }
+    // Each may be rounded once for every term that is not its own.
+    const double first_roundings = Additions * summand(steps, 1).terms;
+    const double other_roundings = summand(steps, 0).terms + (Additions - 1) * summand(steps, 1).terms;
+    Rounding rounding(precision_of(steps->node->type), grain);
+    rounding.tiny *= Additions;
+    Seen seen;
+    for (size_t i = 0; i < count; i++) {
+        const Real first = planes[0].template leading<Planes>(i);
+        Real sum = first;
+        for (size_t t = 1; t <= Additions; t++) {
+            const Real term = planes[t].template leading<Planes>(i);
+            sum = {sum.value + signs[t] * term.value, sum.radius + term.radius, sum.magnitude + term.magnitude};
+        }
+        sum.radius += rounding.error(sum.magnitude, first_roundings * first.magnitude +
+                                                        other_roundings * (sum.magnitude - first.magnitude));
+        rounding.put(sum, value[i], radius[i], excess[i], seen);
+    }
+    return seen;
+}
+
+template<size_t Additions>
+constexpr std::array adders = {add_lanes<Additions, 1>, add_lanes<Additions, 2>, add_lanes<Additions, 3>};
+
+} // namespace
+
+bool add_at_once(const Step *steps, size_t count) {
+    const size_t additions = steps->additions;
+    double terms = 0, grain = INFINITY;
+    bool varies = false;
+    size_t planes = 1;
+    for (size_t t = 0; t <= additions; t++) {
+        Register &lanes = summand(steps, t);
+        if (lanes.marks != nullptr || (t > 1 && lanes.terms != summand(steps, 1).terms)) {
+            return false;
+        }
+        lanes.fill(count);
+        terms += lanes.terms;
+        grain = std::min(grain, lanes.grain);
+        varies |= !lanes.is_uniform();
+        planes = std::max(planes, lanes.planes_in_use());
+    }
+    if (!varies) {
+        return false;
+    }
+    Register &out = *steps[additions - 1].out;
+    Word *value = out.start(), *radius = out.fresh(spread_plane), *excess = out.fresh(extra_plane);
+    static_assert(max_additions == 4);
+    const auto &by_planes = additions == 2 ? adders<2> : additions == 3 ? adders<3> : adders<4>;
+    const Seen seen = by_planes[planes - 1](value, radius, excess, steps, count, grain);
+    out.planes[extra_plane] = seen.excess != 0 ? excess : nullptr;
+    out.terms = terms;
+    out.grain = grain;
+    return seen.unusual == 0;
+}
+
+} // namespace hldump::tool::eval

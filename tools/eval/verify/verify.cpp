@@ -1,0 +1,250 @@
+#include "eval/verify/verify.h"
+
+#include "eval/tile_threads.h"
+#include "eval/verify/describe_culprit.h"
+#include "ir/gpu_errors.h"
+
+namespace hldump::tool::eval {
+namespace {
+
+using Pieces = std::shared_ptr<const std::vector<Piece>>;
+
+// Loads the producers here rather than in a worker, so that progress is shown and no thread waits.
+std::vector<StoredFunc> stored_funcs_for(const Run &run, FuncId id, const std::vector<Pieces> &elements) {
+    bool is_smooth = true, has_estimates = false, has_disagreements = false;
+    for (const FuncId source : run.sources_of(id)) {
+        const bool is_computed = source == id || run.stored(source, 0) == nullptr;
+        for (size_t index = 0; is_computed && index < run.func(source).definitions.size(); index++) {
+            const Definition &definition = run.func(source).definitions[index];
+            has_estimates |= has_coarse_maths(definition);
+            for (const Node &node : definition.nodes) {
+                is_smooth &= !definition.is_jump(node) && node.op != Op::reinterpret;
+                has_estimates |= is_estimate(node.op);
+            }
+        }
+        for (size_t element = 0; element < run.func(source).types.size(); element++) {
+            if (const Source *stored = run.stored(source, element)) {
+                const Pieces pieces = run.pieces(*stored);
+                has_disagreements |= std::any_of(pieces->begin(), pieces->end(),
+                                                 [](const Piece &piece) { return piece.least.has_value(); });
+            }
+        }
+    }
+    std::map<std::pair<Coord, Coord>, std::vector<StoredElement>> by_box;
+    for (size_t element = 0; element < elements.size(); element++) {
+        for (size_t i = 0; elements[element] != nullptr && i < elements[element]->size(); i++) {
+            const Piece &piece = (*elements[element])[i];
+            const Box &box = piece.values.array.box;
+            by_box[{mins_of(box), extents_of(box)}].push_back(
+                {{id, element}, piece, {run, {id, element}, piece, has_estimates}});
+        }
+    }
+    std::vector<StoredFunc> stored_funcs;
+    stored_funcs.reserve(by_box.size());
+    for (auto &[box, stored_elements] : by_box) {
+        stored_funcs.push_back({std::move(stored_elements), is_smooth, !is_smooth || has_disagreements});
+    }
+    return stored_funcs;
+}
+
+// Keeps only the first tile's finding of each definition that wraps, so that later tiles need not look for it.
+// Which thread comes first makes no difference.
+class FirstWraps {
+public:
+    std::set<DefinitionId> known_before(size_t tile) const {
+        std::set<DefinitionId> known;
+        for (const auto &[definition, first] : firsts_) {
+            if (first.tile < tile) {
+                known.insert(definition);
+            }
+        }
+        return known;
+    }
+
+    void take_from(Tally &tally, size_t element, size_t tile) {
+        for (auto entry = tally.blames.begin(); entry != tally.blames.end();) {
+            const std::optional<Site> &site = entry->first.site;
+            if (entry->first.fault != Fault::wrap || !site) {
+                ++entry;
+                continue;
+            }
+            First &first = firsts_[{site->func, site->definition}];
+            if (tile < first.tile) {
+                first = {tile, {}};
+            }
+            if (tile == first.tile) {
+                first.by_element[element].insert(*entry);
+            }
+            entry = tally.blames.erase(entry);
+        }
+    }
+
+    void add_to(std::vector<Tally> &totals, size_t tiles) {
+        for (auto &[definition, first] : firsts_) {
+            for (auto &[element, blames] : first.by_element) {
+                for (auto &[blame, reach] : blames) {
+                    reach.is_partial = first.tile + 1 < tiles;
+                }
+                totals[element].blames.merge(blames);
+            }
+        }
+    }
+
+private:
+    struct First {
+        size_t tile = SIZE_MAX;
+        std::map<size_t, std::map<Blame, Reach>> by_element;
+    };
+    std::map<DefinitionId, First> firsts_;
+};
+
+std::vector<Tally> tally_func(const Run &run, FuncId id, const std::vector<Pieces> &elements,
+                              const VerifyOptions &options) {
+    const Func &func = run.func(id);
+    std::vector<Tally> totals(elements.size());
+    FirstWraps wraps;
+    size_t earlier_tiles = 0;
+    std::mutex mutex;
+    for (const StoredFunc &stored_func : stored_funcs_for(run, id, elements)) {
+        const Box &whole = stored_func.stored_elements[0].piece.values.array.box;
+        const Box box = options.only ? intersection(whole, *options.only) : whole;
+        if (volume_of(box) == 0) {
+            continue;
+        }
+        const Tiling tiling(run, id, box, func.definitions.size());
+        for_each_tile(run, "checking " + func.name, tiling.size(), [&](Evaluator &evaluator, size_t tile) {
+            std::unique_lock lock(mutex);
+            const std::set<DefinitionId> known_wraps = wraps.known_before(earlier_tiles + tile);
+            lock.unlock();
+            std::vector<Tally> tallies = verify_tile(evaluator, stored_func, tiling[tile], options, known_wraps);
+            lock.lock();
+            for (size_t i = 0; i < tallies.size(); i++) {
+                const size_t element = stored_func.stored_elements[i].element.index;
+                if (options.stops_at_first_wrap) {
+                    wraps.take_from(tallies[i], element, earlier_tiles + tile);
+                }
+                totals[element].add(tallies[i]);
+            }
+        });
+        earlier_tiles += tiling.size();
+    }
+    wraps.add_to(totals, earlier_tiles);
+    return totals;
+}
+
+Obstacle obstacle_for(const std::optional<Site> &site) {
+    switch (site ? site->cause : Cause::wide_bound) {
+    case Cause::unknown_function:
+        return Obstacle::extern_call;
+    case Cause::unknown_domain:
+    case Cause::not_recorded:
+        return Obstacle::not_recorded;
+    case Cause::non_finite_operand:
+    case Cause::infinite_argument:
+        return Obstacle::non_finite;
+    case Cause::undef:
+        return Obstacle::undef;
+    case Cause::undefined_operation:
+        return Obstacle::undefined_operation;
+    default:
+        return Obstacle::rounding;
+    }
+}
+
+Verdict verdict_from(const Run &run, Element stage, const Tally &tally, const VerifyOptions &options) {
+    // Each takes an evaluation, and nobody reads more.
+    constexpr size_t max_culprits = 32;
+    Verdict verdict;
+    verdict.verified = tally.verified;
+    verdict.unwritten = tally.unwritten;
+    verdict.looseness = tally.looseness;
+    verdict.is_partly_unknown = tally.unwritten != 0;
+    uint64_t most = 0;
+    for (const auto &[site, count] : tally.undecided) {
+        verdict.obstacle = count > most ? obstacle_for(site) : verdict.obstacle;
+        most = std::max(most, count);
+        verdict.undecided += count;
+        verdict.is_partly_unknown |=
+            site && (site->cause == Cause::unknown_function || site->cause == Cause::not_recorded ||
+                     site->cause == Cause::unknown_domain || site->cause == Cause::undef);
+        verdict.reasons[site ? reason_text(run.algorithm, *site)
+                             : "rounding leaves no useful bound on " + run.func(stage.func).name] += count;
+    }
+    // Those that may not count must not crowd out the others.
+    size_t counted = 0, uncounted = 0;
+    for (const auto &[blame, reach] : tally.blames) {
+        const bool is_accepted =
+            blame.site && options.accepts && options.accepts(blame.fault, name_at(run.algorithm, *blame.site, stage));
+        if ((is_accepted || blame.fault == Fault::wrap ? uncounted : counted)++ < max_culprits || !blame.site) {
+            verdict.culprits.push_back(describe_culprit(run, stage, blame, reach, options));
+        }
+    }
+    for (const Site &site : tally.inherited) {
+        const Node &read = run.func(site.func).definitions[site.definition].nodes[site.node];
+        verdict.inherits_from.push_back(run.func(read.func).stage_name(read.number));
+    }
+    return verdict;
+}
+
+// Any NaN may then be a producer's.
+std::vector<Verdict> all_undecided(const Run &run, FuncId id, const std::vector<Pieces> &elements,
+                                   const std::string &reason, Obstacle obstacle) {
+    Verdict blank;
+    blank.obstacle = obstacle;
+    blank.is_partly_unknown = true;
+    for (const FuncId producer : run.sources_of(id)) {
+        for (size_t element = 0; producer != id && element < run.func(producer).types.size(); element++) {
+            blank.inherits_from.push_back(run.func(producer).stage_name(element));
+        }
+    }
+    std::vector<Verdict> verdicts(elements.size(), blank);
+    for (size_t element = 0; element < elements.size(); element++) {
+        for (size_t i = 0; elements[element] != nullptr && i < elements[element]->size(); i++) {
+            verdicts[element].reasons[reason] = verdicts[element].undecided += (*elements[element])[i].values.computed;
+        }
+    }
+    return verdicts;
+}
+
+} // namespace
+
+const char *name_of(Fault fault) {
+    constexpr const char *names[] = {"nan", "inf", "overflow", "out_of_range", "wrap", "mismatch"};
+    return names[static_cast<size_t>(fault)];
+}
+
+std::optional<Coord> first_unverified(const Run &run, Element stage, const VerifyOptions &options) {
+    std::vector<Pieces> elements(stage.index + 1);
+    elements.back() = run.pieces(*run.recorded(stage.func, stage.index));
+    return tally_func(run, stage.func, elements, options).back().first_unverified;
+}
+
+std::vector<Verdict> verify(const Run &run, FuncId id, const VerifyOptions &options) {
+    const Func &func = run.func(id);
+    std::vector<Pieces> elements;
+    elements.reserve(func.types.size());
+    for (size_t element = 0; element < func.types.size(); element++) {
+        elements.push_back(run.recorded(id, element) != nullptr ? run.pieces(*run.recorded(id, element)) : nullptr);
+    }
+    if (func.definitions.empty()) {
+        return all_undecided(run, id, elements, func.name + " is an extern stage", Obstacle::extern_call);
+    }
+    try {
+        const std::vector<Tally> tallies = tally_func(run, id, elements, options);
+        std::vector<Verdict> verdicts;
+        verdicts.reserve(elements.size());
+        for (size_t element = 0; element < elements.size(); element++) {
+            verdicts.push_back(verdict_from(run, {id, element}, tallies[element], options));
+        }
+        return verdicts;
+    } catch (const TooCostly &error) {
+        std::vector<Verdict> verdicts =
+            all_undecided(run, id, elements, func.name + " is too costly to check", Obstacle::cost);
+        for (Verdict &verdict : verdicts) {
+            verdict.refusal = error.what();
+        }
+        return verdicts;
+    }
+}
+
+} // namespace hldump::tool::eval

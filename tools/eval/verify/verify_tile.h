@@ -1,0 +1,36 @@
+// Compares one tile of a stored Func with its definition.
+//
+// One pass bounds every value, and settles nearly all. A scan is then taken step by step, and what rounding
+// leaves open is tried against the variants.
+#pragma once
+
+#include "eval/verify/tile_outcomes.h"
+
+namespace hldump::tool::eval {
+
+// One piece of one element of a stored Func.
+struct StoredElement {
+    Element element;
+    const Piece &piece;
+    Tightness tightness;
+};
+
+// Elements of one Func that were recorded over one box, and so share an evaluation.
+struct StoredFunc {
+    std::vector<StoredElement> stored_elements;
+    bool is_smooth; // as for a ValueTest
+    bool has_ties;  // or records that disagree
+};
+
+// Gives a tally for each stored element. Wraps in the definitions of `known_wraps` are not looked for.
+std::vector<Tally> verify_tile(Evaluator &evaluator, const StoredFunc &stored_func, const Box &tile,
+                               const VerifyOptions &options, const std::set<DefinitionId> &known_wraps);
+
+// Whether the user meant the Inf or the overflow at a site, on the way to `reached`. For one thread.
+std::function<bool(const Site &)> meant_sites(const Algorithm &algorithm, Element reached,
+                                              const VerifyOptions &options);
+
+// The first value of a recorded stage with definitions that verify() would not count as verified. Throws TooCostly.
+std::optional<Coord> first_unverified(const Run &run, Element stage, const VerifyOptions &options);
+
+} // namespace hldump::tool::eval

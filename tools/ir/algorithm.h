@@ -1,0 +1,130 @@
+// A pipeline's definitions, as docs/algorithm-format.md describes them.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/element.h"
+#include "ir/operations.h"
+
+namespace hldump::tool::ir {
+
+using FuncId = uint32_t; // a position in Algorithm::funcs
+using NodeId = uint32_t; // a position in Definition::nodes
+
+// A Func, and a position among its definitions.
+using DefinitionId = std::pair<FuncId, uint32_t>;
+
+// What can be told of a node without running it.
+struct Traits {
+    bool varies = false;     // it depends on a variable or a read
+    bool reads_self = false; // it depends on the Func that is being updated
+    bool is_random = false;  // it is part of Halide's own hash behind random_float, whose wraps are not the user's
+    // The rest say what a compiler may do to a float.
+    bool foldable = false; // unrolling or specializing could make it a constant
+    bool computed = false; // arithmetic made it
+    bool shifted = false;  // it is a sum with a foldable term
+    bool floored = false;  // it is made from a float that was rounded to a whole number, and from no data
+    // Of a product that has one use, in a sum or a product with a constant: whether that takes it unrounded.
+    enum class Fusion : uint8_t { never, always, if_left_wins, if_right_wins } fusion = Fusion::never;
+    double factor = 1; // its constant factors, which may be folded into one
+};
+
+struct Node {
+    Op op = Op::unknown;
+    Type type = Type::i32;
+    std::vector<NodeId> operands;
+    std::string name;    // of the variable, argument, Func or unknown function
+    uint32_t number = 0; // the Tuple element, the dimension, or the variable: pure ones first, then RVars
+    FuncId func = 0;     // of a read
+    Scalar value;        // of a constant
+    // An earlier node that gives the same value by simpler operations, and is evaluated in its place.
+    std::optional<NodeId> same_as;
+    bool may_fold = false; // of a mux, `and` or `or`: Halide may know the deciding operand as it compiles
+    Traits traits;
+};
+
+struct Store {
+    std::vector<NodeId> at, values;
+};
+
+struct RVar {
+    std::string name;
+    NodeId min, extent;
+};
+
+// Whose promises about floats hold where a definition ran. Each allows all that those before it do.
+enum class Accuracy : uint8_t {
+    cpu,
+    opencl, // also CUDA and Metal
+    vulkan, // also WebGPU
+    direct3d,
+};
+
+struct Definition {
+    std::vector<Node> nodes; // each after its operands
+    std::vector<Store> stores;
+    std::vector<RVar> rdom; // innermost first
+    std::optional<NodeId> where;
+    std::string schedule, source; // the latter is "file:line", or empty
+    bool races = false;
+    Accuracy accuracy = Accuracy::cpu;
+    bool may_flush = false; // subnormals to zero
+    std::vector<bool> pure; // for each dimension: whether its coordinate is the plain variable
+    bool reads_self = false;
+    bool in_place = true; // it reads its own Func only where it writes
+
+    NodeId resolved(NodeId id) const {
+        return nodes[id].same_as.value_or(id);
+    }
+    // The nodes that `root` depends on, itself included.
+    std::vector<bool> ancestors_of(NodeId root) const;
+    bool scales_by_constant(const Node &node) const;
+    // Whether the smallest change in a float can move the result by a whole step.
+    bool is_jump(const Node &node) const;
+};
+
+struct Func {
+    std::string name;
+    std::vector<std::string> args;
+    std::vector<Type> types;
+    // The pure one, then the updates. None for an extern stage, or one that holds pointers.
+    std::vector<Definition> definitions;
+    std::string extern_name, extern_source, wraps, schedule;
+    bool output = false, inlined = false, may_slide = false;
+    uint32_t position = 0; // of an output, among the pipeline's
+    std::vector<FuncId> producers, consumers;
+    std::vector<std::string> inputs;
+
+    size_t rank() const {
+        return args.size();
+    }
+    bool is_pure() const {
+        return definitions.size() == 1;
+    }
+    // Whether each slice along the dimension can be computed without the others.
+    bool is_free(size_t dimension) const;
+    // "f", or "f.1" for an element of a Tuple.
+    std::string stage_name(size_t element) const;
+};
+
+struct Element {
+    FuncId func;
+    size_t index;
+};
+
+struct Algorithm {
+    std::vector<Func> funcs;                        // producers first
+    std::map<std::string, std::string> line_hashes; // of the text at each "file:line"
+
+    // The element that has this name in a capture.
+    std::optional<Element> find_stage(std::string_view name) const;
+};
+
+// Refuses text that is malformed, or past the format's limits.
+Algorithm parse_algorithm(std::string_view json);
+
+} // namespace hldump::tool::ir

@@ -1,0 +1,347 @@
+#include "match/pairing.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <utility>
+
+#include "core/error.h"
+#include "core/text.h"
+#include "recording/recording.h"
+
+namespace hldump::tool {
+namespace {
+
+using Names = std::vector<std::string>;
+using Counterparts = std::map<std::string, std::string>;
+
+// By base name, and in the order of their numbers.
+std::map<std::string, std::pair<Names, Names>> namesakes_in(const Names &a, const Names &b) {
+    std::map<std::string, std::pair<Names, Names>> namesakes;
+    for (const std::string &name : a) {
+        namesakes[base_name(name)].first.push_back(name);
+    }
+    for (const std::string &name : b) {
+        namesakes[base_name(name)].second.push_back(name);
+    }
+    for (auto &[base, sides] : namesakes) {
+        std::sort(sides.first.begin(), sides.first.end(), natural_less);
+        std::sort(sides.second.begin(), sides.second.end(), natural_less);
+    }
+    return namesakes;
+}
+
+// Halide numbers namesakes in the order that they are made, whatever the schedule, so that order
+// pairs them: blur and blur$1 go with blur$2 and blur$3.
+Counterparts pair_names(const Names &a, const Names &b) {
+    Counterparts counterparts;
+    for (const auto &[base, sides] : namesakes_in(a, b)) {
+        const auto &[in_a, in_b] = sides;
+        const Names &fewer = in_a.size() < in_b.size() ? in_a : in_b;
+        const Names &more = in_a.size() < in_b.size() ? in_b : in_a;
+        // Then nothing was renumbered, and one side merely lacks some.
+        const bool same_numbering = std::includes(more.begin(), more.end(), fewer.begin(), fewer.end(), natural_less);
+        for (size_t i = 0; i < fewer.size(); i++) {
+            counterparts[same_numbering ? fewer[i] : in_a[i]] = same_numbering ? fewer[i] : in_b[i];
+        }
+    }
+    return counterparts;
+}
+
+// Of the pipelines whose algorithm can be used.
+class PipelineFeatures {
+public:
+    explicit PipelineFeatures(const Dump &dump) {
+        for (const Frame &frame : dump.frames) {
+            first_frames_.emplace(frame.pipeline, &frame);
+        }
+    }
+
+    // Empty unless all have one.
+    std::vector<Features> of(const Names &pipelines) const {
+        std::vector<Features> features;
+        for (const std::string &name : pipelines) {
+            const Frame &frame = *first_frames_.at(name);
+            if (frame.algorithm == nullptr) {
+                return {};
+            }
+            try {
+                features.push_back(features_of(*Interpreters().algorithm_of(frame)));
+            } catch (const Error &) {
+                return {};
+            }
+        }
+        return features;
+    }
+
+private:
+    std::map<std::string, const Frame *> first_frames_;
+};
+
+// Where a side has more namesakes than the other, their order does not tell which ones are extra.
+void pair_by_likeness(const Dump &a, const Dump &b, Counterparts &counterparts) {
+    constexpr size_t max_namesakes = 200; // each is held against each
+    const PipelineFeatures pipelines_a(a), pipelines_b(b);
+    for (const auto &[base, sides] : namesakes_in(pipeline_names(a), pipeline_names(b))) {
+        const auto &[in_a, in_b] = sides;
+        if (in_a.size() == in_b.size() || in_a.empty() || in_b.empty() ||
+            std::max(in_a.size(), in_b.size()) > max_namesakes) {
+            continue;
+        }
+        const std::vector<Features> of_a = pipelines_a.of(in_a), of_b = pipelines_b.of(in_b);
+        if (of_a.empty() || of_b.empty()) {
+            continue;
+        }
+        // The names break a tie.
+        std::multimap<std::pair<double, bool>, std::pair<size_t, size_t>, std::greater<>> by_likeness;
+        for (size_t i = 0; i < in_a.size(); i++) {
+            const auto by_name = counterparts.extract(in_a[i]);
+            for (size_t j = 0; j < in_b.size(); j++) {
+                by_likeness.insert({{likeness(of_a[i], of_b[j]), by_name && by_name.mapped() == in_b[j]}, {i, j}});
+            }
+        }
+        std::set<size_t> taken;
+        for (const auto &[score, places] : by_likeness) {
+            if (counterparts.count(in_a[places.first]) == 0 && taken.insert(places.second).second) {
+                counterparts[in_a[places.first]] = in_b[places.second];
+            }
+        }
+    }
+}
+
+Counterparts pair_pipelines(const Dump &a, const Dump &b) {
+    Names names_a = pipeline_names(a), names_b = pipeline_names(b);
+    Counterparts counterparts = pair_names(names_a, names_b);
+    pair_by_likeness(a, b, counterparts);
+    // Plain dumps beside a lone pipeline do not make it less alone.
+    for (Names *names : {&names_a, &names_b}) {
+        if (names->size() > 1 || counterparts.count("debug_to_file") != 0) {
+            names->erase(std::remove(names->begin(), names->end(), "debug_to_file"), names->end());
+        }
+    }
+    if (names_a.size() == 1 && names_b.size() == 1) {
+        counterparts[names_a[0]] = names_b[0];
+    }
+    return counterparts;
+}
+
+// Frames share algorithms, so each pair of those is matched once.
+class Correspondences {
+public:
+    std::shared_ptr<const Correspondence> of(const Frame &a, const Frame &b) {
+        const auto [known, is_new] = known_.try_emplace({a.algorithm.get(), b.algorithm.get()});
+        if (is_new && a.algorithm != nullptr && b.algorithm != nullptr) {
+            try {
+                known->second =
+                    std::make_shared<Correspondence>(interpreters_.algorithm_of(a), interpreters_.algorithm_of(b));
+            } catch (const Error &) {
+                // Names will do. diff reports the damage if it comes to need the algorithm.
+            }
+        }
+        return known->second;
+    }
+
+private:
+    Interpreters interpreters_;
+    std::map<std::pair<const AlgorithmText *, const AlgorithmText *>, std::shared_ptr<const Correspondence>> known_;
+};
+
+// Only what is no Func, such as an input, pairs by name.
+Counterparts pair_funcs(Names a, Names b, const Correspondence &funcs) {
+    Counterparts counterparts = funcs.arguments(side_a);
+    std::set<std::string> known[2];
+    for (const Side side : {side_a, side_b}) {
+        const ir::Algorithm &algorithm = funcs.algorithm(side);
+        for (ir::FuncId id = 0; id < algorithm.funcs.size(); id++) {
+            const std::optional<ir::FuncId> other = side == side_a ? funcs.counterpart(side, id) : std::nullopt;
+            for (size_t i = 0; i < algorithm.funcs[id].types.size(); i++) {
+                const std::string &name = *known[side].insert(algorithm.funcs[id].stage_name(i)).first;
+                if (other && i < funcs.algorithm(side_b).funcs[*other].types.size()) {
+                    counterparts[name] = funcs.algorithm(side_b).funcs[*other].stage_name(i);
+                }
+            }
+        }
+        Names &names = side == side_a ? a : b;
+        const auto is_known = [&](const std::string &name) { return known[side].count(name) != 0; };
+        names.erase(std::remove_if(names.begin(), names.end(), is_known), names.end());
+    }
+    counterparts.merge(pair_names(a, b));
+    return counterparts;
+}
+
+std::vector<StagePair> pair_stages(const FramePair &frames, bool whatever_their_names) {
+    const Frame &a = *frames.a, &b = *frames.b;
+    if (whatever_their_names && a.stages.size() == 1 && b.stages.size() == 1) {
+        return {{a.stages.data(), b.stages.data()}};
+    }
+    Names names_a, names_b;
+    std::multimap<std::string, const Stage *> unpaired;
+    for (const Stage &stage : a.stages) {
+        names_a.push_back(stage.name);
+    }
+    for (const Stage &stage : b.stages) {
+        names_b.push_back(stage.name);
+        unpaired.emplace(stage.name, &stage);
+    }
+    const Counterparts counterparts =
+        frames.funcs != nullptr ? pair_funcs(names_a, names_b, *frames.funcs) : pair_names(names_a, names_b);
+    std::vector<StagePair> pairs;
+    std::set<const Stage *> paired;
+    for (const Stage &stage : a.stages) {
+        const auto name = counterparts.find(stage.name);
+        const auto other = name == counterparts.end() ? unpaired.end() : unpaired.find(name->second);
+        pairs.push_back({&stage, other == unpaired.end() ? nullptr : unpaired.extract(other).mapped()});
+        paired.insert(pairs.back().b);
+    }
+    for (const Stage &stage : b.stages) {
+        if (paired.count(&stage) == 0) {
+            pairs.push_back({nullptr, &stage});
+        }
+    }
+    return pairs;
+}
+
+bool has_frames(const Dump &dump) {
+    return dump.is_capture() || !dump.frames[0].pipeline.empty();
+}
+
+bool is_one_array(const Dump &dump) {
+    return dump.is_lone_array() || !dump.named_stage.empty();
+}
+
+void select_frames(Dump &dump, const Dump &other, std::optional<int64_t> frame, const std::string &pipeline) {
+    // A lone pipeline may have any name, and a plain file stands for any frame.
+    const bool any_pipeline = pipeline_names(dump).size() == 1 && matches_any(pipeline, pipeline_names(other));
+    if (!frame && other.replayed && !dump.replayed && has_frames(dump)) {
+        frame = other.frames[0].number;
+    }
+    select(dump, {{}, has_frames(dump) || !has_frames(other) ? frame : std::nullopt, any_pipeline ? "" : pipeline});
+}
+
+// Chooses what one array is to be compared with, in a dump of many.
+void select_counterpart(Dump &many, const Dump &one, const PairSelection &selection) {
+    if (is_one_array(many) || !is_one_array(one) || one.frames[0].stages.size() != 1) {
+        return;
+    }
+    // A container that has lost all but one of its arrays is still a container.
+    if (many.format == one.format && one.named_stage.empty()) {
+        return;
+    }
+    const Names names = stage_names(many);
+    const std::string &name = one.frames[0].stages[0].name;
+    std::set<std::string> outputs;
+    for (const Frame &frame : many.frames) {
+        for (const Stage &stage : frame.stages) {
+            if (stage.output || names.size() == 1) {
+                outputs.insert(stage.name);
+            }
+        }
+    }
+    if (one.is_lone_array() && selection.stages.size() == 1) {
+        many.named_stage = selection.stages[0];
+    } else if (matches_any(name, names)) {
+        many.named_stage = name;
+    } else if (matches_any(base_name(name), names)) {
+        many.named_stage = base_name(name);
+    } else if (outputs.size() == 1 && one.is_lone_array()) {
+        many.named_stage = *outputs.begin();
+    } else if (!names.empty()) {
+        fail("{} has nothing called {}; choose what to compare it with as {}:NAME, from {}", many.path, name, many.path,
+             name_list(names));
+    }
+    select(many, {});
+}
+
+void keep_matching_stages(std::vector<FramePair> &frames, const Names &patterns, Dump &a, const Dump &b) {
+    Names names = stage_names(a);
+    const size_t count_a = names.size();
+    for (const std::string &name : stage_names(b)) {
+        names.push_back(name);
+    }
+    std::set<std::string> kept[2];
+    for (const std::string &pattern : patterns) {
+        const std::vector<bool> matches = match_names({pattern}, names);
+        const auto first = static_cast<size_t>(std::find(matches.begin(), matches.end(), true) - matches.begin());
+        if (first == names.size()) {
+            fail("neither side has a stage '{}'; {} has {}", pattern, a.path, name_list(stage_names(a)));
+        }
+        for (size_t i = first; i < names.size(); i++) {
+            if (matches[i]) {
+                kept[i < count_a ? 0 : 1].insert(names[i]);
+            }
+        }
+    }
+    for (FramePair &frame : frames) {
+        const auto unwanted = [&](StagePair pair) {
+            return (pair.a == nullptr || kept[0].count(pair.a->name) == 0) &&
+                   (pair.b == nullptr || kept[1].count(pair.b->name) == 0);
+        };
+        a.unselected += std::count_if(frame.stages.begin(), frame.stages.end(),
+                                      [&](StagePair pair) { return pair.in_a() && unwanted(pair); });
+        frame.stages.erase(std::remove_if(frame.stages.begin(), frame.stages.end(), unwanted), frame.stages.end());
+    }
+}
+
+} // namespace
+
+std::vector<FramePair> pair_dumps(Dump &a, Dump &b, const PairSelection &selection) {
+    // A stage's counterpart can only be found while its namesakes are still there.
+    Names patterns = selection.stages;
+    if (has_frames(a) && has_frames(b) && a.named_stage.empty() != b.named_stage.empty() && patterns.empty()) {
+        patterns = {std::exchange(a.named_stage, "") + std::exchange(b.named_stage, "")};
+    }
+    select_frames(a, b, selection.frame, has_frames(a) || !has_frames(b) ? selection.pipeline : "");
+    select_frames(b, a, selection.frame_b ? selection.frame_b : selection.frame,
+                  has_frames(b) ? selection.pipeline : "");
+    select_counterpart(a, b, selection);
+    select_counterpart(b, a, selection);
+    const bool two_arrays = is_one_array(a) && is_one_array(b);
+
+    std::vector<FramePair> frames;
+    if (has_frames(a) != has_frames(b) || selection.frame_b) {
+        for (Dump *dump : {&a, &b}) {
+            // Naming a stage leaves nothing of the frames that lack it.
+            const auto lacks_it = [](const Frame &frame) { return frame.stages.empty(); };
+            if (!dump->named_stage.empty()) {
+                dump->frames.erase(std::remove_if(dump->frames.begin(), dump->frames.end(), lacks_it),
+                                   dump->frames.end());
+            }
+            if (dump->frames.size() > 1 && (!selection.frame_b || pipeline_names(*dump).size() > 1)) {
+                fail("{} has {} frames; choose one with --frame{}", dump->path, dump->frames.size(),
+                     pipeline_names(*dump).size() > 1 ? " and --pipeline" : "");
+            }
+        }
+        frames.push_back(
+            {a.frames.empty() ? nullptr : a.frames.data(), b.frames.empty() ? nullptr : b.frames.data(), {}});
+    } else {
+        const Counterparts pipelines = pair_pipelines(a, b);
+        std::map<std::pair<std::string, int64_t>, const Frame *> unpaired;
+        for (const Frame &frame : b.frames) {
+            unpaired[{frame.pipeline, frame.number}] = &frame;
+        }
+        for (const Frame &frame : a.frames) {
+            const auto pipeline = pipelines.find(frame.pipeline);
+            const auto other =
+                pipeline == pipelines.end() ? unpaired.end() : unpaired.find({pipeline->second, frame.number});
+            frames.push_back({&frame, other == unpaired.end() ? nullptr : unpaired.extract(other).mapped(), {}});
+        }
+        for (const auto &[key, frame] : unpaired) {
+            frames.push_back({nullptr, frame, {}});
+        }
+    }
+    Correspondences correspondences;
+    for (FramePair &frame : frames) {
+        if (frame.a != nullptr && frame.b != nullptr) {
+            frame.funcs = correspondences.of(*frame.a, *frame.b);
+            frame.stages = pair_stages(frame, two_arrays);
+        }
+    }
+    if (!patterns.empty()) {
+        keep_matching_stages(frames, patterns, a, b);
+        select_gaps(a, patterns);
+        select_gaps(b, patterns);
+    }
+    return frames;
+}
+
+} // namespace hldump::tool

@@ -1,0 +1,236 @@
+#include "present/why_text.h"
+
+#include <algorithm>
+
+#include <fmt/ranges.h>
+
+#include "core/text.h"
+#include "diagnose/check/accept.h"
+#include "present/cause_text.h"
+
+namespace hldump::tool {
+namespace {
+
+constexpr size_t max_reads_shown = 32, max_writes_shown = 8;
+
+std::string value_text(const std::optional<Scalar> &value) {
+    return value ? value->text() : "unknown";
+}
+
+class WhyWriter {
+public:
+    WhyWriter(const WhyResult &result, Text &text) : result_(result), text_(text) {
+    }
+
+    void write_path() {
+        constexpr size_t shown_at_each_end = 2;
+        const std::vector<WhyStep> &path = result_.path;
+        for (size_t first = 0, end = 0; first < path.size(); first = end) {
+            uint64_t count = 0;
+            for (; end < path.size() && path[end].stage == path[first].stage && path[end].update == path[first].update;
+                 end++) {
+                count += 1 + path[end].skipped;
+            }
+            for (size_t i = first; i < end; i++) {
+                if (i == first + shown_at_each_end && count > 2 * shown_at_each_end) {
+                    i = end - 1;
+                    text_.line(fmt::format("... {} more steps of {} ...", grouped(count - shown_at_each_end - 1),
+                                           path[i].state),
+                               Tone::faint);
+                    text_.line();
+                }
+                text_.line(heading(path[i]), Tone::heading);
+                write_working(path[i], "    ");
+                write_reads(path[i], "    ", nullptr);
+                text_.line();
+            }
+        }
+    }
+
+    void write_tree() {
+        size_t next = 1;
+        text_.line(heading(result_.tree[0]), Tone::heading);
+        write_working(result_.tree[0], "    ");
+        write_reads(result_.tree[0], "    ", &next);
+        text_.line();
+        std::vector<std::string> places;
+        for (const WhyStep &step : result_.path) {
+            if (places.empty() || step.stage != (&step - 1)->stage) {
+                places.push_back(place(step));
+            }
+        }
+        if (places.size() > 1) {
+            text_.line(fmt::format("Largest share: {}", fmt::join(places, " <- ")));
+        }
+    }
+
+    void write_origin() {
+        const WhyOrigin &origin = result_.origin;
+        const char *stop = ends_with(origin.text, ".") ? "" : origin.change ? ":" : ".";
+        text_.line(origin.text + stop, result_.follows_trouble ? Tone::bad : Tone::plain);
+        for (const eval::NamedValue &operand : origin.operands) {
+            text_.line(fmt::format("    {}{} {}", operand.name, origin.expression.empty() ? ":" : " =", operand.value));
+        }
+        if (origin.change) {
+            write_change(*origin.change, text_);
+        }
+    }
+
+private:
+    static std::string place(const WhyValue &value) {
+        return value.state + (value.provenance == Provenance::parameter ? "" : coord_text(value.coord));
+    }
+
+    std::string heading(const WhyValue &value) const {
+        std::vector<std::string> remarks;
+        if (!value.label.empty()) {
+            remarks.push_back(value.label);
+        }
+        if (value.iteration) {
+            remarks.push_back("after iteration " + coord_text(*value.iteration));
+        }
+        if (value.provenance != Provenance::stored) {
+            remarks.emplace_back(name_of(value.provenance));
+        }
+        const bool differs = result_.is_of_two && value_text(value.value) != value_text(value.value_b);
+        return fmt::format("{} = {}{}{}", place(value), value_text(value.value),
+                           differs ? fmt::format(" in A, {} in B", value_text(value.value_b)) : "",
+                           remarks.empty() ? "" : fmt::format("  [{}]", fmt::join(remarks, "; ")));
+    }
+
+    void write_working(const WhyStep &step, const std::string &indent) {
+        if (!step.source.empty()) {
+            text_.line(indent + step.source + (step.source_line.empty() ? "" : ": " + step.source_line), Tone::faint);
+        }
+        if (step.definition.empty()) {
+            return;
+        }
+        text_.line(indent + (step.update ? fmt::format("update({}): ", *step.update) : "") + step.definition);
+        if (step.reduction) {
+            write_reduction(*step.reduction, indent);
+        }
+        std::string at;
+        for (const eval::NamedValue &rvar : step.rvars) {
+            at += fmt::format("{}{} = {}", at.empty() ? "at " : ", ", rvar.name, rvar.value);
+        }
+        if (const std::string result = value_text(step.result); step.working != result || !at.empty()) {
+            text_.line(fmt::format("{}{}{} = {}", indent, at.empty() ? "" : at + ": ", step.working, result));
+        }
+    }
+
+    void write_reduction(const WhyReduction &reduction, const std::string &indent) {
+        const auto list = [](const std::vector<WhyWrite> &writes, uint64_t count, bool with_values) {
+            std::string text;
+            for (size_t i = 0; i < std::min(writes.size(), max_writes_shown); i++) {
+                text += (i == 0 ? "" : ", ") + (with_values ? value_text(writes[i].value) + " at " : "") +
+                        coord_text(writes[i].iteration);
+            }
+            return count > max_writes_shown ? fmt::format("{} and {} more", text, grouped(count - max_writes_shown))
+                                            : text;
+        };
+        const std::string count = counted(reduction.count, reduction.largest.empty() ? "iteration" : "term");
+        if (reduction.is_scatter) {
+            text_.line(fmt::format("{}written by {}: {}", indent, counted(reduction.count, "iteration"),
+                                   list(reduction.writes, reduction.count, false)));
+        }
+        const auto is_alike = [&](const WhyWrite &term) {
+            return term.value->bits == reduction.largest[0].value->bits;
+        };
+        if (!reduction.is_scatter || !std::all_of(reduction.largest.begin(), reduction.largest.end(), is_alike)) {
+            text_.line(indent + count +
+                       (reduction.largest.empty() ? "" : "; the largest: " + list(reduction.largest, 0, true)));
+        }
+        if (const std::optional<WhyWrite> &wrong = reduction.first_wrong) {
+            text_.line(fmt::format("{}first {} at iteration {}, which leaves {}", indent,
+                                   result_.is_of_two ? "differs" : "wrong", coord_text(wrong->iteration),
+                                   value_text(wrong->value)),
+                       Tone::warning);
+        }
+    }
+
+    // `next` is the first step of the tree that is still to be written, if it is a tree.
+    void write_reads(const WhyStep &step, const std::string &indent, size_t *next) {
+        for (size_t i = 0; i < step.reads.size(); i++) {
+            const WhyRead &read = step.reads[i];
+            const WhyStep *below = next != nullptr && *next < result_.tree.size() ? &result_.tree[*next] : nullptr;
+            const bool is_opened = below != nullptr && below->depth == step.depth + 1 && below->state == read.state &&
+                                   below->coord == read.coord && below->iteration == read.iteration;
+            if (i < max_reads_shown || read.is_followed || is_opened) {
+                text_.line(fmt::format("{}{} {}{}", indent, read.is_followed ? '>' : '-', heading(read),
+                                       read.is_used ? "" : "  not used"),
+                           read.is_used ? Tone::plain : Tone::faint);
+            }
+            if (is_opened) {
+                ++*next;
+                write_working(*below, indent + "    ");
+                write_reads(*below, indent + "    ", next);
+            }
+        }
+        if (step.reads.size() > max_reads_shown) {
+            text_.line(fmt::format("{}of {} reads, which --json lists", indent, step.reads.size()), Tone::faint);
+        }
+    }
+
+    const WhyResult &result_;
+    Text &text_;
+};
+
+} // namespace
+
+void explain(const WhyResult &result, const std::string &command, Text &text) {
+    WhyWriter writer(result, text);
+    if (result.tree.empty()) {
+        writer.write_path();
+    } else {
+        writer.write_tree();
+    }
+    writer.write_origin();
+    for (const std::string &note : result.notes) {
+        text.line("note: " + note);
+    }
+    if (!result.tree.empty()) {
+        text.line(fmt::format("--depth shows more. To go on from any line: {} --at X,Y", command), Tone::faint);
+    }
+}
+
+WhyCommands::WhyCommands(const Dump &a, const Dump *b)
+    : path_a_(a.path), path_b_(b != nullptr ? b->path : ""),
+      has_frames_(a.frames.size() > pipeline_names(a).size() ||
+                  (b != nullptr && b->frames.size() > pipeline_names(*b).size())),
+      has_pipelines_(pipeline_names(a).size() > 1) {
+}
+
+std::string WhyCommands::asking(const Showing &value) const {
+    std::string command = "hldump why " + shell_word(path_a_ + ':' + value.stage);
+    command += path_b_.empty() ? "" : ' ' + shell_word(path_b_);
+    if (!value.coord.empty()) {
+        command += fmt::format(" --at{}{}", value.coord[0] < 0 ? '=' : ' ', fmt::join(value.coord, ","));
+    }
+    if (value.b != nullptr && value.b->number != value.a->number) {
+        command += fmt::format(" --frame {},{}", value.a->number, value.b->number);
+    } else if (has_frames_) {
+        command += fmt::format(" --frame {}", value.a->number);
+    }
+    return has_pipelines_ ? command + " --pipeline " + shell_word(value.a->pipeline) : command;
+}
+
+std::string WhyCommands::after(const CheckResult &result, const CheckOptions &options) const {
+    const Finding *first = result.findings.empty() ? nullptr : result.findings.data();
+    if (first == nullptr || first->stage == nullptr || first->frame->algorithm == nullptr) {
+        return "";
+    }
+    const auto [stage, coord] = value_showing(*first);
+    std::string command = asking({first->frame, nullptr, stage, coord});
+    for (const Acceptance &acceptance : options.accept) {
+        command += acceptance.kind ? ' ' + accept_flag(acceptance) : "";
+    }
+    return command + (first->kind == FindingKind::wrap ? " --wraps" : "");
+}
+
+std::string WhyCommands::after(const DiffResult &result, const std::optional<Showing> &undecided) const {
+    const bool can_ask = undecided && first_showing(result) && undecided->a->algorithm && undecided->b->algorithm;
+    const std::optional<Showing> value = can_ask ? undecided : value_showing(result);
+    return value ? asking(*value) : "";
+}
+
+} // namespace hldump::tool

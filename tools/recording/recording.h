@@ -1,0 +1,27 @@
+// Gives the interpreter a frame of a capture.
+#pragma once
+
+#include "eval/run.h"
+#include "reader/dump.h"
+
+namespace hldump::tool {
+
+// Parses each algorithm once, however many frames share it.
+class Interpreters {
+public:
+    // Null for a frame without an algorithm. The run has all of the frame's stages, selected or not,
+    // and may outlive both the frame and this. Refuses an algorithm that is damaged.
+    std::shared_ptr<const eval::Run> run_of(const Frame &frame);
+    std::shared_ptr<const ir::Algorithm> algorithm_of(const Frame &frame);
+
+private:
+    using Key = std::pair<std::shared_ptr<const AlgorithmText>, bool>; // and whether the frame flushes subnormals
+    std::map<Key, std::shared_ptr<const ir::Algorithm>> algorithms_;
+};
+
+// The run's source, sharing what the run has loaded of it.
+eval::Source shared_source(const eval::Run &run, const eval::Source &source);
+// All of them.
+eval::Recording shared_recording(const eval::Run &run);
+
+} // namespace hldump::tool
