@@ -12,6 +12,7 @@
 #include "diagnose/why/showing.h"
 #include "present/check_text.h"
 #include "present/coverage_text.h"
+#include "present/why_text.h"
 #include "reader/parts.h"
 #include "writer/write.h"
 
