@@ -21,7 +21,7 @@ Liberties Variant::liberties(const Definition &definition, const Node &node, uin
     if (rewrites == Choice::unrounded) {
         return {true};
     }
-    if (is_estimate(node.op)) {
+    if (node.op == Op::fast_inverse || node.op == Op::fast_inverse_sqrt) {
         return {false, false, false, rewrites != Choice::none};
     }
     const bool is_scaling = node.op == Op::mul || node.op == Op::div;

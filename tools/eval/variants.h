@@ -6,10 +6,6 @@
 
 namespace hldump::tool::eval {
 
-constexpr bool is_estimate(Op op) {
-    return op == Op::fast_inverse || op == Op::fast_inverse_sqrt;
-}
-
 // An `occasion` is any number that tells one use of an operation from the others.
 struct Variant {
     enum class Choice : uint8_t { none, usual, mixed, unrounded };

@@ -27,8 +27,9 @@ bool Definition::is_jump(const Node &node) const {
     if (node.operands.empty() || !is_float(nodes[node.operands[0]].type)) {
         return false;
     }
+    const Kernel kernel = kernel_of((node.same_as ? nodes[*node.same_as] : node).op);
     const bool is_cast = node.op == Op::cast || node.op == Op::saturating_cast;
-    return (node.op >= Op::eq && node.op <= Op::ge) || (node.op >= Op::floor && node.op <= Op::trunc) ||
+    return kernel == Kernel::comparison || kernel == Kernel::whole ||
            (is_cast && (!is_float(node.type) || size_of(node.type) < size_of(nodes[node.operands[0]].type)));
 }
 

@@ -56,14 +56,6 @@ struct RVar {
     NodeId min, extent;
 };
 
-// Whose promises about floats hold where a definition ran. Each allows all that those before it do.
-enum class Accuracy : uint8_t {
-    cpu,
-    opencl, // also CUDA and Metal
-    vulkan, // also WebGPU
-    direct3d,
-};
-
 struct Definition {
     std::vector<Node> nodes; // each after its operands
     std::vector<Store> stores;
@@ -82,6 +74,10 @@ struct Definition {
     }
     // The nodes that `root` depends on, itself included.
     std::vector<bool> ancestors_of(NodeId root) const;
+    // Whether the result or the first operand is a float.
+    bool is_of_floats(const Node &node) const {
+        return is_real(node.type) || (!node.operands.empty() && is_real(nodes[node.operands[0]].type));
+    }
     bool scales_by_constant(const Node &node) const;
     // Whether the smallest change in a float can move the result by a whole step.
     bool is_jump(const Node &node) const;

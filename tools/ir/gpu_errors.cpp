@@ -1,90 +1,11 @@
 // From "Relative Error as ULPs" in OpenCL's SPIR-V environment, "Precision of Individual Operations" in
-// Vulkan's, "Floating Point Accuracy" in WGSL, and Direct3D's sincos instruction.
+// Vulkan's, "Floating Point Accuracy" in WGSL, and Direct3D's sincos instruction. Vulkan and WebGPU limit a few
+// functions, and give each of the others a formula whose errors it may have.
 #include "ir/gpu_errors.h"
 
 #include <algorithm>
 
-#include "ir/types.h"
-
 namespace hldump::tool::ir {
-namespace {
-
-// Vulkan and WebGPU limit a few functions, and give each of the others a formula whose errors it may have.
-class Shader {
-public:
-    Shader(Accuracy accuracy, Type type)
-        : is_half_(type == Type::f16), is_direct3d_(accuracy == Accuracy::direct3d),
-          ulp_(is_half_ ? 0x1p-10 : 0x1p-23) {
-    }
-
-    GpuError error(Op op, double x, double y, double result) const {
-        const double size = std::abs(result);
-        const bool is_small_angle = std::abs(x) <= (is_direct3d_ ? 100 : 1) * M_PI;
-        switch (op) {
-        case Op::sin:
-        case Op::cos:
-            return {of_sine(), is_small_angle};
-        case Op::tan: // sin(x) / cos(x)
-            return {of_sine() * (1 + size) / std::max(std::abs(std::cos(x)) - of_sine(), 0.0), is_small_angle};
-        case Op::atan:
-        case Op::atan2:
-            return {of_arctangent(size)};
-        case Op::asin: // atan2(x, sqrt(1 - x * x))
-        case Op::acos:
-            return {std::max(of_arctangent(size) + of_root(1 - x * x, ulp_), is_half_ ? 3.91e-3 : 6.81e-5)};
-        case Op::log:
-            return {of_logarithm()};
-        case Op::pow: // exp2(y * log2(x))
-            return {size * (16 * ulp_ + std::expm1(std::abs(y) * of_logarithm()))};
-        case Op::sinh: // (exp(x) - exp(-x)) / 2
-        case Op::cosh:
-            return {of_exponential(x) * std::cosh(x)};
-        case Op::tanh: // sinh(x) / cosh(x), which overflows
-            return {std::max(2 * of_exponential(std::min(std::abs(x), 88.0)), 1e-5),
-                    std::abs(x) < (is_half_ ? 11 : 88)};
-        case Op::asinh: // log(x + sqrt(x * x + 1))
-            return of_logarithm_of_sum(x, x * x + 1);
-        case Op::acosh: // log(x + sqrt(x * x - 1))
-            return of_logarithm_of_sum(x, x * x - 1);
-        case Op::atanh: // log((1 + x) / (1 - x)) / 2
-            return {(of_logarithm() + 5 * ulp_) / 2};
-        default:
-            return {};
-        }
-    }
-
-private:
-    double of_sine() const {
-        return is_half_ ? 0x1p-7 : is_direct3d_ ? 0.0008 : 0x1p-11;
-    }
-    double of_arctangent(double size) const {
-        return (is_half_ ? 5 : 4096) * ulp_ * size;
-    }
-    double of_logarithm() const {
-        return is_half_ ? 0x1p-7 : 0x1p-21;
-    }
-    // Relative, with the rounding of a sum of two.
-    double of_exponential(double x) const {
-        return (4 + 2 * std::abs(x)) * ulp_;
-    }
-    // Of sqrt(square), where that is itself off by `error`.
-    double of_root(double square, double error) const {
-        const double root = std::sqrt(std::max(square, 0.0));
-        return 5 * ulp_ * root + std::min(std::sqrt(2 * error), 2 * error / root);
-    }
-    // Of log(x + sqrt(square)). Where x is far below 0, the sum may be all error.
-    GpuError of_logarithm_of_sum(double x, double square) const {
-        const double sum = x + std::sqrt(std::max(square, 0.0));
-        const double share = of_root(square, ulp_ * (x * x + 1)) / sum + ulp_;
-        const bool has_limit = sum > 0 && share < 0.5;
-        return {of_logarithm() + (has_limit ? -std::log1p(-share) : 0), has_limit};
-    }
-
-    bool is_half_, is_direct3d_;
-    double ulp_; // float64 need be no better than float32
-};
-
-} // namespace
 
 Accuracy accuracy_of(std::string_view api) {
     if (api == "opencl" || api == "cuda" || api == "metal") {
@@ -93,21 +14,114 @@ Accuracy accuracy_of(std::string_view api) {
     return api == "vulkan" || api == "webgpu" ? Accuracy::vulkan : Accuracy::direct3d;
 }
 
-bool has_coarse_maths(const Definition &definition) {
-    const auto is_trigonometric = [](const Node &node) { return node.op >= Op::sin && node.op <= Op::atan2; };
-    return definition.accuracy >= Accuracy::vulkan &&
-           std::any_of(definition.nodes.begin(), definition.nodes.end(), is_trigonometric);
+namespace gpu {
+namespace {
+
+using Operands = const GpuOperands &;
+
+// OpenCL asks as much as a CPU's library gives.
+GpuError in_shaders(Operands o, double size, bool is_promised = true) {
+    return o.accuracy >= Accuracy::vulkan ? GpuError{size, is_promised} : GpuError{};
 }
 
-GpuError gpu_error(Accuracy accuracy, const Node &node, double x, double y, double result) {
-    // Halide asks OpenCL for its native functions, whose accuracy is the driver's choice.
-    if (node.op == Op::fast_inverse || node.op == Op::fast_inverse_sqrt) {
-        return {0, accuracy != Accuracy::opencl};
-    }
-    if (accuracy == Accuracy::opencl) {
-        return {node.op == Op::pow ? 16 * precision_of(node.type).unit * std::abs(result) : 0};
-    }
-    return Shader(accuracy, node.type).error(node.op, x, y, result);
+bool is_half(Operands o) {
+    return o.type == Type::f16;
 }
 
+// Float64 need be no better than float32.
+double ulp(Operands o) {
+    return is_half(o) ? 0x1p-10 : 0x1p-23;
+}
+
+// Relative, with the rounding of a sum of two.
+double share_of_exponential(Operands o, double x) {
+    return (4 + 2 * std::abs(x)) * ulp(o);
+}
+
+// Of sqrt(square), where that is itself off by `error`.
+double error_of_root(Operands o, double square, double error) {
+    const double root = std::sqrt(std::max(square, 0.0));
+    return 5 * ulp(o) * root + std::min(std::sqrt(2 * error), 2 * error / root);
+}
+
+// Of log(x + sqrt(square)). Where x is far below 0, the sum may be all error.
+GpuError of_logarithm_of_sum(Operands o, double square) {
+    const double sum = o.x + std::sqrt(std::max(square, 0.0));
+    const double share = error_of_root(o, square, ulp(o) * (o.x * o.x + 1)) / sum + ulp(o);
+    const bool has_limit = sum > 0 && share < 0.5;
+    return in_shaders(o, of_logarithm(o).size + (has_limit ? -std::log1p(-share) : 0), has_limit);
+}
+
+} // namespace
+
+GpuError as_on_cpu(Operands) {
+    return {};
+}
+
+// Halide asks OpenCL for its native functions, whose accuracy is the driver's choice.
+GpuError of_estimate(Operands o) {
+    return {0, o.accuracy != Accuracy::opencl};
+}
+
+GpuError of_logarithm(Operands o) {
+    return in_shaders(o, is_half(o) ? 0x1p-7 : 0x1p-21);
+}
+
+// exp2(y * log2(x))
+GpuError of_power(Operands o) {
+    const double unit = o.accuracy == Accuracy::opencl ? precision_of(o.type).unit : ulp(o);
+    return {std::abs(o.result) * (16 * unit + std::expm1(std::abs(o.y) * of_logarithm(o).size))};
+}
+
+GpuError of_wave(Operands o) {
+    const bool is_direct3d = o.accuracy == Accuracy::direct3d;
+    return in_shaders(o,
+                      is_half(o)    ? 0x1p-7
+                      : is_direct3d ? 0.0008
+                                    : 0x1p-11,
+                      std::abs(o.x) <= (is_direct3d ? 100 : 1) * M_PI);
+}
+
+// sin(x) / cos(x)
+GpuError of_tangent(Operands o) {
+    const GpuError wave = of_wave(o);
+    return in_shaders(o, wave.size * (1 + std::abs(o.result)) / std::max(std::abs(std::cos(o.x)) - wave.size, 0.0),
+                      wave.is_promised);
+}
+
+// atan2(x, sqrt(1 - x * x))
+GpuError of_arcsine(Operands o) {
+    const double formula = of_arctangent(o).size + error_of_root(o, 1 - o.x * o.x, ulp(o));
+    return in_shaders(o, std::max(formula, is_half(o) ? 3.91e-3 : 6.81e-5));
+}
+
+GpuError of_arctangent(Operands o) {
+    return in_shaders(o, (is_half(o) ? 5 : 4096) * ulp(o) * std::abs(o.result));
+}
+
+// (exp(x) - exp(-x)) / 2
+GpuError of_sinh(Operands o) {
+    return in_shaders(o, share_of_exponential(o, o.x) * std::cosh(o.x));
+}
+
+// sinh(x) / cosh(x), which overflows
+GpuError of_tanh(Operands o) {
+    return in_shaders(o, std::max(2 * share_of_exponential(o, std::min(std::abs(o.x), 88.0)), 1e-5),
+                      std::abs(o.x) < (is_half(o) ? 11 : 88));
+}
+
+GpuError of_asinh(Operands o) {
+    return of_logarithm_of_sum(o, o.x * o.x + 1);
+}
+
+GpuError of_acosh(Operands o) {
+    return of_logarithm_of_sum(o, o.x * o.x - 1);
+}
+
+// log((1 + x) / (1 - x)) / 2
+GpuError of_atanh(Operands o) {
+    return in_shaders(o, (of_logarithm(o).size + 5 * ulp(o)) / 2);
+}
+
+} // namespace gpu
 } // namespace hldump::tool::ir

@@ -82,45 +82,6 @@ Scalar constant_in(Type type, const std::string &text) {
     return integer_scalar(type, value);
 }
 
-bool suits_signature(const Node &node, const std::vector<Type> &types) {
-    const auto all_from = [&](size_t first, Type type) {
-        return std::all_of(types.begin() + first, types.end(), [&](Type other) { return other == type; });
-    };
-    switch (facts_of(node.op).signature) {
-    case Signature::alike:
-        return all_from(0, node.type);
-    case Signature::reals:
-        return is_real(node.type) && all_from(0, node.type);
-    case Signature::integers:
-        return !is_real(node.type) && std::none_of(types.begin(), types.end(), is_real);
-    case Signature::magnitude:
-        return all_from(0, is_real(node.type) || is_real(types[0]) ? node.type : types[0]);
-    case Signature::comparison:
-        return node.type == Type::boolean && all_from(0, types[0]);
-    case Signature::logic:
-        return node.type == Type::boolean && all_from(0, Type::boolean);
-    case Signature::classification:
-        return node.type == Type::boolean && is_real(types[0]);
-    case Signature::choice:
-        return types.size() >= 2 && all_from(1, node.type) && (node.op == Op::mux || types[0] == Type::boolean);
-    case Signature::any:
-        break;
-    }
-    switch (node.op) {
-    case Op::read:
-    case Op::input:
-        return all_from(0, Type::i32);
-    case Op::var:
-        return node.type == Type::i32;
-    case Op::lerp:
-        return types[0] == node.type && types[1] == node.type && !is_signed(types[2]) && !is_wide_integer(node.type);
-    case Op::reinterpret:
-        return bits_of(types[0]) == bits_of(node.type);
-    default:
-        return true;
-    }
-}
-
 class Parser {
 public:
     Algorithm parse(const Document &document) {
@@ -274,9 +235,10 @@ private:
         const OpFacts &facts = facts_of(node.op);
         // Operands that are pointers are left out.
         const bool compares_pointers =
-            facts.signature == Signature::comparison && node.type == Type::boolean && types.empty();
-        const bool has_wrong_count = facts.operands >= 0 && types.size() != static_cast<size_t>(facts.operands);
-        if (!compares_pointers && (has_wrong_count || (opaque.empty() && !suits_signature(node, types)))) {
+            facts.floats.kernel == Kernel::comparison && node.type == Type::boolean && types.empty();
+        const bool has_wrong_count =
+            facts.signature.operands >= 0 && types.size() != static_cast<size_t>(facts.signature.operands);
+        if (!compares_pointers && (has_wrong_count || (opaque.empty() && !facts.signature.suits(node.type, types)))) {
             fail("the operands of {} do not suit it", facts.name);
         }
         if (node.op != Op::unknown && (compares_pointers || !opaque.empty())) {

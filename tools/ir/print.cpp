@@ -1,7 +1,6 @@
 #include "ir/print.h"
 
 #include <algorithm>
-#include <map>
 #include <set>
 
 #include <fmt/format.h>
@@ -11,25 +10,6 @@
 
 namespace hldump::tool::ir {
 namespace {
-
-struct Infix {
-    const char *symbol;
-    int precedence;
-};
-
-constexpr int tightest = 12;
-
-const Infix *infix_for(Op op) {
-    static const std::map<Op, Infix> infixes = {
-        {Op::logical_or, {"||", 1}},  {Op::logical_and, {"&&", 2}}, {Op::bitwise_or, {"|", 3}},
-        {Op::bitwise_xor, {"^", 4}},  {Op::bitwise_and, {"&", 5}},  {Op::eq, {"==", 6}},
-        {Op::ne, {"!=", 6}},          {Op::lt, {"<", 7}},           {Op::le, {"<=", 7}},
-        {Op::gt, {">", 7}},           {Op::ge, {">=", 7}},          {Op::shift_left, {"<<", 8}},
-        {Op::shift_right, {">>", 8}}, {Op::add, {"+", 9}},          {Op::sub, {"-", 9}},
-        {Op::mul, {"*", 10}},         {Op::div, {"/", 10}},         {Op::mod, {"%", 10}}};
-    const auto found = infixes.find(op);
-    return found == infixes.end() ? nullptr : &found->second;
-}
 
 std::string constant_text(Scalar value) {
     if (value.type == Type::boolean) {
@@ -91,22 +71,33 @@ private:
         }
         depth_++;
         const Node &node = definition_.nodes[id];
-        if (const Infix *infix = infix_for(node.op)) {
-            *this << (infix->precedence < context ? "(" : "");
-            print(node.operands[0], infix->precedence);
-            *this << " " << infix->symbol << " ";
-            print(node.operands[1], infix->precedence + 1);
-            *this << (infix->precedence < context ? ")" : "");
-        } else if (node.op == Op::logical_not || node.op == Op::bitwise_not) {
-            *this << (node.op == Op::logical_not ? "!" : "~");
-            print(node.operands[0], tightest);
-        } else {
-            print_call(node);
+        const auto [form, symbol, precedence] = facts_of(node.op).notation;
+        switch (form) {
+        case Notation::Form::infix:
+            *this << (precedence < context ? "(" : "");
+            print(node.operands[0], precedence);
+            *this << " " << symbol << " ";
+            print(node.operands[1], precedence + 1);
+            *this << (precedence < context ? ")" : "");
+            break;
+        case Notation::Form::prefix:
+            *this << symbol;
+            print(node.operands[0], precedence);
+            break;
+        case Notation::Form::call:
+            *this << facts_of(node.op).name << "(" << node.operands << ")";
+            break;
+        case Notation::Form::typed_call:
+            *this << facts_of(node.op).name << "<" << name_of(node.type) << ">(" << node.operands << ")";
+            break;
+        case Notation::Form::own:
+            print_in_own_way(node);
+            break;
         }
         depth_--;
     }
 
-    void print_call(const Node &node) {
+    void print_in_own_way(const Node &node) {
         const std::string_view op = facts_of(node.op).name;
         switch (node.op) {
         case Op::constant:
@@ -131,10 +122,6 @@ private:
             return;
         case Op::cast:
             *this << name_of(node.type);
-            break;
-        case Op::saturating_cast:
-        case Op::reinterpret:
-            *this << op << "<" << name_of(node.type) << ">";
             break;
         case Op::max:
             if (const Node &inner = definition_.nodes[node.operands[0]]; inner.op == Op::min) {

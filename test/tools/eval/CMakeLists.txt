@@ -7,6 +7,9 @@ set_target_properties(eval_test PROPERTIES ENABLE_EXPORTS ON)
 set_tests_properties(eval_test PROPERTIES COST 80 ENVIRONMENT
                      "ASAN_OPTIONS=detect_leaks=0:malloc_context_size=0;HL_COMPILER_STACK_SIZE=0;HL_JIT_TARGET=${hldump_host_target}")
 
+hldump_add_gtest(kernels_test SOURCES kernels_test.cpp LIBRARIES hldump_eval fmt::fmt)
+target_include_directories(kernels_test PRIVATE "${PROJECT_SOURCE_DIR}/tools")
+
 hldump_add_pytest(tool_check test_check.py ENVIRONMENT HLDUMP=$<TARGET_FILE:hldump::cli>)
 hldump_add_pytest(tool_clean test_clean.py ENVIRONMENT HLDUMP=$<TARGET_FILE:hldump::cli>)
 hldump_add_pytest(tool_accept test_accept.py ENVIRONMENT HLDUMP=$<TARGET_FILE:hldump::cli>)

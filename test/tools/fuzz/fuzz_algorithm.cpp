@@ -85,8 +85,8 @@ std::string substitute_for(const std::string &word, std::minstd_rand &random) {
     }
     if (const std::optional<Op> op = op_named(word)) {
         for (;;) {
-            const OpFacts &other = facts_of(static_cast<Op>(random() % (static_cast<int>(Op::fast_inverse_sqrt) + 1)));
-            if (other.operands == facts_of(*op).operands) {
+            const OpFacts &other = facts_of(static_cast<Op>(random() % op_count()));
+            if (other.signature.operands == facts_of(*op).signature.operands) {
                 return other.name;
             }
         }

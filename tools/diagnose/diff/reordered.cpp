@@ -11,7 +11,7 @@ using ir::Op;
 size_t smooth_definitions(const ir::Func &func) {
     const auto is_step = [](const ir::Node &node) {
         return node.traits.reads_self &&
-               (!is_float(node.type) || node.op == Op::cast || (node.op >= Op::floor && node.op <= Op::trunc));
+               (!is_float(node.type) || node.op == Op::cast || kernel_of(node.op) == ir::Kernel::whole);
     };
     for (size_t index = 0; index < func.definitions.size(); index++) {
         if (std::any_of(func.definitions[index].nodes.begin(), func.definitions[index].nodes.end(), is_step)) {

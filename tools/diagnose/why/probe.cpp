@@ -292,7 +292,7 @@ void Probe::evaluate(Trace &trace, const std::vector<NodeId> &roots, const Overr
         } else if (node.same_as) {
             trace.values[id] = trace.values[*node.same_as];
             trace.marks[id] = trace.marks[*node.same_as];
-        } else if (node.op <= Op::undef) {
+        } else if (kernel_of(node.op) == ir::Kernel::leaf) {
             evaluate_leaf(trace, id);
         } else {
             apply_node(trace, id);

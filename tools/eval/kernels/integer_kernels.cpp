@@ -1,7 +1,6 @@
 // The quick cases of integer operations: coordinates, and lanes of up to 32 bits.
 #include "eval/kernels/kernels.h"
 #include "eval/kernels/vector_math.h"
-#include "ir/integer_math.h"
 
 namespace hldump::tool::eval {
 namespace {

@@ -1,11 +1,17 @@
 // The general case of an integer operation: one lane, whose operands may be ranges.
 #include "eval/kernels/kernels.h"
-#include "ir/integer_math.h"
 
 namespace hldump::tool::eval {
 namespace {
 
 using Operands = std::array<IntegerRange, max_integer_operands>;
+
+struct IntegerOperation {
+    Op op;
+    const OnIntegers &facts;
+    Type type;
+    Type operand_types[max_integer_operands];
+};
 
 // The results for some of the operands' values.
 class Outcomes {
@@ -14,7 +20,8 @@ public:
     }
 
     void add(Int128 a, Int128 b, Int128 c) {
-        const std::optional<Int128> result = function_(a, b, c);
+        const std::optional<Int128> result =
+            function_.facts.value({a, b, c, function_.type, function_.operand_types[2]});
         is_undefined |= !result;
         add(result.value_or(0));
     }
@@ -60,31 +67,24 @@ bool keeps_order(Op op, const IntegerRange &range, const IntegerRange &mask) {
 // Whether the least and greatest results come from the operands' own extremes.
 bool is_monotone(const IntegerOperation &function, const Operands &operands) {
     const IntegerRange &a = operands[0], &b = operands[1];
-    switch (function.op) {
-    case Op::div:
-    case Op::div_round_to_zero:
-        return !holds(b, 0);
-    case Op::mod:
-        return width_of(b) == 0 && euclidean_quotient(a.low, b.low) == euclidean_quotient(a.high, b.low);
-    case Op::abs:
-    case Op::absd:
-    case Op::eq:
-    case Op::ne:
-        return a.high < b.low || b.high < a.low;
-    case Op::bitwise_and:
-    case Op::bitwise_or:
-    case Op::bitwise_xor:
-        return keeps_order(function.op, a, b) || keeps_order(function.op, b, a);
-    case Op::reinterpret:
-        return fits(function.type, a.low) == fits(function.type, a.high);
-    case Op::mod_round_to_zero:
-    case Op::popcount:
-    case Op::count_leading_zeros:
-    case Op::count_trailing_zeros:
-        return false;
-    default:
+    using Extremes = OnIntegers::Extremes;
+    switch (function.facts.extremes) {
+    case Extremes::ends:
         return true;
+    case Extremes::ends_unless_divisor_spans_0:
+        return !holds(b, 0);
+    case Extremes::ends_within_a_period:
+        return width_of(b) == 0 && euclidean_quotient(a.low, b.low) == euclidean_quotient(a.high, b.low);
+    case Extremes::ends_unless_operands_meet:
+        return a.high < b.low || b.high < a.low;
+    case Extremes::ends_if_mask_is_even:
+        return keeps_order(function.op, a, b) || keeps_order(function.op, b, a);
+    case Extremes::ends_unless_sign_changes:
+        return fits(function.type, a.low) == fits(function.type, a.high);
+    case Extremes::anywhere:
+        break;
     }
+    return false;
 }
 
 Outcomes outcomes_of(const IntegerOperation &function, const Operands &operands, bool wraps) {
@@ -122,39 +122,27 @@ Outcomes outcomes_of(const IntegerOperation &function, const Operands &operands,
     return outcomes;
 }
 
-bool is_arithmetic(Op op) {
-    return op == Op::add || op == Op::sub || op == Op::mul || op == Op::div || op == Op::div_round_to_zero;
-}
+using Overflow = OnIntegers::Overflow;
 
 } // namespace
 
 bool is_modular(const Operation &operation) {
-    switch (operation.node.op) {
-    case Op::add:
-    case Op::sub:
-    case Op::mul:
-    case Op::shift_left:
-    case Op::bitwise_and:
-    case Op::bitwise_or:
-    case Op::bitwise_xor:
-    case Op::bitwise_not:
-    case Op::cast:
-    case Op::reinterpret:
-        return bits_of(operation.node.type) <= bits_of(operation.operand_node(0).type);
-    default:
-        return false;
-    }
+    const Overflow overflow = facts_of(operation.node.op).integers.overflow;
+    return (overflow == Overflow::cancels || overflow == Overflow::cancels_or_fault) &&
+           bits_of(operation.node.type) <= bits_of(operation.operand_node(0).type);
 }
 
 Cell integer_lane(const Operation &operation, size_t lane) {
     const Node &node = operation.node;
-    IntegerOperation function{node.op, node.type, {}};
+    IntegerOperation function{node.op, facts_of(node.op).integers, node.type, {}};
     Operands operands{};
     for (size_t i = 0; i < node.operands.size(); i++) {
         function.operand_types[i] = operation.operand_node(i).type;
         operands[i] = integer_range(function.operand_types[i], operation.in(i).cell(lane));
     }
-    const bool overflow_is_a_fault = must_not_overflow(node.type) && is_arithmetic(node.op);
+    const bool overflow_is_a_fault =
+        must_not_overflow(node.type) &&
+        (function.facts.overflow == Overflow::cancels_or_fault || function.facts.overflow == Overflow::stays_or_fault);
     const bool wraps = overflow_is_a_fault || !operation.follows_wraps();
     const Outcomes outcomes = outcomes_of(function, operands, wraps);
 

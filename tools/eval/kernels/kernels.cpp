@@ -33,10 +33,7 @@ void classify(const Operation &operation) {
     for (size_t i = 0; i < operation.count; i++) {
         Cell cell = operation.in(0).cell(i);
         const double value = cell.value.real;
-        const Op op = operation.node.op;
-        out[i].integer = op == Op::is_nan   ? std::isnan(value)
-                         : op == Op::is_inf ? std::isinf(value)
-                                            : std::isfinite(value);
+        out[i].integer = facts_of(operation.node.op).floats.value(value, 0) != 0;
         if (!std::isfinite(value) && gravity_of(cell.mark) != Gravity::unknown && cell.mark != 0) {
             // Whether a NaN outlives the operations between is up to the compiler.
             const Node &tested = operation.operand_node(0);
@@ -82,39 +79,28 @@ void forget_limits(const Operation &operation) {
 
 void dispatch(const Operation &operation) {
     const Node &node = operation.node;
-    switch (node.op) {
-    case Op::select:
-    case Op::mux:
-    case Op::logical_and:
-    case Op::logical_or:
-        return choose(operation);
-    case Op::is_nan:
-    case Op::is_inf:
-    case Op::is_finite:
-        return classify(operation);
-    case Op::promise:
-        return check_promise(operation);
-    case Op::bitwise_and:
-    case Op::bitwise_or:
-        return node.type == Type::boolean ? choose(operation) : apply_to_integers(operation);
-    default:
-        break;
-    }
-    const bool from_real = is_real(operation.operand_node(0).type);
-    if (!from_real && !is_real(node.type)) {
+    const Kernel kernel = kernel_of(node.op);
+    if (kernel == Kernel::choice ||
+        (node.type == Type::boolean && (node.op == Op::bitwise_and || node.op == Op::bitwise_or))) {
+        choose(operation);
+    } else if (kernel == Kernel::promise) {
+        check_promise(operation);
+    } else if (!operation.definition.is_of_floats(node)) {
         apply_to_integers(operation);
-    } else if (node.op == Op::cast || node.op == Op::saturating_cast || node.op == Op::reinterpret) {
+    } else if (kernel == Kernel::classification) {
+        classify(operation);
+    } else if (kernel == Kernel::conversion) {
         convert(operation);
-    } else if (is_real(node.type)) {
-        apply_to_reals(operation);
-        follow_overflows(operation);
     } else {
-        compare_reals(operation);
-    }
-    const bool may_limit = node.op == Op::min || node.op == Op::max || node.op == Op::lt || node.op == Op::le ||
-                           node.op == Op::eq || node.op == Op::ne;
-    if (from_real && may_limit && operation.out.marks != nullptr) {
-        forget_limits(operation);
+        if (kernel == Kernel::comparison) {
+            compare_reals(operation);
+        } else {
+            apply_to_reals(operation);
+            follow_overflows(operation);
+        }
+        if ((kernel == Kernel::extreme || kernel == Kernel::comparison) && operation.out.marks != nullptr) {
+            forget_limits(operation);
+        }
     }
 }
 
@@ -144,7 +130,7 @@ double grain_of_result(const Definition &definition, const Node &node, Register 
     case Op::cast:
         return is_real(definition.nodes[node.operands[0]].type) ? operands[0]->grain : 1;
     default:
-        return node.op >= Op::floor && node.op <= Op::trunc ? 1 : 0;
+        return kernel_of(node.op) == Kernel::whole ? 1 : 0;
     }
 }
 

@@ -1,4 +1,5 @@
 // Float arithmetic, rounding and comparison.
+#include "core/error.h"
 #include "eval/kernels/kernels.h"
 #include "eval/kernels/real_math.h"
 #include "eval/kernels/vector_math.h"
@@ -64,8 +65,8 @@ void add(const Operation &operation) {
     operation.out.terms = a_terms + b_terms;
 }
 
-// The relative error of a product or a quotient, which is so many roundings unless it only moves the point.
-double scaling_error(const Operation &operation, double roundings) {
+// The relative error of a product or a quotient, which has none if it only moves the point.
+double scaling_error(const Operation &operation) {
     const Node &node = operation.node;
     const Precision precision = precision_of(node.type);
     const auto moves_the_point = [&](size_t i) {
@@ -74,8 +75,9 @@ double scaling_error(const Operation &operation, double roundings) {
     // Constants that fold to a subnormal lose their low bits, or all of them.
     const double size = std::abs(node.traits.factor);
     const double folding = size < precision.tiny / precision.unit ? std::min(precision.tiny / size, 1.0) : 0;
-    return folding +
-           (moves_the_point(1) || (node.op == Op::mul && moves_the_point(0)) ? 0 : roundings * precision.unit);
+    return folding + (moves_the_point(1) || (node.op == Op::mul && moves_the_point(0))
+                          ? 0
+                          : facts_of(node.op).floats.roundings * precision.unit);
 }
 
 // For factors without an excess, whose product has none either. Returns whether all are plain.
@@ -107,7 +109,7 @@ double counted_excess(const Operation &operation, size_t factor) {
 
 // A constant factor may be distributed over a sum with a constant term, whose terms are then rounded.
 void multiply(const Operation &operation) {
-    const double distributed = operation.node.traits.shifted ? 1 : 0, unit = scaling_error(operation, 1);
+    const double distributed = operation.node.traits.shifted ? 1 : 0, unit = scaling_error(operation);
     const Register &left = operation.in(0), &right = operation.in(1);
     if (const size_t planes = std::max(left.planes_in_use(), right.planes_in_use()); planes < plane_count) {
         Word *value = operation.start(), *radius = operation.out.fresh(spread_plane);
@@ -131,9 +133,8 @@ void multiply(const Operation &operation) {
     operation.out.terms = std::min(operation.out.terms, max_carried_terms);
 }
 
-// It may be done as a product with a refined estimate of the reciprocal.
 void divide(const Operation &operation) {
-    const double distributed = operation.node.traits.shifted ? 1 : 0, unit = scaling_error(operation, 3);
+    const double distributed = operation.node.traits.shifted ? 1 : 0, unit = scaling_error(operation);
     map(operation, [=](const Real &a, const Real &b, const Rounding &rounding) {
         const double value = a.value / b.value, size_b = std::abs(b.value);
         const double scale = 1 / greater(size_b - b.radius, 0),
@@ -150,7 +151,8 @@ void divide(const Operation &operation) {
 void take_root(const Operation &operation) {
     // Vulkan may take the reciprocal of an estimate of the reciprocal root.
     const double error =
-        (operation.definition.accuracy >= Accuracy::vulkan ? 5 : 4) * precision_of(operation.node.type).unit;
+        (facts_of(Op::sqrt).floats.roundings + (operation.definition.accuracy >= Accuracy::vulkan ? 1 : 0)) *
+        precision_of(operation.node.type).unit;
     map(operation, [=](const Real &a, const Real &, const Rounding &) {
         const double value = std::sqrt(a.value);
         const double radius = a.radius / greater(value, DBL_MIN) + error * value;
@@ -176,6 +178,26 @@ void keep_exactness(const Operation &operation) {
         if (a.planes[plane] == nullptr && b.planes[plane] == nullptr) {
             operation.out.planes[plane] = nullptr;
         }
+    }
+}
+
+template<bool IsMax>
+void take_extreme(const Operation &operation) {
+    map(operation, [](const Real &a, const Real &b, const Rounding &) { return extreme_of<IsMax>(a, b); });
+    keep_exactness(operation);
+    allow_for_moved_constants(operation, 0);
+}
+
+// Those that are spelled out here vectorize.
+void make_whole(const Operation &operation) {
+    switch (operation.node.op) {
+    case Op::floor:
+        return round_ends(operation, [](double value) { return std::floor(value); });
+    case Op::round:
+        return round_ends(operation, [](double value) { return std::nearbyint(value); });
+    default:
+        return round_ends(operation,
+                          [whole = facts_of(operation.node.op).floats.value](double value) { return whole(value, 0); });
     }
 }
 
@@ -280,40 +302,29 @@ void allow_for_moved_constants(const Operation &operation, size_t first) {
 }
 
 void apply_to_reals(const Operation &operation) {
-    switch (operation.node.op) {
-    case Op::add:
-        return add<false>(operation);
-    case Op::sub:
-        return add<true>(operation);
-    case Op::mul:
+    const Op op = operation.node.op;
+    switch (kernel_of(op)) {
+    case Kernel::sum:
+        return op == Op::add ? add<false>(operation) : add<true>(operation);
+    case Kernel::product:
         return multiply(operation);
-    case Op::div:
+    case Kernel::quotient:
         return divide(operation);
-    case Op::sqrt:
+    case Kernel::root:
         return take_root(operation);
-    case Op::min:
-        map(operation, [](const Real &a, const Real &b, const Rounding &) { return extreme_of<false>(a, b); });
-        keep_exactness(operation);
-        return allow_for_moved_constants(operation, 0);
-    case Op::max:
-        map(operation, [](const Real &a, const Real &b, const Rounding &) { return extreme_of<true>(a, b); });
-        keep_exactness(operation);
-        return allow_for_moved_constants(operation, 0);
-    case Op::abs:
+    case Kernel::extreme:
+        return op == Op::min ? take_extreme<false>(operation) : take_extreme<true>(operation);
+    case Kernel::magnitude:
         map(operation, [](const Real &a, const Real &, const Rounding &) {
             return Real{std::abs(a.value), a.radius, a.magnitude};
         });
         return keep_exactness(operation);
-    case Op::floor:
-        return round_ends(operation, [](double value) { return std::floor(value); });
-    case Op::ceil:
-        return round_ends(operation, [](double value) { return std::ceil(value); });
-    case Op::round:
-        return round_ends(operation, [](double value) { return std::nearbyint(value); });
-    case Op::trunc:
-        return round_ends(operation, [](double value) { return std::trunc(value); });
-    default:
+    case Kernel::whole:
+        return make_whole(operation);
+    case Kernel::function:
         return apply_function(operation);
+    default:
+        fail("{} has no kernel for floats", facts_of(op).name);
     }
 }
 

@@ -44,6 +44,22 @@ Range range_of_remainder(Range a, Range b) {
     return {0, std::max({-b.low, b.high, 1.0}) - 1};
 }
 
+// For the others of one operand. It may be too tight for one that has a peak, but a bound is only advice.
+Range range_by_meaning(const Node &node, Range a) {
+    const OpFacts &facts = facts_of(node.op);
+    if (node.operands.size() != 1) {
+        return {};
+    }
+    if (facts.floats.estimate == of_wave) {
+        return {-1, 1};
+    }
+    if (facts.integers.extremes == OnIntegers::Extremes::anywhere && facts.integers.value != nullptr) {
+        return {0, static_cast<double>(bits_of(node.type))}; // a count of bits
+    }
+    const bool is_curve = facts.floats.kernel == Kernel::whole || facts.floats.kernel == Kernel::function;
+    return is_curve ? over_corners(a, a, facts.floats.value) : Range{};
+}
+
 // Before it is fitted to the node's type.
 Range range_of_operation(const Node &node, const std::vector<Range> &ranges) {
     const auto operand = [&](size_t i) { return i < node.operands.size() ? ranges[node.operands[i]] : Range{}; };
@@ -104,30 +120,10 @@ Range range_of_operation(const Node &node, const std::vector<Range> &ranges) {
     case Op::bitwise_xor:
         return a.low < 0 || b.low < 0 ? Range{}
                                       : Range{0, std::exp2(std::ceil(std::log2(std::max(a.high, b.high) + 1))) - 1};
-    case Op::popcount:
-    case Op::count_leading_zeros:
-    case Op::count_trailing_zeros:
-        return {0, static_cast<double>(bits_of(node.type))};
-    case Op::floor:
-        return rising(std::floor);
-    case Op::ceil:
-        return rising(std::ceil);
-    case Op::round:
-        return rising(std::nearbyint);
-    case Op::trunc:
-        return rising(std::trunc);
     case Op::sqrt:
         return {std::sqrt(std::max(a.low, 0.0)), std::sqrt(a.high)};
-    case Op::exp:
-        return rising(std::exp);
-    case Op::log:
-        return {std::log(std::max(a.low, 0.0)), std::log(a.high)};
-    case Op::sin:
-    case Op::cos:
-    case Op::tanh:
-        return {-1, 1};
     default:
-        return {};
+        return range_by_meaning(node, a);
     }
 }
 

@@ -2,7 +2,6 @@
 
 #include "eval/tile_threads.h"
 #include "eval/verify/describe_culprit.h"
-#include "ir/gpu_errors.h"
 
 namespace hldump::tool::eval {
 namespace {
@@ -16,10 +15,11 @@ std::vector<StoredFunc> stored_funcs_for(const Run &run, FuncId id, const std::v
         const bool is_computed = source == id || run.stored(source, 0) == nullptr;
         for (size_t index = 0; is_computed && index < run.func(source).definitions.size(); index++) {
             const Definition &definition = run.func(source).definitions[index];
-            has_estimates |= has_coarse_maths(definition);
             for (const Node &node : definition.nodes) {
                 is_smooth &= !definition.is_jump(node) && node.op != Op::reinterpret;
-                has_estimates |= is_estimate(node.op);
+                const OnFloats::Coarse coarse = facts_of(node.op).floats.coarse;
+                has_estimates |= coarse == OnFloats::Coarse::everywhere ||
+                                 (coarse == OnFloats::Coarse::in_shaders && definition.accuracy >= Accuracy::vulkan);
             }
         }
         for (size_t element = 0; element < run.func(source).types.size(); element++) {
