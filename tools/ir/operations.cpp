@@ -297,6 +297,12 @@ constexpr OpFacts table[] = {
     {Op::unnamed, "rounding_mul_shift_right", integers(3), call,
      monotone([](I o) { return scaled_product(o, true); }), none},
 
+    // The product of narrower floats is exact in float64, so only the sum is rounded.
+    {Op::unnamed, "fma", reals(3), call, none,
+     SpelledAs{[](S s) -> Spelled {
+         const uint32_t product = s.make(Op::mul, Type::f64, {s.cast(Type::f64, s[0]), s.cast(Type::f64, s[1])});
+         return s.cast(s.type, s.make(Op::add, Type::f64, {product, s.cast(Type::f64, s[2])}));
+     }}},
     {Op::unnamed, "exp", reals(1), call, none, function(of_x<std::exp>, of_exponential, gpu::as_on_cpu)},
     {Op::unnamed, "log", reals(1), call, none, function(of_x<std::log>, of_logarithm, gpu::of_logarithm)},
     {Op::unnamed, "pow", reals(2), call, none, function(std::pow, of_power, gpu::of_power)},

@@ -241,3 +241,16 @@ def test_a_long_chain_is_neither_exponential_nor_too_deep(links):
         funcs.append(func(f"f{n + 1}", read(f"f{n}", X, Y).apply("max", read(f"f{n}", (X + 1).apply("min", 5), Y))))
     stages = {entry["name"]: "inlined" for entry in funcs} | {f"f{links}": IN[:, -1:].repeat(6, axis=1)}
     assert ask("check", written(funcs, stages))["checked"]["verified"] == 24
+
+
+def test_fma_rounds_once():
+    third = np.float32(1 / 3)
+    value = PIXEL.apply("fma", float(third), PIXEL / -4)
+    once = (IN.astype(np.float64) * third - IN / 4).astype(np.float32)
+    path = written([func("out", value, output=True)], {"out": once})
+    assert ask("check", path)["checked"]["verified"] == IN.size
+    assert ask("check", written([func("out", value, output=True)], {"out": once * 1.001}), status=1)["first"]
+    residue = PIXEL.apply("fma", float(third), PIXEL * float(-third))
+    path = written([func("out", residue, output=True)], {"out": IN * 0})
+    lost = IN[1, 2].astype(np.float64) * third - IN[1, 2] * third
+    assert lost != 0 and ask("why", path, "--at", "2,1")["path"][0]["result"] == pytest.approx(lost)
