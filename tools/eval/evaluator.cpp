@@ -85,11 +85,11 @@ void Evaluator::execute(Program &program, const Lanes *variables, size_t count,
     const auto run_steps = [&](const std::vector<Step> &steps) {
         for (size_t i = 0; i < steps.size(); i++) {
             const Step &step = steps[i];
-            if (step.additions > 1 && mode != Mode::nominal && add_at_once(&step, count)) {
+            position_.step = &step;
+            if (step.additions > 1 && add_together(step, count)) {
                 i += step.additions - 1;
                 continue;
             }
-            position_.step = &step;
             perform(program, step, count);
             for (const Assumption &assumption : assumed) {
                 if (assumption.node == step.id) {
@@ -103,6 +103,14 @@ void Evaluator::execute(Program &program, const Lanes *variables, size_t count,
         program.generation = assumed.empty() ? generation_ : 0;
     }
     run_steps(program.body);
+}
+
+bool Evaluator::add_together(const Step &first, size_t count) {
+    if (mode != Mode::nominal) {
+        return add_at_once(&first, count);
+    }
+    const std::optional<uint64_t> order = variant_ ? variant_->order_at(occasion(false)) : std::nullopt;
+    return order && add_in_other_order(&first, count, *order);
 }
 
 void Evaluator::perform(const Program &program, const Step &step, size_t count) {

@@ -99,6 +99,7 @@ private:
     // evaluator.cpp
     Program &program_for(FuncId func, size_t definition, const std::vector<NodeId> &roots, int copy = 0);
     void execute(Program &program, const Lanes *variables, size_t count, const std::vector<Assumption> &assumed = {});
+    bool add_together(const Step &first, size_t count);
     void perform(const Program &program, const Step &step, size_t count);
     void perform_tipped(const Program &program, const Step &step, size_t count);
     void perform_leaf(const Step &step);

@@ -6,6 +6,8 @@
 namespace hldump::tool::eval {
 namespace {
 
+constexpr uint64_t orders_of_four = 18;
+
 // The standard's engines take too long to seed.
 uint64_t scrambled(uint64_t seed, uint64_t occasion) {
     uint64_t bits = occasion + (seed << 40);
@@ -22,7 +24,7 @@ Liberties Variant::liberties(const Definition &definition, const Node &node, uin
         return {true};
     }
     if (node.op == Op::fast_inverse || node.op == Op::fast_inverse_sqrt) {
-        return {false, false, false, rewrites != Choice::none};
+        return {false, false, false, false, rewrites != Choice::none};
     }
     const bool is_scaling = node.op == Op::mul || node.op == Op::div;
     if (rewrites == Choice::none || !is_real(node.type) || !(is_scaling || node.op == Op::add || node.op == Op::sub)) {
@@ -32,13 +34,20 @@ Liberties Variant::liberties(const Definition &definition, const Node &node, uin
     const auto loser = seed % 2 == 0 ? Traits::Fusion::if_right_wins : Traits::Fusion::if_left_wins;
     Liberties taken{node.traits.fusion != Traits::Fusion::never && node.traits.fusion != loser, false,
                     definition.scales_by_constant(node)};
+    taken.moves_constants = node.traits.varies && seed / 2 % 2 == 1;
     if (rewrites == Choice::mixed) {
         // A sum that is not rounded stands for one whose terms were moved. What does not vary is computed just once.
-        const uint64_t bits = scrambled(seed, occasion), odds = seed % 4 < 2 ? 4 : 2;
+        const uint64_t bits = scrambled(seed, occasion), odds = seed % 8 < 4 ? 4 : 2;
         taken.fuses ^= node.traits.varies && bits % odds == 0;
         taken.inverts = node.op == Op::div && !taken.folds && bits / odds % 2 == 0;
     }
     return taken;
+}
+
+std::optional<uint64_t> Variant::order_at(uint64_t occasion) const {
+    // Seeds in a row go through the orders of a short sum. Halide's simplifier seldom leaves that of `a - b - c + d`.
+    return rewrites == Choice::reordered ? std::optional(seed + scrambled(seed / orders_of_four, occasion))
+                                         : std::nullopt;
 }
 
 double Variant::tip_at(uint64_t occasion) const {
@@ -69,17 +78,19 @@ void Variant::move(const Node &operand, const Lanes &lanes, const double *tips, 
 }
 
 std::vector<Variant> variants_to_try(bool has_ties) {
-    constexpr uint64_t mixes = 32;
+    constexpr uint64_t mixes = 2 * orders_of_four;
     using Choice = Variant::Choice;
     std::vector<Variant> variants = {has_ties ? Variant{Mode::bounded} : Variant{Mode::nominal, Choice::unrounded},
                                      {Mode::nominal, Choice::usual},
                                      {Mode::nominal},
                                      {Mode::nominal, Choice::usual, 0, 1},
+                                     {Mode::nominal, Choice::usual, 0, 2},
                                      {Mode::bounded, Choice::none, 1},
                                      {Mode::bounded, Choice::none, -1},
                                      {Mode::nominal, Choice::none, 1},
                                      {Mode::nominal, Choice::none, -1}};
     for (uint64_t seed = 0; seed < mixes; seed++) {
+        variants.push_back({Mode::nominal, Choice::reordered, 0, seed});
         variants.push_back({Mode::nominal, Choice::mixed, 0, seed});
         variants.push_back({Mode::bounded, Choice::none, std::nullopt, seed});
     }

@@ -8,7 +8,7 @@ namespace hldump::tool::eval {
 
 // An `occasion` is any number that tells one use of an operation from the others.
 struct Variant {
-    enum class Choice : uint8_t { none, usual, mixed, unrounded };
+    enum class Choice : uint8_t { none, usual, mixed, reordered, unrounded };
 
     // In either mode each comparison, floor and cast has one outcome. Bounded mode rounds nothing else.
     Mode mode = Mode::nominal;
@@ -17,9 +17,6 @@ struct Variant {
     std::optional<double> tip = 0;
     uint64_t seed = 0;
 
-    bool is_as_written() const {
-        return mode == Mode::nominal && rewrites == Choice::none && tip == 0;
-    }
     bool is_float64() const {
         return rewrites == Choice::unrounded || (mode == Mode::bounded && tip == 0);
     }
@@ -28,6 +25,8 @@ struct Variant {
         return rewrites == Choice::usual || (rewrites == Choice::mixed && seed % 2 == 0);
     }
     Liberties liberties(const Definition &definition, const Node &node, uint64_t occasion) const;
+    // Of the terms of a sum, unless they are added as written.
+    std::optional<uint64_t> order_at(uint64_t occasion) const;
     // From -1 to 1.
     double tip_at(uint64_t occasion) const;
     // Moves each lane of a jump's operand by `sign` times its tip, times what rounding can plausibly do.

@@ -30,6 +30,7 @@ struct Traits {
     bool floored = false;  // it is made from a float that was rounded to a whole number, and from no data
     // Of a product that has one use, in a sum or a product with a constant: whether that takes it unrounded.
     enum class Fusion : uint8_t { never, always, if_left_wins, if_right_wins } fusion = Fusion::never;
+    double offset = 0; // its constant terms, which may be moved to the end
     double factor = 1; // its constant factors, which may be folded into one
 };
 

@@ -20,6 +20,10 @@ Estimate with_own_error(Estimate result, const FloatOperands &operands, double s
     return result;
 }
 
+Estimate by_slope(const FloatOperands &operands) {
+    return with_own_error({operands.function(operands.x.value, 0), operands.x.radius}, operands);
+}
+
 Estimate between_ends(const FloatOperands &operands, double first, double last, bool meets_pole, double share = 0) {
     const Ball &x = operands.x;
     const double low = x.value - x.radius, high = x.value + x.radius;
@@ -127,11 +131,12 @@ Estimate of_inverse_root(const FloatOperands &operands) {
 }
 
 Estimate of_gentle_curve(const FloatOperands &operands) {
-    return with_own_error({operands.function(operands.x.value, 0), operands.x.radius}, operands);
+    // The slope is quicker than the ends, but overstates much where the curve is flat.
+    return operands.x.radius <= 0x1p-16 ? by_slope(operands) : of_curve(operands);
 }
 
 Estimate of_wave(const FloatOperands &operands) {
-    Estimate result = of_gentle_curve(operands);
+    Estimate result = by_slope(operands);
     result.radius += precision_of(operands.type).unit * (4 + std::abs(operands.x.value));
     return result;
 }

@@ -43,9 +43,9 @@ Estimate of_tangent(const FloatOperands &operands);
 Estimate of_inverse(const FloatOperands &operands);
 Estimate of_inverse_root(const FloatOperands &operands);
 
-// Its slope is at most 1.
+// It rises, with a slope of at most 1.
 Estimate of_gentle_curve(const FloatOperands &operands);
-// The same, and it is periodic. So its error is absolute, and grows with the operand.
+// It is periodic, with a slope of at most 1. So its error is absolute, and grows with the operand.
 Estimate of_wave(const FloatOperands &operands);
 
 // It moves furthest at an end of the operand's range. These are defined everywhere, from -1 to 1, and from 1 up.

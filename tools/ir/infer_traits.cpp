@@ -21,12 +21,14 @@ void infer_real_traits(const Definition &definition, Node &node) {
     switch (node.op) {
     case Op::constant:
         traits.factor = std::isnormal(node.value.to_double()) ? node.value.to_double() : 1;
+        traits.offset = std::isfinite(node.value.to_double()) ? node.value.to_double() : 0;
         break;
     case Op::add:
     case Op::sub:
         inherit_from(0);
         traits.computed = true;
         traits.shifted |= operand(0).foldable || operand(1).foldable;
+        traits.offset = operand(0).offset + (node.op == Op::add ? operand(1).offset : -operand(1).offset);
         traits.factor = operand(0).varies == operand(1).varies ? 1 : operand(operand(0).varies ? 0 : 1).factor;
         break;
     case Op::mul:
@@ -35,6 +37,9 @@ void infer_real_traits(const Definition &definition, Node &node) {
         traits.computed = true;
         traits.shifted = (a.shifted && b.foldable) || (b.shifted && a.foldable);
         traits.factor = node.op == Op::mul ? a.factor * b.factor : a.factor / b.factor;
+        if (definition.scales_by_constant(node) && b.offset != 0) {
+            traits.offset = node.op == Op::mul ? a.offset * b.offset : a.offset / b.offset;
+        }
         break;
     }
     case Op::min:

@@ -69,7 +69,8 @@ std::string culprit_summary(const Finding &finding) {
                            culprit.expected);
     }
     if (finding.kind == FindingKind::wrap) {
-        return fmt::format("{} holds {} where {} was meant", finding.reached->name, stored, culprit.expected);
+        return fmt::format("{} holds {}, and would hold {} had nothing wrapped", finding.reached->name, stored,
+                           culprit.expected);
     }
     return culprit.node || culprit.expected.empty() ? "" : "its definition gives " + culprit.expected;
 }

@@ -207,7 +207,7 @@ TEST_F(Culprits, AWrapCountsOnlyIfItChangesAStoredValue) {
     const tool::Dump dump = capture(mean, {3});
     expect_all_verified(dump);
     EXPECT_THAT(findings_of(dump, with_wraps()), ElementsAre("wrap sum (1)"));
-    EXPECT_THAT(report_of(dump, with_wraps()), HasSubstr("mean holds 22 where 150 was meant"));
+    EXPECT_THAT(report_of(dump, with_wraps()), HasSubstr("mean holds 22, and would hold 150"));
 
     cancels(x) = {sum(x) - b(x), u64(a(x)) - u64(b(x)) + 300, u8(u16(a(x)) * 9 & 255)};
     expect_all_verified(capture(cancels, {3}), with_wraps());

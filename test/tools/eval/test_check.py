@@ -145,7 +145,7 @@ def test_wraps_are_always_shown_and_count_on_request():
     )
     verdict, blank, *shown = run("check", path).stdout.splitlines()
     assert verdict.startswith("Clean: ") and shown == [
-        "wrap: out at (3, 3), in p frame 0: out holds 4 where 132 was meant",
+        "wrap: out at (3, 3), in p frame 0: out holds 4, and would hold 132 had nothing wrapped",
         "    in       in(x, y) + in(x, y), where in(x, y) = 132; a.cpp:3",
         "    if meant --accept wrap:out",
     ]

@@ -167,6 +167,48 @@ TEST_F(Tightness, AnIllConditionedStageSaysHowLooseItIs) {
     EXPECT_EQ(verdict_of(zeros, "out").verified, 0);
 }
 
+TEST_F(Tightness, TermsThatHalideAddsInAnotherOrder) {
+    Buffer<float> corners = normal_noise({300, 20});
+    corners.for_each_element(
+        [&](int column, int row) { corners(column, row) += 100'000.0F + static_cast<float>(column); });
+    Func box = named("box");
+    box(x, y) = corners(x + 5, y + 5) - corners(x, y + 5) - corners(x + 5, y) + corners(x, y);
+    const tool::Dump dump = capture(box.vectorize(x, 8), {288, 15});
+    expect_all_verified(dump);
+    expect_unverified(nudged(dump, "box", {100, 7}));
+}
+
+TEST_F(Tightness, TermsThatCancelAltogether) {
+    const Buffer<float> grey = normal_noise({500});
+    Func chroma = named("chroma");
+    chroma(x) = -0.168736F * grey(x) - 0.331264F * grey(x) + 0.5F * grey(x);
+    const tool::Dump dump = capture(chroma, {500});
+    expect_all_verified(dump);
+    expect_mismatch_only_at(changed(dump, "chroma", {7}, [](double) { return 1e-5; }), "chroma", {7});
+}
+
+// The bound is too wide to tell, but the evaluation as written gives what was stored.
+TEST_F(Tightness, ASumOfHalvesThatOverflows) {
+    const Buffer<float16_t> in = buffer_of("in", std::vector(1024, float16_t(10.5)));
+    const RDom r(in);
+    Func squares = named("squares"), out = named("out");
+    squares() = cast<float16_t>(0);
+    squares() += in(r)*in(r);
+    out(x) = cast<float>(in(x)) / max(cast<float>(squares()), 1);
+    EXPECT_THAT(findings_of(capture(out, {4})), ElementsAre("inf squares.update(0) ()"));
+}
+
+TEST_F(Tightness, TheAdviceNamesWhatCanBeStored) {
+    const Buffer<float> in = normal_noise({4096, 2});
+    const RDom r(0, 4096);
+    Func scaled = named("scaled"), dot = named("dot");
+    scaled(x, y) = in(x, y) * 0.3F;
+    dot(x) += scaled(r, x);
+    EXPECT_THAT(report_of(nudged(capture(dot, {2}), "dot", {0})), testing::HasSubstr("store what it inlines (scaled)"));
+    scaled.compute_root();
+    EXPECT_THAT(report_of(nudged(capture(dot, {2}), "dot", {0})), testing::HasSubstr("compute dot in a wider type"));
+}
+
 TEST_F(Tightness, AnEstimateIsVerifiedAsFarAsItIsDefined) {
     const Buffer<float> in = normal_noise({500});
     Func out = named("out");

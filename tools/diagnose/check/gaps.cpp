@@ -27,7 +27,9 @@ std::string remedy_text(const StageTally &tally) {
     }
     switch (tally.obstacle) {
     case Obstacle::rounding:
-        return "store the Func where the terms cancel, with compute_root, or pass " + accept;
+        return tally.inlined_floats.empty() ? fmt::format("compute {} in a wider type, or pass {}", tally.stage, accept)
+                                            : fmt::format("store what it inlines ({}) with compute_root, or pass {}",
+                                                          name_list(tally.inlined_floats), accept);
     case Obstacle::not_recorded:
         return "capture the run again with a filter that keeps those values";
     case Obstacle::non_finite:

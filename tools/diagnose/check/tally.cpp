@@ -6,7 +6,10 @@
 namespace hldump::tool {
 
 void StageTally::add(const StageTally &other) {
-    obstacle = other.undecided > undecided ? other.obstacle : obstacle;
+    if (other.undecided > undecided) {
+        obstacle = other.obstacle;
+        inlined_floats = other.inlined_floats;
+    }
     values += other.values;
     verified += other.verified;
     undecided += other.undecided;
@@ -29,6 +32,7 @@ StageTally tally_of(const Frame &frame, const Stage &stage, const ir::Func &func
     tally.undecided = verdict.undecided;
     tally.unused = verdict.unwritten;
     tally.obstacle = verdict.refusal.empty() ? verdict.obstacle : eval::Obstacle::cost;
+    tally.inlined_floats = verdict.inlined_floats;
     tally.looseness = verdict.looseness;
     for (const auto &[reason, count] : verdict.reasons) {
         tally.reasons[verdict.refusal.empty() ? reason : fmt::format("{} ({})", reason, verdict.refusal)] = count;

@@ -27,6 +27,7 @@ struct StageTally {
     uint64_t unused = 0;                       // undef, or garbage. A stage that reads one answers for it
     std::map<std::string, uint64_t> reasons{}; // the interpreter's, for the undecided ones
     eval::Obstacle obstacle = eval::Obstacle::rounding;
+    std::vector<std::string> inlined_floats{};
     double looseness = 0;     // as eval::Verdict has it
     bool is_accepted = false; // its undecided values are no gap
 

@@ -15,14 +15,15 @@ HLDUMP_KERNEL void keep_graver(Mark *__restrict marks, const Mark *__restrict ot
     }
 }
 
-HLDUMP_KERNEL void round_each(Type type, Word *values, size_t count) {
+HLDUMP_KERNEL void round_each(Type type, Word *values, size_t count, double offset) {
+    const double minus = offset == 0 ? offset : -offset;
     if (type == Type::f32) {
         for (size_t i = 0; i < count; i++) {
-            values[i].real = static_cast<float>(values[i].real);
+            values[i].real = static_cast<float>(values[i].real + minus) + offset;
         }
     } else if (type != Type::f64) {
         for (size_t i = 0; i < count; i++) {
-            values[i].real = rounded_to(type, values[i].real);
+            values[i].real = rounded_to(type, values[i].real + minus) + offset;
         }
     }
 }
@@ -158,8 +159,15 @@ void round_nominally(const Operation &operation) {
     const Liberties &liberties = operation.witness.liberties;
     Register &out = operation.out;
     const size_t count = out.form == Lanes::Form::varying ? operation.count : out.filled;
-    out.planes[spread_plane] = out.planes[extra_plane] = nullptr;
     Word *values = out.editable(value_plane, count);
+    // Only an Inf keeps its third plane.
+    out.planes[spread_plane] = nullptr;
+    out.planes[extra_plane] = out.marks != nullptr ? out.planes[extra_plane] : nullptr;
+    for (size_t i = 0; out.planes[extra_plane] != nullptr && i < count; i++) {
+        if (!std::isinf(values[i].real)) {
+            out.editable(extra_plane, count)[i].real = 0;
+        }
+    }
     if (liberties.inverts) {
         const Word *a = operation.in(0).plane(value_plane), *b = operation.in(1).plane(value_plane);
         for (size_t i = 0; i < count; i++) {
@@ -174,7 +182,8 @@ void round_nominally(const Operation &operation) {
         }
     }
     if (!liberties.fuses) {
-        round_each(node.type, values, count);
+        // Adding -0 changes nothing, not even the sign of a zero.
+        round_each(node.type, values, count, liberties.moves_constants ? node.traits.offset : -0.0);
     }
 }
 

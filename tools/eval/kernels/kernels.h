@@ -14,10 +14,11 @@ enum class Mode : uint8_t {
 
 // How a nominal operation departs from what was written.
 struct Liberties {
-    bool fuses = false;     // its result is not rounded
-    bool inverts = false;   // it multiplies by the reciprocal of its divisor
-    bool folds = false;     // its constant factors are rounded as one
-    bool estimates = false; // a fast_inverse or fast_inverse_sqrt is this processor's own
+    bool fuses = false;           // its result is not rounded
+    bool inverts = false;         // it multiplies by the reciprocal of its divisor
+    bool folds = false;           // its constant factors are rounded as one
+    bool moves_constants = false; // its constant term is added after it is rounded
+    bool estimates = false;       // a fast_inverse or fast_inverse_sqrt is this processor's own
 };
 
 // Where kernels report what they meet.

@@ -75,4 +75,38 @@ bool add_at_once(const Step *steps, size_t count) {
     return seen.unusual == 0;
 }
 
+bool add_in_other_order(const Step *steps, size_t count, uint64_t order) {
+    const Type type = steps->node->type;
+    double terms[max_additions + 1][max_lanes];
+    size_t left = steps->additions + 1;
+    for (size_t t = 0; t < left; t++) {
+        Register &lanes = summand(steps, t);
+        if (lanes.marks != nullptr) {
+            return false;
+        }
+        lanes.fill(count);
+        const double sign = t != 0 && steps[t - 1].node->op == Op::sub ? -1 : 1;
+        for (size_t i = 0; i < count; i++) {
+            terms[t][i] = sign * lanes.planes[value_plane][i].real;
+        }
+    }
+    for (; left > 1; left--) {
+        // Each pair has one number: (1, 0), (2, 0), (2, 1) and so on.
+        const size_t pairs = left * (left - 1) / 2;
+        size_t later = 1, earlier = order % pairs;
+        for (order /= pairs; earlier >= later; later++) {
+            earlier -= later;
+        }
+        for (size_t i = 0; i < count; i++) {
+            terms[earlier][i] = rounded_to(type, terms[earlier][i] + terms[later][i]);
+            terms[later][i] = terms[left - 1][i];
+        }
+    }
+    Word *sums = steps[steps->additions - 1].out->start();
+    for (size_t i = 0; i < count; i++) {
+        sums[i].real = terms[0][i];
+    }
+    return std::all_of(terms[0], terms[0] + count, [](double sum) { return std::isfinite(sum); });
+}
+
 } // namespace hldump::tool::eval

@@ -64,9 +64,9 @@ std::string reason_text(const Algorithm &algorithm, const Site &site) {
     const std::string place = expression_text(algorithm, definition, site.node, length) + " in " + func.name;
     switch (site.cause) {
     case Cause::nan:
-        return place + " may be NaN";
+        return fmt::format("the bound on {} cannot rule out a NaN", place);
     case Cause::inf:
-        return place + " may be infinite";
+        return fmt::format("the bound on {} cannot rule out an Inf", place);
     case Cause::overflow:
     case Cause::wrap:
         return place + " may overflow";

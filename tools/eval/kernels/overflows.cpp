@@ -12,8 +12,10 @@ struct Silence final : Witness {
     }
 };
 
+// In nominal mode its fault is only a doubt.
 bool has_overflowed(const Cell &cell) {
-    return std::isinf(cell.value.real) && cell.extra.real > 0 && gravity_of(cell.mark) == Gravity::fault;
+    return std::isinf(cell.value.real) && cell.extra.real > 0 &&
+           (gravity_of(cell.mark) == Gravity::fault || gravity_of(cell.mark) == Gravity::doubt);
 }
 
 // The lane's result in float64, had nothing overflowed.

@@ -114,7 +114,10 @@ Culprit describe_culprit(const Run &run, Element stage, const Blame &blame, cons
     culprit.may_reach_more = reach.is_partial;
 
     Evaluator evaluator(run);
-    evaluator.restart(blame.fault == Fault::wrap ? Mode::unwrapped : Mode::bounded, blame.site);
+    evaluator.restart(blame.fault == Fault::wrap ? Mode::unwrapped
+                      : reach.is_as_written      ? Mode::nominal
+                                                 : Mode::bounded,
+                      blame.site);
     evaluator.fills_gaps = true;
     evaluator.is_meant = meant_sites(run.algorithm, stage, options);
     evaluator.known_wraps = reach.known_wraps;
@@ -133,7 +136,7 @@ Culprit describe_culprit(const Run &run, Element stage, const Blame &blame, cons
     culprit.stored =
         stored_value(run, stage, reach.first,
                      is_real(type) ? expected.value.real : static_cast<double>(integer_range(type, expected).low));
-    culprit.expected = is_meaningless(expected.mark) ? "" : cell_text(type, expected);
+    culprit.expected = is_meaningless(expected.mark) || reach.is_as_written ? "" : cell_text(type, expected);
 
     const Site *origin = expected.mark != 0 ? &evaluator.events.site_of(expected.mark) : nullptr;
     const bool is_unwritten = origin != nullptr && origin->cause == Cause::undef && origin->func == stage.func;

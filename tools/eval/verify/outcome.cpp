@@ -124,8 +124,7 @@ Outcome outcome_of_unknown(const ValueTest &value_test, const Site &site, Gravit
     }
     const bool is_of_rounding = fault_for(algorithm, site) || site.cause == Cause::wide_bound ||
                                 site.cause == Cause::uncertain_index || site.cause == Cause::unknown_domain;
-    return {is_of_rounding ? Standing::open : Standing::undecided, std::nullopt, site, false,
-            gravity == Gravity::doubt};
+    return {is_of_rounding ? Standing::open : Standing::undecided, std::nullopt, site};
 }
 
 } // namespace
@@ -169,6 +168,18 @@ bool ValueTest::confirms(const Cell &given, const Cell &stored, const Outcome &o
     const bool must_be_equal = !is_real(tightness.type) && open.site && !open.fault;
     return is_sound && (is_real(tightness.type) || is_tight(tightness, given)) &&
            is_near(*this, given, stored, must_be_equal ? 0 : tightness.allowed(given));
+}
+
+// No rounding that avoids a fault gives what was stored. So the fault happened, if it does give that. A cast that
+// overflows, as u8(1.0f * 256) does, may give anything that is outside its bound.
+Outcome ValueTest::outcome_as_written(const Cell &given, const Cell &stored, const Outcome &open) const {
+    if (gravity_of(given.mark) != Gravity::doubt) {
+        return open;
+    }
+    const Site &site = evaluator.events.site_of(given.mark);
+    const std::optional<Fault> fault = fault_for(evaluator.run.algorithm, site);
+    const bool has_happened = fault == Fault::overflow ? open.site == site : fault && is_near(*this, given, stored, 0);
+    return has_happened ? Outcome{Standing::faulty, fault, site, false, true} : open;
 }
 
 double ValueTest::tolerance_of(const Cell &expected) const {

@@ -21,11 +21,11 @@ struct Outcome {
     std::optional<Fault> fault{};
     // Of the fault, or else of the doubt. Nothing where the stored value is at fault, or only its bound is too wide.
     std::optional<Site> site{};
-    bool inherits = false;   // it is a NaN or an Inf because one was read at the site
-    bool is_outside = false; // of a bound that holds unless there was a fault at the site
+    bool inherits = false;      // it is a NaN or an Inf because one was read at the site
+    bool is_as_written = false; // rounding could avoid the fault, but the evaluation as written has it
 
     auto key() const {
-        return std::tie(standing, fault, site, inherits, is_outside);
+        return std::tie(standing, fault, site, inherits, is_as_written);
     }
     bool operator<(const Outcome &other) const {
         return key() < other.key();
@@ -44,6 +44,8 @@ struct ValueTest {
     Outcome outcome_of(const Cell &expected, const Cell &stored, bool is_non_finite) const;
     // Whether `given`, from a variant, settles a value that was open.
     bool confirms(const Cell &given, const Cell &stored, const Outcome &open) const;
+    // Of a value that no variant settles. `given` is from the evaluation as written.
+    Outcome outcome_as_written(const Cell &given, const Cell &stored, const Outcome &open) const;
     // The error that a verified value may have.
     double tolerance_of(const Cell &expected) const;
 };

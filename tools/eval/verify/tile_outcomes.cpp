@@ -6,6 +6,7 @@ void Reach::add(const Reach &other) {
     if (count == 0 || precedes(other.first, first)) {
         first = other.first;
         known_wraps = other.known_wraps;
+        is_as_written = other.is_as_written;
     }
     count += other.count;
 }
@@ -59,6 +60,7 @@ Tally TileOutcomes::tally() const {
         const uint32_t kind = kind_of_[position];
         if (kind != 0 && reaches[kind].count++ == 0) {
             reaches[kind].first = coord_at(*tile_, position);
+            reaches[kind].is_as_written = kinds_[kind].is_as_written;
         }
         if (kinds_[kind].standing == Standing::open) {
             total.looseness = std::max<double>(total.looseness, roundings_[position].bound);

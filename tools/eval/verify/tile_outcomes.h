@@ -19,6 +19,7 @@ struct Reach {
     uint64_t count = 0;
     Coord first;
     std::set<DefinitionId> known_wraps{}; // as the evaluator had them when it found a wrap
+    bool is_as_written = false;           // as for an Outcome, at the first
     bool is_partial = false;              // later tiles were not searched
 
     void add(const Reach &other);

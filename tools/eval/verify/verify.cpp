@@ -151,6 +151,24 @@ Obstacle obstacle_for(const std::optional<Site> &site) {
     }
 }
 
+std::vector<std::string> inlined_floats_of(const Run &run, FuncId id) {
+    const auto rounds = [](const Node &node) {
+        return node.traits.varies && facts_of(node.op).floats.roundings > 0 && is_real(node.type);
+    };
+    const auto computes = [&](const Definition &definition) {
+        return std::any_of(definition.nodes.begin(), definition.nodes.end(), rounds);
+    };
+    std::vector<std::string> names;
+    for (const FuncId source : run.sources_of(id)) {
+        const Func &func = run.func(source);
+        if (source != id && run.recorded(source, 0) == nullptr &&
+            std::any_of(func.definitions.begin(), func.definitions.end(), computes)) {
+            names.insert(names.begin(), func.name);
+        }
+    }
+    return names;
+}
+
 Verdict verdict_from(const Run &run, Element stage, const Tally &tally, const VerifyOptions &options) {
     // Each takes an evaluation, and nobody reads more.
     constexpr size_t max_culprits = 32;
@@ -169,6 +187,9 @@ Verdict verdict_from(const Run &run, Element stage, const Tally &tally, const Ve
                      site->cause == Cause::unknown_domain || site->cause == Cause::undef);
         verdict.reasons[site ? reason_text(run.algorithm, *site)
                              : "rounding leaves no useful bound on " + run.func(stage.func).name] += count;
+    }
+    if (verdict.undecided != 0 && verdict.obstacle == Obstacle::rounding) {
+        verdict.inlined_floats = inlined_floats_of(run, stage.func);
     }
     // Those that may not count must not crowd out the others.
     size_t counted = 0, uncounted = 0;

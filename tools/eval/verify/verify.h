@@ -44,6 +44,7 @@ struct Verdict {
     uint64_t unwritten = 0;                  // undef in this stage, and so the concern of whatever reads them
     std::map<std::string, uint64_t> reasons; // how many are undecided for each
     Obstacle obstacle = Obstacle::rounding;  // of most of the undecided values
+    std::vector<std::string> inlined_floats; // where that is rounding: the Funcs that storing may help, nearest first
     // Where an error of 0.1% of the stage's typical value could pass, or rounding left values undecided: the
     // widest bound on them, as a share of that value. Otherwise 0. It may be infinite.
     double looseness = 0;

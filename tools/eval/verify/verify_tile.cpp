@@ -78,6 +78,7 @@ public:
             take_steps();
         }
         try_variants();
+        blame_faults_as_written();
 
         std::vector<Tally> tallies;
         tallies.reserve(outcomes_.size());
@@ -269,15 +270,19 @@ private:
                 settled++;
             } else if (variant.is_float64()) {
                 outcomes.rounding_of(position).drift = drift_of(at, lane);
-            } else if (variant.is_as_written() && before.is_outside && before.site &&
-                       before.site->cause == Cause::overflow && given.mark != 0 &&
-                       evaluator_.events.site_of(given.mark) == *before.site) {
-                // As in u8(1.0f * 256): the cast overflows as written, and no rounding that avoids it was stored.
-                outcomes.set(position, {Standing::faulty, Fault::overflow, before.site});
-                settled++;
             }
         });
         return settled;
+    }
+
+    void blame_faults_as_written() {
+        const auto may_be_faulty = [](const Outcome &outcome) { return is_open(outcome) && !outcome.fault; };
+        evaluator_.restart(Mode::nominal);
+        revisit(parts_where(may_be_faulty), may_be_faulty, [&](const Comparison &at, size_t lane, size_t position) {
+            TileOutcomes &outcomes = outcomes_[at.element];
+            outcomes.set(position, value_tests_[at.element].outcome_as_written(at.expected.cell(lane),
+                                                                               stored_.cell(lane), outcomes[position]));
+        });
     }
 
     // Returns whether it found any. From then on their definitions wrap as they do in Halide.
