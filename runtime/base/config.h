@@ -1,4 +1,4 @@
-// Compile-time settings. docs/c-api.md lists the ones that users may define.
+// Compile-time settings. docs/integrating.md lists the ones that users may define.
 #pragma once
 
 #include <stddef.h>

@@ -1,4 +1,4 @@
-"""Holds the table of TIFF readers in docs/formats.md to what OpenCV, Pillow and ImageJ do."""
+"""Holds the table of TIFF readers in docs/dumping.md to what OpenCV, Pillow and ImageJ do."""
 
 import re
 import subprocess
@@ -78,7 +78,7 @@ def outcome(reader, path, values):
 
 def table():
     """Returns the readers' headings, and for each type and number of planes, the readers' cells."""
-    section = (TESTS.parent / "docs/formats.md").read_text().split("### Which readers")[1].split("\n## ")[0]
+    section = (TESTS.parent / "docs/dumping.md").read_text().split("### Which readers")[1].split("\n## ")[0]
     headings, _, *rows = ([cell.strip() for cell in row.split("|")] for row in re.findall(r"^\|(.*)\|$", section, re.M))
     cells = {}
     for planes, types, *verdicts in rows:

@@ -1,4 +1,4 @@
-"""The runtime compiled by hand, as the README says to."""
+"""The runtime compiled by hand, as docs/integrating.md says to."""
 
 import os
 import re

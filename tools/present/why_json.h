@@ -1,4 +1,4 @@
-// The result of why, as docs/why.md gives it.
+// The result of why, as docs/scripting.md gives it.
 #pragma once
 
 #include "diagnose/why/why.h"
