@@ -77,6 +77,7 @@ WhyResult why_of_one(Dump &dump, const Selection &selection, WhyQuestion questio
     dump.named_stage.clear();
     select(dump, {{}, selection.frame, selection.pipeline});
     CheckOptions options;
+    options.tolerances = question.tolerances;
     options.wraps = question.wraps;
     options.accept = question.accept;
     options.all = is_named;
@@ -101,10 +102,12 @@ WhyResult why_of_two(Dump &a, Dump &b, PairSelection selection, WhyQuestion ques
     select_funcs(named, selection);
     if (!question.coord && !(is_named && is_scalar(named))) {
         b.named_stage.clear();
-        const DiffResult differed = diff(a, b, pair_dumps(a, b, selection), {});
+        DiffOptions options;
+        options.tolerances = question.tolerances;
+        const DiffResult differed = diff(a, b, pair_dumps(a, b, selection), options);
         std::optional<Showing> start = is_named ? first_showing(differed) : value_showing(differed);
         if (start) {
-            start = first_undecided(differed, {}).value_or(*start);
+            start = first_undecided(differed, question.tolerances).value_or(*start);
             question.stage = start->stage;
             question.coord = start->coord;
             return why(*start->a, start->b, question);
@@ -131,6 +134,7 @@ WhyResult why_of_two(Dump &a, Dump &b, PairSelection selection, WhyQuestion ques
 } // namespace
 
 WhyResult ask_why(Dump a, std::optional<Dump> b, const PairSelection &selection, WhyQuestion question) {
+    question.tolerances.validate();
     require_algorithm(a);
     a.named_stage = a.named_stage.empty() ? question.stage : a.named_stage;
     if (!b) {

@@ -129,7 +129,7 @@ ExitStatus run_diff(const DiffArguments &arguments, Terminal &terminal) {
     Json details = diff_json(result);
     const std::optional<Showing> undecided = first_undecided(result, arguments.options.tolerances);
     details["first_undecided"] = undecided ? offer_undecided(*undecided, terminal) : Json();
-    details["why"] = offer_command(terminal, commands.after(result, undecided));
+    details["why"] = offer_command(terminal, commands.after(result, undecided, arguments.options.tolerances));
     DiffLists lists;
     for (size_t i = 0; terminal.wants_json && i < result.stages.size(); i++) {
         lists.add(result.stages[i]);

@@ -70,6 +70,7 @@ Command why_command() {
          [&question](const std::string &text) { question.depth = integer_argument(text, 0, 100); }});
     command.options.push_back(flag_option("--wraps", "Follow an integer that wrapped, too", question.wraps));
     command.options.push_back(accept_option(question.accept));
+    declare_tolerances(command, question.tolerances);
     arguments->input.declare(command, 2);
     return command;
 }

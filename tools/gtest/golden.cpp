@@ -62,7 +62,8 @@ std::string capture_difference_text(const std::string &golden, const std::string
     }
     Text text;
     explain(result, text);
-    if (const std::string command = commands.after(result, first_undecided(result, tolerances)); !command.empty()) {
+    if (const std::string command = commands.after(result, first_undecided(result, tolerances), tolerances);
+        !command.empty()) {
         text.line();
         text.line("Next: " + command);
     }

@@ -175,6 +175,13 @@ private:
     Text &text_;
 };
 
+std::string tolerance_flags(const Tolerances &tolerances) {
+    const auto flag = [](const char *name, auto value) {
+        return value == 0 ? "" : fmt::format(" --{} {}", name, value);
+    };
+    return flag("atol", tolerances.atol) + flag("rtol", tolerances.rtol) + flag("ulp", tolerances.ulp);
+}
+
 } // namespace
 
 void explain(const WhyResult &result, const std::string &command, Text &text) {
@@ -220,17 +227,18 @@ std::string WhyCommands::after(const CheckResult &result, const CheckOptions &op
         return "";
     }
     const auto [stage, coord] = value_showing(*first);
-    std::string command = asking({first->frame, nullptr, stage, coord});
+    std::string command = asking({first->frame, nullptr, stage, coord}) + tolerance_flags(options.tolerances);
     for (const Acceptance &acceptance : options.accept) {
         command += acceptance.kind ? ' ' + accept_flag(acceptance) : "";
     }
     return command + (first->kind == FindingKind::wrap ? " --wraps" : "");
 }
 
-std::string WhyCommands::after(const DiffResult &result, const std::optional<Showing> &undecided) const {
+std::string WhyCommands::after(const DiffResult &result, const std::optional<Showing> &undecided,
+                               const Tolerances &tolerances) const {
     const bool can_ask = undecided && first_showing(result) && undecided->a->algorithm && undecided->b->algorithm;
     const std::optional<Showing> value = can_ask ? undecided : value_showing(result);
-    return value ? asking(*value) : "";
+    return value ? asking(*value) + tolerance_flags(tolerances) : "";
 }
 
 } // namespace hldump::tool

@@ -20,7 +20,8 @@ public:
     // Nothing where why could not help.
     std::string after(const CheckResult &result, const CheckOptions &options) const;
     // `undecided` is what first_undecided() gives.
-    std::string after(const DiffResult &result, const std::optional<Showing> &undecided) const;
+    std::string after(const DiffResult &result, const std::optional<Showing> &undecided,
+                      const Tolerances &tolerances) const;
 
 private:
     std::string path_a_, path_b_;

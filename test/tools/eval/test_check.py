@@ -254,3 +254,34 @@ def test_fma_rounds_once():
     path = written([func("out", residue, output=True)], {"out": IN * 0})
     lost = IN[1, 2].astype(np.float64) * third - IN[1, 2] * third
     assert lost != 0 and ask("why", path, "--at", "2,1")["path"][0]["result"] == pytest.approx(lost)
+
+
+def test_why_takes_the_tolerances_of_check():
+    funcs = [func("out", PIXEL / 3, output=True)]
+    path = written(funcs, {"out": changed(changed(IN / 3, (0, 1), IN[0, 1] / 2.999), (2, 3), 99)})
+    assert ask("why", path, "--at", "1,0")["origin"]["kind"] == "mismatch"
+    assert ask("why", path, "--at", "1,0", "--rtol", "0.001")["origin"]["kind"] == "input"
+    assert ask("why", path, "--rtol", "0.001")["path"][0]["coord"] == [3, 2]
+    assert ask("check", path, "--rtol", "0.001", status=1)["why"].endswith("--at 3,2 --rtol 0.001")
+
+
+def test_why_passes_over_an_inf_that_is_only_a_limit():
+    path = written([func("out", PIXEL.apply("min", param("limit")), output=True)], {"out": IN}, limit=INF)
+    assert ask("check", path)["clean"]
+    assert ask("why", path, "--at", "1,2")["path"][-1]["stage"] == "in"
+    scaled = func("out", (PIXEL * param("limit")).cast("uint8"), output=True)
+    path = written([scaled], {"out": IN.astype(np.uint8)}, limit=INF)
+    assert findings(path) == [("inf", "limit", [])]
+    assert ask("why", path, "--at", "1,2")["path"][-1]["stage"] == "limit"
+
+
+def test_why_says_that_a_value_is_undecided():
+    is_dark = (PIXEL / 3).apply("lt", float(IN[1, 2] / np.float32(3)), type_name="bool")
+    dark = changed((IN < IN[1, 2]) * np.float32(255), (1, 2), 100)
+    path = written([func("out", is_dark.cast("float32") * 255, output=True)], {"out": dark})
+    assert ask("check", path, status=1)["checked"]["undecided"] == 1
+    assert (
+        "stored 100 in out(2, 1), where the working gives 0; that is undecided"
+        in ask("why", path, "--at", "2,1")["notes"][0]
+    )
+    assert not any("undecided" in note for note in ask("why", path, "--at", "3,1")["notes"])

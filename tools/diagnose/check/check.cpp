@@ -258,6 +258,10 @@ FindingKind kind_of(eval::Fault fault) {
     return kinds[static_cast<size_t>(fault)];
 }
 
+eval::VerifyOptions verify_options(const Tolerances &tolerances, bool wraps) {
+    return {wraps, tolerances.atol, tolerances.rtol, static_cast<double>(tolerances.ulp)};
+}
+
 bool counts(const Finding &finding, const CheckOptions &options) {
     return !finding.is_accepted && (finding.kind != FindingKind::wrap || options.wraps);
 }

@@ -86,6 +86,8 @@ struct CheckResult {
     uint64_t undecided_count() const;
 };
 
+eval::VerifyOptions verify_options(const Tolerances &tolerances, bool wraps = false);
+
 // Whether it stands in the way of "clean".
 bool counts(const Finding &finding, const CheckOptions &options);
 

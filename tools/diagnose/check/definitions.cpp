@@ -131,8 +131,7 @@ private:
     }
 
     std::vector<eval::Verdict> verify_in(const eval::Run &run, FuncId id, bool wraps) const {
-        const Tolerances &tolerances = options_.tolerances;
-        eval::VerifyOptions options{wraps, tolerances.atol, tolerances.rtol, static_cast<double>(tolerances.ulp)};
+        eval::VerifyOptions options = verify_options(options_.tolerances, wraps);
         options.stops_at_first_wrap = !options_.wraps;
         // Without it, the interpreter need not ask.
         if (!options_.accept.empty()) {

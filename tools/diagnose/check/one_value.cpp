@@ -49,9 +49,8 @@ void crop(Stage &stage, const Box &window) {
 
 } // namespace
 
-std::optional<eval::Culprit> check_point(Interpreters &interpreters, const Frame &frame, const eval::Run &run,
-                                         ir::Element element, const Coord &coord, bool wraps,
-                                         const Accepted &accepted) {
+eval::Verdict check_one_value(Interpreters &interpreters, const Frame &frame, const eval::Run &run, ir::Element element,
+                              const Coord &coord, eval::VerifyOptions options, const Accepted &accepted) {
     const auto windows = windows_for(run, element.func, coord);
     Frame nearby = frame.before_selection ? *frame.before_selection : frame;
     for (Stage &stage : nearby.stages) {
@@ -63,7 +62,6 @@ std::optional<eval::Culprit> check_point(Interpreters &interpreters, const Frame
             stage = part.has_values() ? part : stage;
         }
     }
-    eval::VerifyOptions options{wraps};
     options.only = box_at(coord);
     // Where a stored producer's NaN or Inf came from is not known here, and is not this value's fault.
     options.accepts = [&](eval::Fault fault, const std::string &name) {
@@ -71,13 +69,11 @@ std::optional<eval::Culprit> check_point(Interpreters &interpreters, const Frame
         const bool is_producer = own && own->func != element.func && run.stored(own->func, own->index) != nullptr;
         return is_producer ? accepted.mentions(kind_of(fault)) : accepted.covers(kind_of(fault), name);
     };
-    const std::vector<eval::Verdict> verdicts = verify(*interpreters.run_of(nearby), element.func, options);
-    for (const eval::Culprit &culprit : verdicts[element.index].culprits) {
-        if (!accepted.covers(run.algorithm, culprit)) {
-            return culprit;
-        }
-    }
-    return std::nullopt;
+    eval::Verdict verdict = verify(*interpreters.run_of(nearby), element.func, options)[element.index];
+    const auto is_accepted = [&](const eval::Culprit &culprit) { return accepted.covers(run.algorithm, culprit); };
+    verdict.culprits.erase(std::remove_if(verdict.culprits.begin(), verdict.culprits.end(), is_accepted),
+                           verdict.culprits.end());
+    return verdict;
 }
 
 } // namespace hldump::tool

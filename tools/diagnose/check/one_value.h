@@ -6,9 +6,9 @@
 
 namespace hldump::tool {
 
-// What is to blame for the value, if anything is that is not accepted. It loads only the parts of the records that the
-// value depends on. `run` is the frame's.
-std::optional<eval::Culprit> check_point(Interpreters &interpreters, const Frame &frame, const eval::Run &run,
-                                         ir::Element element, const Coord &coord, bool wraps, const Accepted &accepted);
+// Its culprits are those that are not accepted. It loads only the parts of the records that the value depends on.
+// `run` is the frame's.
+eval::Verdict check_one_value(Interpreters &interpreters, const Frame &frame, const eval::Run &run, ir::Element element,
+                              const Coord &coord, eval::VerifyOptions options, const Accepted &accepted);
 
 } // namespace hldump::tool

@@ -1,4 +1,5 @@
 #include "core/blocks.h"
+#include "diagnose/check/check.h"
 #include "diagnose/diff/cause_tests.h"
 #include "eval/verify/verify_tile.h"
 #include "ir/print.h"
@@ -69,10 +70,6 @@ void mask_out_agreement(eval::Piece &piece, const Pieces &others) {
     piece.values.computed = std::count(keep.data, keep.data + size, 1);
 }
 
-eval::VerifyOptions options_for(const Tolerances &tolerances) {
-    return {false, tolerances.atol, tolerances.rtol, static_cast<double>(tolerances.ulp)};
-}
-
 // One side's run, with only those values of the Func that the other side does not share.
 eval::Run run_of_differences(const RunPair &sides, Side side, FuncId id) {
     const eval::Run &run = *sides.runs[side];
@@ -139,7 +136,7 @@ DiffCause mismatch_of(const RunPair &sides, Side side, Element stage, const Culp
 
 std::optional<Coord> first_unverified_difference(const RunPair &sides, Side side, Element stage,
                                                  const Tolerances &tolerances) {
-    return first_unverified(run_of_differences(sides, side, stage.func), stage, options_for(tolerances));
+    return first_unverified(run_of_differences(sides, side, stage.func), stage, verify_options(tolerances));
 }
 
 std::optional<Culprit> first_ruled_out(const RunPair &sides, Side side, FuncId in_a, const Tolerances &tolerances) {
@@ -156,7 +153,7 @@ std::optional<Culprit> first_ruled_out(const RunPair &sides, Side side, FuncId i
     }
     const FuncId id = side == side_a ? in_a : sides.funcs.counterpart(side_a, in_a).value();
     const eval::Run mixed(own.algorithm, std::move(recording));
-    for (const eval::Verdict &verdict : verify(mixed, id, options_for(tolerances))) {
+    for (const eval::Verdict &verdict : verify(mixed, id, verify_options(tolerances))) {
         for (const Culprit &culprit : verdict.culprits) {
             if (culprit.fault == eval::Fault::mismatch) {
                 return culprit;
@@ -169,7 +166,7 @@ std::optional<Culprit> first_ruled_out(const RunPair &sides, Side side, FuncId i
 std::optional<DiffCause> find_mismatch(const RunPair &sides, Side side, FuncId id, const Tolerances &tolerances,
                                        std::vector<Undecided> &undecided) {
     const eval::Run &run = *sides.runs[side];
-    const eval::VerifyOptions options = options_for(tolerances);
+    const eval::VerifyOptions options = verify_options(tolerances);
     std::vector<eval::Verdict> verdicts = verify(run, id, options);
     const auto is_sound = [](const eval::Verdict &verdict) {
         return verdict.undecided == 0 && verdict.culprits.empty();

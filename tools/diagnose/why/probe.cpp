@@ -1,6 +1,7 @@
 #include "diagnose/why/probe.h"
 
 #include "eval/kernels/flushing.h"
+#include "ir/print.h"
 #include "reader/stitch.h"
 
 namespace hldump::tool {
@@ -66,6 +67,21 @@ std::vector<bool> find_deep_funcs(const eval::Run &run) {
 }
 
 } // namespace
+
+Place looked_through(const eval::Run &run, Place place) {
+    if (!place.argument.empty() || run.recorded(place.element.func, 0) != nullptr) {
+        return place;
+    }
+    const ir::Func &func = run.func(place.element.func);
+    if (func.is_pure() && ir::is_unnamed(func)) {
+        const ir::Store &store = func.definitions[0].stores[0];
+        const Node &value = func.definitions[0].nodes[store.values[place.element.index]];
+        if (value.op == Op::input && value.operands == store.at && func.name.find("_im") != std::string::npos) {
+            place.argument = value.name;
+        }
+    }
+    return place;
+}
 
 double distance(const Reading &a, const Reading &b) {
     if (!a.known() || !b.known()) {
@@ -305,8 +321,9 @@ void Probe::set(Trace &trace, NodeId id, const Reading &reading, Cause cause) {
     trace.marks[id] = 0;
     if (reading.state != Reading::State::sound) {
         const bool is_undef = reading.state == Reading::State::undef;
+        const Gravity trouble = cause == Cause::infinite_argument ? Gravity::excuse : Gravity::doubt;
         trace.marks[id] = mark_of_node(id, is_undef                ? Gravity::skip
-                                           : reading.is_troubled() ? Gravity::doubt
+                                           : reading.is_troubled() ? trouble
                                                                    : Gravity::unknown);
         trace.causes[id] = is_undef ? Cause::undef : cause;
     }
@@ -341,6 +358,9 @@ void Probe::evaluate_leaf(Trace &trace, NodeId id) {
     if (!eval::is_meaningless(index_mark)) {
         const Place place = place_of(trace, id);
         reading = value(place);
+        if (std::isinf(reading.scalar.to_double()) && !looked_through(run, place).argument.empty()) {
+            cause = Cause::infinite_argument;
+        }
         const Stage *stage = stage_of(place);
         const bool is_watched = watched_ && watched_->func == trace.func && watched_->node == id &&
                                 watched_->definition == trace.definition;

@@ -23,6 +23,9 @@ struct Place {
     std::string argument{}; // in place of the element
 };
 
+// The input itself in place of the Func through which Halide reads an ImageParam.
+Place looked_through(const eval::Run &run, Place place);
+
 struct Reading {
     enum class State : uint8_t { sound, troubled, unknown, undef }; // troubled: made from a fault
 
@@ -109,6 +112,9 @@ private:
 
     // probe.cpp
     eval::Mark mark(size_t lane, eval::Gravity gravity, eval::Cause cause) override;
+    bool is_of_infinite_argument(eval::Mark mark) const override {
+        return gravity_of(mark) == eval::Gravity::excuse;
+    }
     Trace blank_trace(ir::FuncId func, size_t index, const Coord &coord, Place::Tick tick) const;
     void evaluate(Trace &trace, const std::vector<ir::NodeId> &roots, const Overrides &overrides = {});
     void evaluate_leaf(Trace &trace, ir::NodeId id);

@@ -44,21 +44,6 @@ std::string working_text(const eval::Run &run, const Trace &trace, NodeId root) 
 
 } // namespace
 
-Place looked_through(const eval::Run &run, Place place) {
-    if (!place.argument.empty() || run.recorded(place.element.func, 0) != nullptr) {
-        return place;
-    }
-    const ir::Func &func = run.func(place.element.func);
-    if (func.is_pure() && ir::is_unnamed(func)) {
-        const ir::Store &store = func.definitions[0].stores[0];
-        const Node &value = func.definitions[0].nodes[store.values[place.element.index]];
-        if (value.op == Op::input && value.operands == store.at && func.name.find("_im") != std::string::npos) {
-            place.argument = value.name;
-        }
-    }
-    return place;
-}
-
 std::string definition_name(const ir::Func &func, size_t definition) {
     return definition == 0 ? func.name : state_name(func.name, definition + 1);
 }

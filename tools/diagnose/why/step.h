@@ -6,9 +6,6 @@
 
 namespace hldump::tool {
 
-// The input itself in place of the Func through which Halide reads an ImageParam.
-Place looked_through(const eval::Run &run, Place place);
-
 // "f.update(0)", or "f" for the pure definition.
 std::string definition_name(const ir::Func &func, size_t definition);
 

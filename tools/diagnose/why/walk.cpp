@@ -53,8 +53,8 @@ std::string place_text(const WhyValue &value) {
 class Walker {
 public:
     Walker(const Frame &a, const Frame *b, const WhyQuestion &question)
-        : a_(a, interpreters_), run_(*a_.run), of_inputs_(find_funcs_of_inputs(run_.algorithm)), wraps_(question.wraps),
-          accepted_(question.accept, &a, 1) {
+        : a_(a, interpreters_), run_(*a_.run), of_inputs_(find_funcs_of_inputs(run_.algorithm)),
+          options_(verify_options(question.tolerances, question.wraps)), accepted_(question.accept, &a, 1) {
         if (b != nullptr) {
             b_.emplace(*b, interpreters_);
             funcs_.emplace(interpreters_.algorithm_of(a), interpreters_.algorithm_of(*b));
@@ -72,8 +72,10 @@ public:
             result.notes.emplace_back("A and B agree on this value, so this is how A came by it");
         }
         walk(start, result);
-        if (std::string note = undefined_note(result); !note.empty()) {
-            result.notes.push_back(std::move(note));
+        for (const std::string &note : {undecided_note_, undefined_note(result)}) {
+            if (!note.empty()) {
+                result.notes.push_back(note);
+            }
         }
         if (!result.follows_trouble && question.depth != 0) {
             grow(start, 0, question.depth, result);
@@ -233,17 +235,26 @@ private:
     // The place is moved back to just after the update that check blames.
     std::optional<WhyOrigin> find_mismatch(Subject &subject, Place &place, Side side) {
         const std::optional<Scalar> stored = subject.probe.recorded(place);
-        if (!stored || (!wraps_ && distance(subject.probe.value(place), subject.probe.computed(place)) == 0)) {
+        if (!stored || (!options_.wraps && distance(subject.probe.value(place), subject.probe.computed(place)) == 0)) {
             return std::nullopt;
         }
-        const std::optional<Culprit> culprit =
-            check_point(interpreters_, subject.frame, *subject.run, place.element, place.coord, wraps_, accepted_);
-        if (culprit && culprit->node && culprit->fault >= Fault::overflow && side == side_a) {
+        const eval::Verdict verdict = check_one_value(interpreters_, subject.frame, *subject.run, place.element,
+                                                      place.coord, options_, accepted_);
+        const Culprit *culprit = verdict.culprits.empty() ? nullptr : verdict.culprits.data();
+        if (const std::optional<Scalar> plain = subject.probe.computed(place).known();
+            plain && verdict.undecided != 0 && verdict.obstacle == eval::Obstacle::rounding &&
+            undecided_note_.empty()) {
+            undecided_note_ = fmt::format(
+                "{} stored {} in {}{}, where the working gives {}; that is undecided, because {}",
+                twin_ == nullptr ? "the run" : name_of(side), stored->text(), subject.probe.stage_of(place)->name,
+                coord_text(place.coord), plain->text(), verdict.reasons.begin()->first);
+        }
+        if (culprit != nullptr && culprit->node && culprit->fault >= Fault::overflow && side == side_a) {
             subject.probe.watch({culprit->element.func,
                                  static_cast<uint32_t>(culprit->update ? *culprit->update + 1 : 0), *culprit->node,
                                  culprit->fault == Fault::wrap ? eval::Cause::wrap : eval::Cause::overflow});
         }
-        if (!culprit || culprit->expected.empty() ||
+        if (culprit == nullptr || culprit->expected.empty() ||
             (culprit->node && (twin_ == nullptr || culprit->fault != Fault::out_of_range))) {
             return std::nullopt;
         }
@@ -335,7 +346,7 @@ private:
             chosen = troubled == reads.end() ? std::nullopt : std::optional(*troubled);
         }
         move.follows_trouble = is_difference || chosen || (event && !is_unknown);
-        if (!chosen && event && cause != eval::Cause::non_finite_operand) {
+        if (!chosen && event && cause != eval::Cause::non_finite_operand && cause != eval::Cause::infinite_argument) {
             move.origin = describe_event(a_.probe, trace, *event);
         } else if (!chosen) {
             chosen = event ? event : weightiest_read(run_, trace, root, of_inputs_);
@@ -387,7 +398,8 @@ private:
     std::optional<Correspondence> funcs_;
     std::unique_ptr<Probe> twin_;
     const std::vector<bool> of_inputs_;
-    const bool wraps_;
+    const eval::VerifyOptions options_;
+    std::string undecided_note_; // on the first stored value on the way that check can neither verify nor blame
     const Accepted accepted_;
     std::set<std::tuple<FuncId, size_t, size_t, Place::Tick, Coord>> grown_;
 };

@@ -8,12 +8,14 @@
 namespace hldump::tool {
 
 struct WhyQuestion {
-    std::string stage;                // a Func, "f.1", "f.pure", "f.update(0)" or an input; empty for the output
-    std::optional<Coord> coord;       // nothing stands for that of a scalar
-    std::optional<Coord> iteration;   // with "f.update(0)": as this point of the RDom left it
-    size_t depth = 2;                 // of the tree; 0 for none
-    bool wraps = false;               // also follows an integer that wrapped and changed the value
-    std::vector<Acceptance> accept{}; // as check takes them
+    std::string stage;              // a Func, "f.1", "f.pure", "f.update(0)" or an input; empty for the output
+    std::optional<Coord> coord;     // nothing stands for that of a scalar
+    std::optional<Coord> iteration; // with "f.update(0)": as this point of the RDom left it
+    size_t depth = 2;               // of the tree; 0 for none
+    bool wraps = false;             // also follows an integer that wrapped and changed the value
+    // As check takes them.
+    std::vector<Acceptance> accept{};
+    Tolerances tolerances{};
 };
 
 enum class Provenance { stored, recomputed, input, parameter };

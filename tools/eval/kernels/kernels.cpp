@@ -217,13 +217,14 @@ Word *Operation::start() const {
 }
 
 Mark Operation::raised(Mark mark, size_t lane, Gravity gravity, Cause cause) const {
+    const bool is_certain = gravity == Gravity::fault;
     // A nominal value is shown even if it is the outcome of a fault.
     gravity = witness.mode == Mode::nominal && gravity > Gravity::unknown ? Gravity::doubt : gravity;
     if (is_meaningless(mark) || gravity_of(mark) >= gravity) {
         return mark;
     }
     const auto is_infinite = [&](const Register *operand) { return std::isinf(operand->cell(lane).value.real); };
-    if (gravity == Gravity::fault && witness.is_of_infinite_argument(mark) &&
+    if (is_certain && witness.is_of_infinite_argument(mark) &&
         std::any_of(operands, operands + node.operands.size(), is_infinite)) {
         return with_gravity(mark, gravity);
     }

@@ -76,6 +76,9 @@ def why(
     accept: Names = (),
     frame: int | tuple[int, int] | None = None,
     pipeline: str | None = None,
+    atol: float | None = None,
+    rtol: float | None = None,
+    ulp: int | None = None,
 ) -> WhyReport:
     """`hldump why`: traces a value back to its inputs, to where it went wrong, or to where it parts from `other`.
 
@@ -83,4 +86,5 @@ def why(
     """
     words = arguments(path, *([] if other is None else [other]), stage=stage, frame=frame, pipeline=pipeline)
     words += arguments(at=at, iteration=iteration, depth=depth, wraps=bool(wraps), accept=accept)
+    words += arguments(atol=atol, rtol=rtol, ulp=ulp)
     return _run("why", WhyReport, words)
