@@ -44,7 +44,7 @@ def test_a_stage_that_rounding_leaves_open_says_how_loose_its_bound_is():
     # The run may have lost the pixel in the large term, or kept any part of it.
     funcs = [func("out", PIXEL + param("big") - param("big"))]
     path = written(funcs, {"out": IN * 0.7}, big=np.float32(1e9))
-    assert "with compute_root, or pass --accept undecided:out" in gaps(path)[0]
+    assert "compute out in a wider type, or pass --accept undecided:out" in gaps(path)[0]
     assert ask("check", path, status=1)["stages"][0]["looseness"] > 1
     for options, status in (([], 1), (["--accept", "undecided"], 0)):
         assert "At the loosest, the bound on out is" in run("check", path, *options, status=status).stdout

@@ -56,11 +56,14 @@ void follow_overflows(const Operation &operation) {
         if (std::isnan(result.value.real) && std::isinf(rounded_to(node.type, meant))) {
             result = real_cell(std::copysign(INFINITY, meant), 0, 0, result.mark);
         }
+        // A plain execution keeps no radius, so there the difference must be negligible in itself.
+        const double difference = std::abs(meant - result.value.real);
+        const double most = operation.witness.mode == Mode::nominal ? vanishing_size(node.type) : DBL_MAX;
         if (std::isinf(result.value.real)) {
             result.extra.real = meant * result.value.real > 0 ? std::min(std::abs(meant), DBL_MAX) : 0;
-        } else if (std::isfinite(result.value.real + meant) && node.op != Op::min && node.op != Op::max) {
+        } else if (difference <= most && node.op != Op::min && node.op != Op::max) {
             // Halide compiles those two as if there were no Inf.
-            result.spread.real += std::abs(meant - result.value.real);
+            result.spread.real += difference;
             result.mark = std::max(excused(a), excused(b));
         }
         operation.out.put(lane, result, operation.count);

@@ -66,7 +66,7 @@ bool is_tight(const Tightness &tightness, const Cell &expected) {
 bool has_vanished(const Tightness &tightness, const Cell &expected) {
     const Type type = tightness.type;
     return is_tight(tightness, expected) ||
-           (is_real(type) && expected.spread.real <= 1 / std::sqrt(precision_of(type).largest));
+           (is_real(type) && expected.spread.real <= vanishing_size(type));
 }
 
 bool is_near(const ValueTest &value_test, Cell given, const Cell &stored, double allowed) {

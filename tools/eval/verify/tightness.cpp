@@ -38,10 +38,6 @@ double Tightness::allowed(const Cell &expected) const {
     if (!(error_beside_terms(type, size, terms) > usual)) {
         return usual;
     }
-    // The terms cancel altogether, as in the colour of a grey, and all that is left is their rounding.
-    if (const double residue = 2 * precision_of(type).unit * terms; size <= residue) {
-        return std::max(usual, residue);
-    }
     // Where large terms cancel, as on the edges that a corner detector rejects, the stage's peak sets the limit.
     const Range range = range_of(run_, source_);
     const double peak = std::max(-range.low, range.high);
