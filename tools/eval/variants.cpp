@@ -35,7 +35,10 @@ Liberties Variant::liberties(const Definition &definition, const Node &node, uin
     Liberties taken{node.traits.fusion != Traits::Fusion::never && node.traits.fusion != loser, false,
                     definition.scales_by_constant(node)};
     taken.moves_constants = node.traits.varies && seed / 2 % 2 == 1;
-    if (rewrites == Choice::mixed) {
+    if (rewrites == Choice::reordered) {
+        // The order decides which products are fused, on a processor that fuses any.
+        taken.fuses = node.traits.fusion != Traits::Fusion::never && seed < orders_of_four;
+    } else if (rewrites == Choice::mixed) {
         // A sum that is not rounded stands for one whose terms were moved. What does not vary is computed just once.
         const uint64_t bits = scrambled(seed, occasion), odds = seed % 8 < 4 ? 4 : 2;
         taken.fuses ^= node.traits.varies && bits % odds == 0;

@@ -113,7 +113,7 @@ private:
     // probe.cpp
     eval::Mark mark(size_t lane, eval::Gravity gravity, eval::Cause cause) override;
     bool is_of_infinite_argument(eval::Mark mark) const override {
-        return gravity_of(mark) == eval::Gravity::excuse;
+        return eval::gravity_of(mark) == eval::Gravity::excuse;
     }
     Trace blank_trace(ir::FuncId func, size_t index, const Coord &coord, Place::Tick tick) const;
     void evaluate(Trace &trace, const std::vector<ir::NodeId> &roots, const Overrides &overrides = {});

@@ -91,9 +91,7 @@ void allow_for_moved_constants(const Operation &operation, size_t first);
 void settle_real(const Operation &operation, size_t lane);
 
 // What an overflow may leave in a result of any size, and still have vanished.
-inline double vanishing_size(Type type) {
-    return 1 / std::sqrt(precision_of(type).largest);
-}
+constexpr double vanishing_size = 0x1p-64;
 
 // Carries on what an operand that overflowed would have been, and excuses the overflow where it vanishes.
 void follow_overflows(const Operation &operation);

@@ -78,6 +78,7 @@ bool add_at_once(const Step *steps, size_t count) {
 bool add_in_other_order(const Step *steps, size_t count, uint64_t order) {
     const Type type = steps->node->type;
     double terms[max_additions + 1][max_lanes];
+    bool is_sum[max_additions + 1] = {};
     size_t left = steps->additions + 1;
     for (size_t t = 0; t < left; t++) {
         Register &lanes = summand(steps, t);
@@ -97,10 +98,15 @@ bool add_in_other_order(const Step *steps, size_t count, uint64_t order) {
         for (order /= pairs; earlier >= later; later++) {
             earlier -= later;
         }
+        // An addition can fuse only one product.
+        const bool fuses_later = is_sum[earlier] || (!is_sum[later] && order % 2 == 0);
+        const double *fused = terms[fuses_later ? later : earlier], *other = terms[fuses_later ? earlier : later];
         for (size_t i = 0; i < count; i++) {
-            terms[earlier][i] = rounded_to(type, terms[earlier][i] + terms[later][i]);
+            terms[earlier][i] = rounded_to(type, fused[i] + rounded_to(type, other[i]));
             terms[later][i] = terms[left - 1][i];
         }
+        is_sum[earlier] = true;
+        is_sum[later] = is_sum[left - 1];
     }
     Word *sums = steps[steps->additions - 1].out->start();
     for (size_t i = 0; i < count; i++) {

@@ -58,7 +58,7 @@ void follow_overflows(const Operation &operation) {
         }
         // A plain execution keeps no radius, so there the difference must be negligible in itself.
         const double difference = std::abs(meant - result.value.real);
-        const double most = operation.witness.mode == Mode::nominal ? vanishing_size(node.type) : DBL_MAX;
+        const double most = operation.witness.mode == Mode::nominal ? vanishing_size : DBL_MAX;
         if (std::isinf(result.value.real)) {
             result.extra.real = meant * result.value.real > 0 ? std::min(std::abs(meant), DBL_MAX) : 0;
         } else if (difference <= most && node.op != Op::min && node.op != Op::max) {

@@ -274,7 +274,7 @@ void settle_real(const Operation &operation, size_t lane) {
         const double error = std::isfinite(value) ? 4 * precision.unit * std::abs(value) : 0;
         return settle(value, std::isfinite(radius) && std::isfinite(value) ? radius : error, Gravity::none, cause);
     }
-    const double margin = std::isfinite(value) ? radius : 0;
+    const double margin = std::isfinite(value) && operation.witness.mode != Mode::nominal ? radius : 0;
     if (std::isnan(value) || std::isinf(rounded_to(node.type, std::max(std::abs(value) - margin, 0.0)))) {
         // Otherwise an Inf is a pole, such as that of fast_inverse.
         const bool overflows = std::isfinite(value) || (std::isinf(value) && std::abs(first.value.real) > 1);

@@ -65,8 +65,7 @@ bool is_tight(const Tightness &tightness, const Cell &expected) {
 // Whether an overflow on the way has left nothing that matters.
 bool has_vanished(const Tightness &tightness, const Cell &expected) {
     const Type type = tightness.type;
-    return is_tight(tightness, expected) ||
-           (is_real(type) && expected.spread.real <= vanishing_size(type));
+    return is_tight(tightness, expected) || (is_real(type) && expected.spread.real <= vanishing_size);
 }
 
 bool is_near(const ValueTest &value_test, Cell given, const Cell &stored, double allowed) {
