@@ -77,7 +77,7 @@ bool add_at_once(const Step *steps, size_t count) {
 
 bool add_in_other_order(const Step *steps, size_t count, uint64_t order) {
     const Type type = steps->node->type;
-    double terms[max_additions + 1][max_lanes];
+    double terms[max_additions + 1][max_lanes] = {};
     bool is_sum[max_additions + 1] = {};
     size_t left = steps->additions + 1;
     for (size_t t = 0; t < left; t++) {
