@@ -4,6 +4,7 @@
 
 #include "hooks/assumptions.cpp"
 #include "hooks/call_hooks.cpp"
+#include "hooks/directive_hooks.cpp"
 #include "hooks/lowered_names.cpp"
 #include "hooks/lowering_hook.cpp"
 #include "hooks/lowering_target.cpp"
@@ -11,8 +12,10 @@
 #include "hooks/pipeline_of.cpp"
 #include "hooks/redirect_calls.cpp"
 #include "hooks/rehearsal.cpp"
+#include "hooks/schedule_settings.cpp"
 
 #include "algorithm/describe_algorithm.cpp"
+#include "algorithm/describe_loops.cpp"
 #include "algorithm/describe_schedule.cpp"
 #include "algorithm/find_gpus.cpp"
 #include "algorithm/flatten_exprs.cpp"

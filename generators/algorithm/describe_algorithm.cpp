@@ -34,11 +34,7 @@ std::string describe_definition(const Definition &definition, const std::string 
         store.set("values", json::list(definition.values(), position));
         stores.push_back(store.text());
     }
-    return object.set("stores", json::list(stores))
-        .set("nodes", nodes.text())
-        .set("schedule", json::quoted(describe_loops(definition)))
-        .flag("races", definition.schedule().allow_race_conditions())
-        .text();
+    return object.set("stores", json::list(stores)).set("nodes", nodes.text()).text();
 }
 
 std::string describe_extern(const Function &function) {
@@ -59,8 +55,9 @@ std::string describe_extern(const Function &function) {
         .text();
 }
 
-std::string describe_func(const Function &function, const std::vector<Function> &outputs, const std::string &wrapped,
-                          std::vector<std::string> sources, const std::vector<GpuApis> &gpus) {
+std::string describe_func(const Function &function, const std::vector<Function> &outputs, const Wrapping &wrapping,
+                          const SourceLines &lines, std::vector<std::string> sources,
+                          const std::vector<GpuApis> &gpus) {
     const auto is_it = [&](const Function &output) { return output.name() == function.name(); };
     const auto output = std::find_if(outputs.begin(), outputs.end(), is_it);
     const bool is_output = output != outputs.end();
@@ -74,12 +71,12 @@ std::string describe_func(const Function &function, const std::vector<Function> 
         .flag("output", is_output)
         .flag("inlined", is_inline && function.can_be_inlined())
         .flag("may_slide", !is_output && !(schedule.store_level() == schedule.compute_level()))
-        .set("schedule", json::quoted(describe_placement(function, is_output)));
+        .set("schedule", describe_schedule(function, is_output, wrapping, lines));
     if (is_output && outputs.size() > 1) {
         object.set("position", std::to_string(output - outputs.begin()));
     }
-    if (!wrapped.empty()) {
-        object.set("wraps", json::quoted(wrapped));
+    if (!wrapping.wrapped.empty()) {
+        object.set("wraps", json::quoted(wrapping.wrapped));
     }
     if (function.has_extern_definition()) {
         if (!sources[0].empty()) {
@@ -99,16 +96,11 @@ std::string describe_func(const Function &function, const std::vector<Function> 
 std::string describe_algorithm(const Rehearsal &rehearsal, const SourceLines &sources) {
     const Environment &env = rehearsal.env;
     const std::map<std::string, std::vector<GpuApis>> gpus = find_gpus(rehearsal);
-    std::map<std::string, std::string> wrapped_by;
-    for (const auto &[name, function] : env) {
-        for (const auto &[consumer, wrapper] : function.wrappers()) {
-            wrapped_by[Function(wrapper).name()] = name;
-        }
-    }
+    std::map<std::string, Wrapping> wrappings = find_wrappings(env);
     const auto describe = [&](const std::string &name) {
         // A clone was written where its original was.
-        const auto lines = sources.by_func.find(sources.by_func.count(name) > 0 ? name : wrapped_by[name]);
-        return '\n' + describe_func(env.at(name), rehearsal.outputs, wrapped_by[name],
+        const auto lines = sources.by_func.find(sources.by_func.count(name) > 0 ? name : wrappings[name].wrapped);
+        return '\n' + describe_func(env.at(name), rehearsal.outputs, wrappings[name], sources,
                                     lines != sources.by_func.end() ? lines->second : std::vector<std::string>(),
                                     gpus.at(name));
     };
@@ -117,9 +109,10 @@ std::string describe_algorithm(const Rehearsal &rehearsal, const SourceLines &so
         lines.set(place.c_str(), json::quoted(hash));
     }
     return json::Object()
-               .set("version", "1")
+               .set("version", "2")
                .set("halide", std::to_string(halide_major))
                .set("funcs", json::list(rehearsal.order, describe))
+               .set("arguments", describe_arguments(rehearsal, sources))
                .set("lines", lines.text())
                .text() +
            '\n';

@@ -10,17 +10,20 @@
 #include <fstream>
 #include <mutex>
 
+#include "../hooks/algorithm_nodes.h"
 #include "../hooks/call_hooks.h"
+#include "../hooks/directive_hooks.h"
 
 namespace hldump::internal {
-namespace {
 
 // Resolving an address takes far longer than noting it, and most Funcs are never instrumented.
 struct CallSite {
     std::string func;
-    std::vector<uintptr_t> callers; // innermost first, from the first outside libHalide
+    std::vector<uintptr_t> callers; // innermost first, without those in libHalide
     std::string python_line;
 };
+
+namespace {
 
 struct CallSites {
     std::mutex mutex;
@@ -147,7 +150,72 @@ std::string hash_of_line(std::string line) {
     return digits;
 }
 
-[[maybe_unused]] const bool is_observing = observe_definitions(note_source_line);
+// The user's code may call a directive's hook directly, so this stack begins with hldump's own functions.
+CallSitePtr directive_site() {
+    CallSite site = {"", {}, running_python_line()};
+    const auto step = [](void *context, uintptr_t address) {
+        std::vector<uintptr_t> &callers = static_cast<CallSite *>(context)->callers;
+        if (!is_in_halide(address)) {
+            callers.push_back(address);
+        }
+        return callers.size() < 20 ? 0 : 1;
+    };
+    if (site.python_line.empty()) {
+        backtrace_simple(debug_information(), 0, step, ignore_error, &site);
+    }
+    return std::make_shared<const CallSite>(std::move(site));
+}
+
+bool is_in_hook(uintptr_t address) {
+    bool is_ours = false;
+    const auto at_symbol = [](void *context, uintptr_t, const char *name, uintptr_t, uintptr_t) {
+        *static_cast<bool *>(context) =
+            name != nullptr && (starts_with(name, "_ZN6hldump8internal") || starts_with(name, "_ZZN6hldump8internal"));
+    };
+    backtrace_syminfo(debug_information(), address, at_symbol, ignore_error, &is_ours);
+    return is_ours || is_plumbing(address);
+}
+
+SettingLines lines_of(const SettingSites &sites) {
+    SettingLines lines;
+    for (const auto &[setting, site] : sites) {
+        if (site == nullptr) {
+            continue;
+        }
+        const auto first = std::find_if_not(site->callers.begin(), site->callers.end(), is_in_hook);
+        if (const Line line = line_of({"", {first, site->callers.end()}, site->python_line}); !line.place.empty()) {
+            lines[setting] = line.place;
+        }
+    }
+    return lines;
+}
+
+DefinitionLines lines_of(const Function &function, size_t stage, const Definition &definition) {
+    DefinitionLines lines = {lines_of(setting_sites(function, stage, definition)), {}};
+    for (const Specialization &branch : definition.specializations()) {
+        lines.specializations.push_back(lines_of(function, stage, branch.definition));
+    }
+    return lines;
+}
+
+ScheduleLines lines_of(const Function &function) {
+    ScheduleLines lines = {lines_of(setting_sites(function)), {lines_of(function, 0, function.definition())}};
+    for (const Definition &update : function.updates()) {
+        lines.definitions.push_back(lines_of(function, lines.definitions.size(), update));
+    }
+    return lines;
+}
+
+// Without the first, is_in_halide knows nothing.
+bool observe_front_end() {
+    const bool is_possible = observe_definitions(note_source_line);
+    if (is_possible) {
+        observe_directives(directive_site);
+    }
+    return is_possible;
+}
+
+[[maybe_unused]] const bool is_observing = observe_front_end();
 
 } // namespace
 
@@ -188,7 +256,11 @@ SourceLines source_lines_of(const std::vector<Function> &outputs) {
         }
     };
     const std::lock_guard<std::mutex> lock(call_sites().mutex);
+    for (const auto &[parameter, is_output] : parameters_of(outputs)) {
+        lines.arguments[parameter.name()] = lines_of(setting_sites(parameter));
+    }
     for (const auto &[name, function] : build_environment(outputs)) {
+        lines.schedules[name] = lines_of(function);
         const auto found = call_sites().by_func.find(identity_of(function));
         if (found == call_sites().by_func.end()) {
             continue;

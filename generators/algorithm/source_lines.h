@@ -1,4 +1,4 @@
-// Where in the user's C++ or Python each definition was written.
+// Where in the user's C++ or Python each definition and directive was written.
 #pragma once
 
 #include "../hooks/halide_version.h"
@@ -9,12 +9,27 @@ namespace hldump::internal {
 // for every definition, where Halide can be observed.
 void note_source_line(const Function &function);
 
+// "file:line" of the directive behind each setting of hooks/schedule_settings.h, where that is known.
+using SettingLines = std::map<std::string, std::string>;
+
+struct DefinitionLines {
+    SettingLines settings;
+    std::vector<DefinitionLines> specializations;
+};
+
+struct ScheduleLines {
+    SettingLines settings;
+    std::vector<DefinitionLines> definitions;
+};
+
 struct SourceLines {
     // "file:line" for a Func's pure or extern definition and then each update, or empty where it is not known.
     std::map<std::string, std::vector<std::string>> by_func;
     // Of each such line's text. The tool shows only text that matches, so a capture neither discloses
     // the source nor can make its reader disclose a file.
     std::map<std::string, std::string> hashes;
+    std::map<std::string, ScheduleLines> schedules; // by Func
+    std::map<std::string, SettingLines> arguments;
 };
 
 // For the Funcs that the user made, and not for copies of them.

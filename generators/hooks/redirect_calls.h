@@ -40,7 +40,7 @@ private:
     static Result hook(Class *object, Arguments... arguments) {
         const auto next = reinterpret_cast<Result (*)(Class *, Arguments...)>(redirection.next);
         return Around::run(
-            *object, [&] { return next(object, std::forward<Arguments>(arguments)...); }, arguments...);
+            *object, [&]() -> Result { return next(object, std::forward<Arguments>(arguments)...); }, arguments...);
     }
 };
 

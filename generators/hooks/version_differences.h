@@ -74,20 +74,38 @@ inline Stmt running_destructors(const Stmt &assertion) {
     return Block::make(assertion, Evaluate::make(0));
 }
 
-inline bool has_hoisted_storage([[maybe_unused]] const Function &function) {
+inline const LoopLevel &hoist_level_of(const FuncSchedule &schedule) {
 #if HLDUMP_COMPILER_MAJOR >= 17
-    return !(function.schedule().hoist_storage_level() == function.schedule().store_level());
+    return schedule.hoist_storage_level();
 #else
-    return false;
+    return schedule.store_level();
 #endif
 }
 
-inline bool is_ring_buffer([[maybe_unused]] const Function &function) {
+inline bool has_hoisted_storage(const Function &function) {
+    return !(hoist_level_of(function.schedule()) == function.schedule().store_level());
+}
+
+// The number of slots, or an undefined Expr.
+inline Expr ring_buffer_of([[maybe_unused]] const FuncSchedule &schedule) {
 #if HLDUMP_COMPILER_MAJOR >= 18
-    return function.schedule().ring_buffer().defined();
+    return schedule.ring_buffer();
 #else
-    return false;
+    return {};
 #endif
+}
+
+inline bool is_ring_buffer(const Function &function) {
+    return ring_buffer_of(function.schedule()).defined();
+}
+
+inline const char *partition_of([[maybe_unused]] const Dim &loop) {
+#if HLDUMP_COMPILER_MAJOR >= 17
+    if (loop.partition_policy != Partition::Auto) {
+        return loop.partition_policy == Partition::Never ? "Never" : "Always";
+    }
+#endif
+    return "Auto";
 }
 
 } // namespace hldump::internal

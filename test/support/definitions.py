@@ -79,8 +79,20 @@ def extern(name, *funcs, inputs=(), type_name="float32", rank=2):
     return {"name": name, "args": list("xyzw"[:rank]), "types": [type_name], "extern": call}
 
 
+def directive(name, *arguments, **subject):
+    return {"name": name, "args": arguments, **subject}
+
+
+def schedule(*directives):
+    """Its Exprs are FOUR and TRUE."""
+    return {"directives": directives, "nodes": [["const", "int32", [], "4"], ["const", "bool", [], "1"]]}
+
+
+FOUR, TRUE = ["expr", 0], ["expr", 1]
+
+
 def algorithm_text(funcs):
-    return json.dumps({"version": 1, "funcs": funcs})
+    return json.dumps({"version": 2, "funcs": funcs})
 
 
 def algorithm_members(funcs):

@@ -22,6 +22,7 @@ endforeach ()
 # Its pipeline is in Python, whose Halide is 21.
 if (Halide_VERSION_MAJOR EQUAL 21 AND TARGET hldump_run AND NOT HLDUMP_SANITIZE)
     hldump_add_pytest(tool_recomputing test_recomputing.py ENVIRONMENT ${programs})
+    hldump_add_pytest(tool_schedule test_schedule.py ENVIRONMENT ${programs})
     hldump_add_pytest(tool_why test_why.py ENVIRONMENT ${programs})
 endif ()
 

@@ -1,7 +1,7 @@
 # The Python package runs these too.
 add_library(hldump_commands STATIC
             ask_why.cpp check.cpp child.cpp convert.cpp diff.cpp info.cpp info_funcs.cpp json_output.cpp options.cpp print.cpp
-            page_options.cpp run.cpp stats.cpp stats_text.cpp strip_algorithms.cpp terminal.cpp view.cpp why.cpp)
+            info_schedule.cpp page_options.cpp run.cpp stats.cpp stats_text.cpp strip_algorithms.cpp terminal.cpp view.cpp why.cpp)
 hldump_tool_target(hldump_commands)
 include(GNUInstallDirs)
 cmake_path(RELATIVE_PATH CMAKE_INSTALL_FULL_LIBDIR BASE_DIRECTORY "${CMAKE_INSTALL_FULL_BINDIR}" OUTPUT_VARIABLE libraries)

@@ -4,6 +4,7 @@
 #include "diagnose/check/gaps.h"
 #include "present/check_text.h"
 #include "present/coverage_text.h"
+#include "present/directive_text.h"
 #include "present/why_text.h"
 
 namespace hldump::tool {
@@ -46,6 +47,7 @@ Json finding_json(const Finding &found) {
                   {"source", text_or_null(found.source)},
                   {"source_text", text_or_null(found.source_text)},
                   {"label", text_or_null(found.label)},
+                  {"directives", directives_json(found.directives)},
                   {"inherited", found.is_inherited},
                   {"input", found.stage != nullptr ? text_or_null(found.stage->input_kind) : Json()},
                   {"nan", faults.nans},

@@ -4,6 +4,7 @@
 #include "diagnose/why/showing.h"
 #include "present/cause_text.h"
 #include "present/check_text.h"
+#include "present/directive_text.h"
 #include "present/why_json.h"
 
 namespace hldump::tool {
@@ -52,6 +53,13 @@ Json cause_json(const DiffCause &cause) {
                               {"coord", amplifier.coord},
                               {"through", text(amplifier.through)}});
     }
+    Json directives = Json::array();
+    for (const Side side : {side_a, side_b}) {
+        for (Json &directive : directives_json(cause.directives[side].value_or(std::vector<ir::DirectiveLine>()))) {
+            directive["side"] = side_key(side);
+            directives.push_back(std::move(directive));
+        }
+    }
     const bool is_mismatch = cause.kind == CauseKind::mismatch;
     Json entry = json_stage(*cause.frame_a, cause.stage);
     entry.update(
@@ -67,6 +75,7 @@ Json cause_json(const DiffCause &cause) {
          {"side", is_mismatch ? Json(side_key(cause.side)) : Json()},
          {"schedules",
           is_mismatch ? Json{{"a", text(cause.schedules[side_a])}, {"b", text(cause.schedules[side_b])}} : Json()},
+         {"directives", directives},
          {"amplifiers", amplifiers}});
     return entry;
 }

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "cli/info_funcs.h"
+#include "cli/info_schedule.h"
 #include "cli/json_output.h"
 #include "cli/options.h"
 #include "core/text.h"
@@ -236,12 +237,19 @@ ExitStatus run_info(Dump dump, Terminal &terminal) {
 
 Command info_command() {
     const auto input = std::make_shared<OneInput>();
+    const auto wants_schedule = std::make_shared<bool>(false);
     Command command{"info",
                     "List the frames and stages, with their sizes, definitions and source lines",
                     "  hldump info run.tar\n"
+                    "  hldump info run.tar --schedule\n"
                     "  hldump info weights.safetensors --json",
                     {},
-                    [input](Terminal &terminal) { return run_info(input->open(terminal), terminal); }};
+                    [input, wants_schedule](Terminal &terminal) {
+                        return *wants_schedule ? print_schedules(input->open(terminal), terminal)
+                                               : run_info(input->open(terminal), terminal);
+                    }};
+    command.options.push_back(flag_option(
+        "--schedule", "Print the schedule as Halide code, with the source line of each directive", *wants_schedule));
     input->declare(command);
     return command;
 }

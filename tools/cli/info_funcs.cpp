@@ -5,6 +5,7 @@
 
 #include "core/text.h"
 #include "ir/print.h"
+#include "ir/print_schedule.h"
 #include "recording/recomputed.h"
 #include "recording/source_lines.h"
 
@@ -36,7 +37,7 @@ Json func_json(const Algorithm &algorithm, FuncId id) {
         updates.push_back(definition_json(index));
     }
     entry.update({{"updates", updates},
-                  {"schedule", schedule_text(func)},
+                  {"schedule", schedule_text(algorithm, id)},
                   {"variable", unless_empty(variable_of(algorithm, id))},
                   {"neighbours", neighbours_text(algorithm, id)}});
     return entry;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/element.h"
+#include "ir/directive.h"
 #include "ir/operations.h"
 
 namespace hldump::tool::ir {
@@ -62,8 +63,9 @@ struct Definition {
     std::vector<Store> stores;
     std::vector<RVar> rdom; // innermost first
     std::optional<NodeId> where;
-    std::string schedule, source; // the latter is "file:line", or empty
-    bool races = false;
+    std::string source; // "file:line", or empty
+    bool specialized = false;
+    bool may_race = false; // iterations of an RVar may run at once, and it is not atomic
     Accuracy accuracy = Accuracy::cpu;
     bool may_flush = false; // subnormals to zero
     std::vector<bool> pure; // for each dimension: whether its coordinate is the plain variable
@@ -84,14 +86,20 @@ struct Definition {
     bool is_jump(const Node &node) const;
 };
 
+struct Schedule {
+    std::vector<Directive> directives; // in an order in which Halide takes them
+    Definition exprs;                  // only nodes, for the directives' arguments
+};
+
 struct Func {
     std::string name;
     std::vector<std::string> args;
     std::vector<Type> types;
     // The pure one, then the updates. None for an extern stage, or one that holds pointers.
     std::vector<Definition> definitions;
-    std::string extern_name, extern_source, wraps, schedule;
-    bool output = false, inlined = false, may_slide = false;
+    std::string extern_name, extern_source, wraps;
+    Schedule schedule;
+    bool output = false, inlined = false, may_slide = false, memoized = false;
     uint32_t position = 0; // of an output, among the pipeline's
     std::vector<FuncId> producers, consumers;
     std::vector<std::string> inputs;
@@ -113,9 +121,17 @@ struct Element {
     size_t index;
 };
 
+// The constraints and estimates of a buffer or a scalar.
+struct ArgumentSchedule {
+    std::string name;
+    bool output = false;
+    Schedule schedule;
+};
+
 struct Algorithm {
     std::vector<Func> funcs;                        // producers first
     std::map<std::string, std::string> line_hashes; // of the text at each "file:line"
+    std::vector<ArgumentSchedule> arguments;        // only those that have directives
 
     // The element that has this name in a capture.
     std::optional<Element> find_stage(std::string_view name) const;

@@ -13,7 +13,7 @@ struct Known {
 };
 
 void find_folds_in(const Algorithm &algorithm, FuncId id, Definition &definition, std::vector<Known> &known) {
-    const bool knows_arguments = known[id].arguments || definition.schedule.find("specialize(") != std::string::npos;
+    const bool knows_arguments = known[id].arguments || definition.specialized;
     std::vector<bool> is_constant;
     is_constant.reserve(definition.nodes.size());
     for (Node &node : definition.nodes) {

@@ -12,6 +12,7 @@
 #include "ir/folding.h"
 #include "ir/gpu_errors.h"
 #include "ir/infer_traits.h"
+#include "ir/schedule.h"
 #include "ir/types.h"
 
 namespace hldump::tool::ir {
@@ -20,7 +21,7 @@ namespace {
 using Document = nlohmann::json;
 using List = Document::array_t;
 
-constexpr size_t max_funcs = 20'000, max_nodes = 2'000'000, max_rvars = 32;
+constexpr size_t max_funcs = 20'000, max_nodes = 2'000'000, max_rvars = 32, max_directives = 200'000;
 constexpr size_t max_text_size = size_t{64} << 20;
 
 const List &list_in(const Document &value) {
@@ -82,11 +83,32 @@ Scalar constant_in(Type type, const std::string &text) {
     return integer_scalar(type, value);
 }
 
+// Version 1 has text where version 2 has directives. It cannot tell which loops are made from RVars.
+void migrate_text_schedule(const Document &entry, Func &func) {
+    std::string text;
+    const auto take_text = [&](const Document &owner, std::optional<uint32_t> definition) {
+        text = owner.value("schedule", "");
+        if (!text.empty()) {
+            func.schedule.directives.push_back({text, {}, definition, {}, {}, "", true});
+        }
+    };
+    const auto has = [&](const char *call) { return text.find(call) != std::string::npos; };
+    take_text(entry, std::nullopt);
+    func.memoized = has("memoize(");
+    for (uint32_t index = 0; index < func.definitions.size(); index++) {
+        const Document &fields = entry.at("definitions").at(index);
+        take_text(fields, index);
+        func.definitions[index].specialized = has("specialize(");
+        func.definitions[index].may_race =
+            fields.value("races", false) && !has("atomic(") && (has("parallel(") || has("vectorize(") || has("gpu_"));
+    }
+}
+
 class Parser {
 public:
     Algorithm parse(const Document &document) {
-        if (document.at("version") != 1) {
-            fail("its version is not 1; read it with a newer hldump");
+        if (document.at("version") != 1 && document.at("version") != 2) {
+            fail("its version is not 1 or 2; read it with a newer hldump");
         }
         const List &funcs = list_in(document.at("funcs"));
         if (funcs.size() > max_funcs) {
@@ -95,6 +117,22 @@ public:
         halide_ = number_below(document.value("halide", Document(0U)), UINT32_MAX, "Halide's version");
         for (const Document &entry : funcs) {
             with_context(text_in(entry.at("name")), [&] { parse_func(entry); });
+        }
+        // After all Funcs, since a directive's Expr may read any.
+        for (size_t id = 0; id < funcs.size(); id++) {
+            Func &func = algorithm_.funcs[id];
+            with_context("the schedule of " + func.name, [&] {
+                if (document.at("version") == 1) {
+                    migrate_text_schedule(funcs[id], func);
+                } else if (funcs[id].contains("schedule")) {
+                    const size_t definitions = funcs[id].contains("extern") ? 1 : funcs[id].at("definitions").size();
+                    func.schedule = parse_schedule(funcs[id].at("schedule"), std::max<size_t>(definitions, 1));
+                    infer_schedule_traits(func);
+                }
+            });
+        }
+        if (document.contains("arguments")) {
+            parse_arguments(list_in(document.at("arguments")));
         }
         find_folds(algorithm_);
         algorithm_.line_hashes = document.value("lines", algorithm_.line_hashes);
@@ -118,7 +156,6 @@ private:
         if (func.types.empty()) {
             fail("it has no type");
         }
-        func.schedule = entry.value("schedule", "");
         func.extern_source = entry.value("source", "");
         func.wraps = entry.value("wraps", "");
         func.output = entry.value("output", false);
@@ -203,14 +240,67 @@ private:
         if (definition.stores.empty()) {
             fail("a definition stores nothing");
         }
-        definition.schedule = entry.value("schedule", "");
         definition.source = entry.value("source", "");
-        definition.races = entry.value("races", false);
         for (const Document &api : list_in(entry.contains("gpus") ? entry.at("gpus") : none)) {
             definition.accuracy = std::max(definition.accuracy, accuracy_of(text_in(api)));
             definition.may_flush = true;
         }
         return definition;
+    }
+
+    void parse_arguments(const List &entries) {
+        if (entries.size() > max_funcs) {
+            fail("it has more than {} arguments", max_funcs);
+        }
+        for (const Document &entry : entries) {
+            const std::string &name = text_in(entry.at("name"));
+            with_context("the schedule of " + name, [&] {
+                algorithm_.arguments.push_back(
+                    {name, entry.value("output", false), parse_schedule(entry.at("schedule"), 0)});
+            });
+        }
+    }
+
+    Schedule parse_schedule(const Document &entry, size_t definitions) {
+        const List &nodes = list_in(entry.at("nodes")), &directives = list_in(entry.at("directives"));
+        node_count_ += nodes.size();
+        directive_count_ += directives.size();
+        if (node_count_ > max_nodes || directive_count_ > max_directives) {
+            fail("it is past the limit of {} nodes, or of {} directives", max_nodes, max_directives);
+        }
+        Schedule schedule;
+        positions_.clear();
+        for (const Document &node : nodes) {
+            // Nothing evaluates these. Halide overlooks a variable in a directive that has no effect.
+            variables_ = {node.at(0) == "var" ? text_in(node.at(3)) : ""};
+            positions_.push_back(append_expanded(schedule.exprs, parse_node(node, nodes, schedule.exprs), halide_));
+        }
+        for (const Document &fields : directives) {
+            schedule.directives.push_back(parse_directive(fields));
+        }
+        validate_schedule(schedule, definitions);
+        return schedule;
+    }
+
+    Directive parse_directive(const Document &fields) const {
+        const auto number = [&](const char *key) {
+            return fields.contains(key) ? std::optional(number_below(fields.at(key), UINT32_MAX, key)) : std::nullopt;
+        };
+        Directive directive = {text_in(fields.at("name")), {}, number("definition"), number("within"), number("dim"),
+                               fields.value("source", "")};
+        for (const Document &given : list_in(fields.at("args"))) {
+            using Kind = DirectiveArgument::Kind;
+            const std::optional<Kind> kind = argument_kind_named(text_in(given.at(0)));
+            if (!kind) {
+                fail("{} has an argument of the unknown kind {}", directive.name, text_in(given.at(0)));
+            }
+            const bool has_name = kind != Kind::expr && kind != Kind::undefined;
+            directive.arguments.push_back({*kind, has_name ? text_in(given.at(1)) : "",
+                                           kind == Kind::expr    ? node_in(given.at(1))
+                                           : kind == Kind::stage ? number_below(given.at(2), UINT32_MAX, "a stage")
+                                                                 : 0});
+        }
+        return directive;
     }
 
     NodeId node_in(const Document &position) const {
@@ -270,7 +360,7 @@ private:
 
     Algorithm algorithm_;
     std::map<std::string, FuncId> ids_;
-    size_t node_count_ = 0;
+    size_t node_count_ = 0, directive_count_ = 0;
     uint32_t halide_ = 0;
     // Of the definition that is being read.
     std::vector<std::string> variables_;

@@ -236,14 +236,4 @@ bool is_unnamed(const Func &func) {
     return stands_for_input || (made_up.count(stem) != 0 && name != "f");
 }
 
-std::string schedule_text(const Func &func) {
-    std::string text = func.schedule;
-    for (size_t i = 0; i < func.definitions.size(); i++) {
-        if (const std::string &loops = func.definitions[i].schedule; !loops.empty()) {
-            text += i == 0 ? '.' + loops : fmt::format("; update({}).{}", i - 1, loops);
-        }
-    }
-    return text;
-}
-
 } // namespace hldump::tool::ir

@@ -24,7 +24,4 @@ std::string neighbours_text(const Algorithm &algorithm, FuncId func);
 // Whether Halide made the name up, as it does "f13", "sum$2" and "repeat_edge".
 bool is_unnamed(const Func &func);
 
-// Where the Func is computed, and the loops of each definition.
-std::string schedule_text(const Func &func);
-
 } // namespace hldump::tool::ir

@@ -1,9 +1,11 @@
 #include "present/cause_text.h"
 
 #include <cmath>
+#include <utility>
 
 #include "core/text.h"
 #include "present/culprit_text.h"
+#include "present/directive_text.h"
 
 namespace hldump::tool {
 namespace {
@@ -23,7 +25,17 @@ void write_mismatch(const DiffCause &cause, Text &text) {
         line("source", cause.source);
     }
     line(cause.culprit->node ? "not computed" : "in", (cause.culprit->node ? " " : "") + cause.culprit->expression);
-    if (cause.schedules[side_a] == cause.schedules[side_b]) {
+    if (cause.directives[side_a] && cause.directives[side_b]) {
+        for (const Side side : {side_a, side_b}) {
+            std::string label = fmt::format("only in {}", name_of(side));
+            for (const std::string &code : directives_as_code(*cause.directives[side], max_listed_directives)) {
+                line(std::exchange(label, ""), code);
+            }
+        }
+        if (cause.directives[side_a]->empty() && cause.directives[side_b]->empty()) {
+            line("both", cause.schedules[side_a] + ", and no directive of the pipeline differs");
+        }
+    } else if (cause.schedules[side_a] == cause.schedules[side_b]) {
         line("both", cause.schedules[side_a] + ", so look to the schedules of its producers and consumers");
     } else {
         for (const Side side : {side_a, side_b}) {

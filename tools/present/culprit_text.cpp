@@ -8,6 +8,7 @@
 
 #include "core/text.h"
 #include "diagnose/check/accept.h"
+#include "present/directive_text.h"
 
 namespace hldump::tool {
 namespace {
@@ -90,6 +91,10 @@ void write_evidence(const Finding &finding, Text &text) {
     }
     if (finding.culprit) {
         write_culprit(finding, *finding.culprit, text);
+    }
+    const char *label = "schedule";
+    for (const std::string &code : directives_as_code(finding.directives, max_listed_directives)) {
+        write_labelled(std::exchange(label, ""), code, text);
     }
     if (is_often_meant(finding)) {
         write_labelled("if meant", accept_flag({finding.kind, finding.stage->name}), text);

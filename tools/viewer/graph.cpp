@@ -2,6 +2,7 @@
 
 #include "core/text.h"
 #include "ir/print.h"
+#include "ir/print_schedule.h"
 #include "recording/source_lines.h"
 #include "viewer/parcel.h"
 
@@ -42,7 +43,7 @@ Json func_json(const ir::Algorithm &algorithm, ir::FuncId id, const std::map<std
             {"kind", func.inlined ? "inlined" : "stored"},
             {"output", func.output},
             {"producers", producers},
-            {"schedule", printable(schedule_text(func))},
+            {"schedule", printable(schedule_text(algorithm, id))},
             {"definitions", definitions}};
 }
 

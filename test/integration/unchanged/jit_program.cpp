@@ -15,6 +15,11 @@ int main(int argc, char **argv) {
             wait(nullptr);
         }
         Halide::Func output = ratios(image);
+        const Halide::Var x("x"), y("y");
+        output.vectorize(x, 4);
+        output.bound(y, 0, 8);
+        Halide::Stage(output).reorder(y, x);
+        output.output_buffer().dim(0).set_min(0);
 #if HALIDE_MAJOR >= 15
         if (way == "callable") {
             output.compile_to_callable({})(result);

@@ -61,7 +61,8 @@ def test_a_jit_program_is_captured_with_its_lines():
     for frame in frames:
         assert_holds_ratios(frame, 16, 8)
     texts = ["repeat_edge", "= 0.0F", "+= edged", "ratio(x, y) ="]
-    assert sources_in("run.tar") == {line_of(text, "ratios.h") for text in texts}
+    directives = {line_of(text, "jit_program.cpp") for text in ("vectorize", "bound", "reorder", "set_min")}
+    assert sources_in("run.tar") == {line_of(text, "ratios.h") for text in texts} | directives
     assert ask("check", "run.tar")["checked"]["verified"] > 0
     assert os.listdir() == ["run.tar"]
 

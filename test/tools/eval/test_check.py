@@ -12,11 +12,13 @@ from definitions import (
     algorithm_text,
     constant,
     definition,
+    directive,
     extern,
     func,
     image,
     param,
     read,
+    schedule,
     var,
 )
 from tooling import argument_members, ask, capture, changed, frame, ramp, run
@@ -75,9 +77,12 @@ def test_why_says_where_a_fault_leaves_its_working_undefined():
 
 def test_why_shows_the_update_that_check_blames():
     own = read("f", X, Y)
-    racing = definition(own + image("in", var("r"), Y), rdom={"r": (0, 6)}, races=True, schedule="parallel(r)")
+    racing = definition(own + image("in", var("r"), Y), rdom={"r": (0, 6)})
+    loops = schedule(
+        directive("allow_race_conditions", definition=1), directive("parallel", ["rvar", "r"], definition=1)
+    )
     right = (IN + IN.sum(axis=1, keepdims=True)) * 2
-    path = written([func("f", PIXEL, racing, definition(own * 2))], {"f": changed(right, (1, 2), 4)})
+    path = written([func("f", PIXEL, racing, definition(own * 2), schedule=loops)], {"f": changed(right, (1, 2), 4)})
     result = ask("why", path)
     assert result["path"][0]["update"] == ask("check", path, status=1)["first"]["update"] == 0
     assert result["path"][0]["value"] == 4 and result["origin"]["text"].endswith(f"gives {right[1, 2]:.0f}")
@@ -213,7 +218,7 @@ def edited(old, new):
     "text, message",
     [
         ("[" * 100_000, "cannot be used"),
-        (edited('"version": 1', '"version": 2'), "a newer hldump"),
+        (edited('"version": 2', '"version": 3'), "a newer hldump"),
         (edited("float32", "float8_e5m2"), "no type float8_e5m2"),
         (edited('"mul", "float32", [2, 3]', '"mul", "float32", [2, 4]'), "position is out of range"),
         (edited('"mul", "float32", [2, 3]', '"mul", "float32", [2, 1]'), "operands of mul"),

@@ -4,7 +4,22 @@ import json
 
 import numpy as np
 import pytest
-from definitions import Expr, X, Y, algorithm_members, constant, definition, extern, func, image, param, read, var
+from definitions import (
+    Expr,
+    X,
+    Y,
+    algorithm_members,
+    constant,
+    definition,
+    directive,
+    extern,
+    func,
+    image,
+    param,
+    read,
+    schedule,
+    var,
+)
 from test_check import IN, PIXEL, written
 from tooling import argument_members, ask, capture, changed, frame, nothing_found, run, save
 
@@ -145,5 +160,5 @@ def test_a_stage_that_halide_skips_is_no_gap():
 
     run("check", choosing(False))
     assert [gap.split()[0] for gap in gaps(choosing(True))] == ["f"]
-    memoized = [DOUBLED[0], func("g", read("f", X, Y), schedule="compute_root().memoize()")]
+    memoized = [DOUBLED[0], func("g", read("f", X, Y), schedule=schedule(directive("memoize")))]
     run("check", written(memoized, {"f": [], "g": IN * 2}))

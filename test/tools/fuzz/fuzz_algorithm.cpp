@@ -9,6 +9,7 @@
 #include "eval/recompute.h"
 #include "eval/verify/verify.h"
 #include "ir/print.h"
+#include "ir/print_schedule.h"
 
 extern "C" size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t max_size);
 
@@ -53,8 +54,10 @@ void try_algorithm(std::string_view text) {
     for (FuncId id = 0; id < algorithm.funcs.size(); id++) {
         summary_text(algorithm, id);
         neighbours_text(algorithm, id);
+        schedule_text(algorithm, id);
         verify(run, id, {true});
     }
+    directive_lines(algorithm);
     const NeededRegions regions(run);
     for (FuncId id = 0; id < algorithm.funcs.size(); id++) {
         if (const std::optional<Box> region = regions.of(id); region && volume_of(*region) < 1000) {

@@ -13,7 +13,7 @@ import pytest
 import safetensors.numpy
 import scipy.io
 import tifffile
-from definitions import X, Y, algorithm_text, definition, func, image, param, read, var
+from definitions import FOUR, TRUE, X, Y, algorithm_text, definition, directive, func, image, param, read, schedule, var
 from dumping import dump
 from PIL import Image
 from tooling import capture, frame, npy_bytes, ramp, tiles
@@ -31,7 +31,14 @@ def algorithms():
     yield [func("f", pixel, scan, inlined=True), func("out", read("f", (pixel * 3).cast("int32").apply("mod", 4), Y))]
     place = image("in", r, Y).apply("abs").apply("min", 3).cast("int32")
     count = definition(read("bins", place, Y, type_name="int32") + 1, at=(place, Y), rdom={"r": (-1, 5)})
-    yield [func("bins", X * 65536, count)]
+    loops = schedule(
+        directive("in", ["func", "f"], ["func", "g"]),
+        directive("compute_with", ["stage", "g", 1], ["var", "x"], definition=0),
+        directive("specialize", TRUE, definition=1),
+        directive("split", *[["rvar", "r"]] * 3, FOUR, ["TailStrategy", "GuardWithIf"], definition=1, within=2),
+        directive("parallel", ["rvar", "r"], definition=1, within=2),
+    )
+    yield [func("bins", X * 65536, count, schedule=loops)]
 
 
 def write_seeds(parser):

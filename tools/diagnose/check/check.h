@@ -5,6 +5,7 @@
 #include "diagnose/check/tally.h"
 #include "diagnose/verdict.h"
 #include "eval/verify/verify.h"
+#include "ir/print_schedule.h"
 
 namespace hldump::tool {
 
@@ -48,7 +49,8 @@ struct Finding {
     std::string source{}, source_text{};
     std::string label{}; // of an unnamed Func
     std::optional<eval::Culprit> culprit{};
-    const Stage *reached = nullptr; // the stored stage in which the culprit showed
+    const Stage *reached = nullptr;              // the stored stage in which the culprit showed
+    std::vector<ir::DirectiveLine> directives{}; // of a mismatch's Func
 };
 
 // What the user says was meant.

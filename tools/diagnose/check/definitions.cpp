@@ -335,6 +335,9 @@ private:
             }
             finding.source_text = source_text(run_->algorithm, finding.source);
             finding.label = unnamed_label(run_->algorithm, *suspect.func);
+            if (finding.kind == FindingKind::mismatch) {
+                finding.directives = directive_lines(run_->algorithm, *suspect.func);
+            }
             const std::string hint = source_hint(run_->algorithm);
             if (!hint.empty() && suspect.excuse == nullptr && counts(finding, options_) &&
                 std::find(result_.notes.begin(), result_.notes.end(), hint) == result_.notes.end()) {

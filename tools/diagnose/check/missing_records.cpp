@@ -21,7 +21,7 @@ std::set<FuncId> producers_of_memoized(const ir::Algorithm &algorithm) {
     std::set<FuncId> found;
     for (FuncId id = algorithm.funcs.size(); id-- > 0;) {
         const ir::Func &func = algorithm.funcs[id];
-        if (found.count(id) != 0 || func.schedule.find("memoize(") != std::string::npos) {
+        if (found.count(id) != 0 || func.memoized) {
             found.insert(func.producers.begin(), func.producers.end());
         }
     }

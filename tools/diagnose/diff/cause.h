@@ -4,6 +4,7 @@
 #include "compare/compare.h"
 #include "diagnose/diff/definition_change.h"
 #include "eval/verify/verify.h"
+#include "ir/print_schedule.h"
 #include "reader/dump.h"
 
 namespace hldump::tool {
@@ -46,6 +47,8 @@ struct DiffCause {
     Side side = side_a; // of a mismatch
     std::optional<eval::Culprit> culprit;
     std::array<std::string, 2> schedules;
+    // Those that only that side has, the stage's own first. Nothing where they cannot be compared.
+    std::array<std::optional<std::vector<ir::DirectiveLine>>, 2> directives;
     std::vector<Amplifier> amplifiers; // the strongest first
 };
 

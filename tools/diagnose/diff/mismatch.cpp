@@ -1,8 +1,8 @@
 #include "core/blocks.h"
 #include "diagnose/check/check.h"
 #include "diagnose/diff/cause_tests.h"
+#include "diagnose/diff/changed_directives.h"
 #include "eval/verify/verify_tile.h"
-#include "ir/print.h"
 #include "recording/recording.h"
 
 namespace hldump::tool {
@@ -117,11 +117,14 @@ DiffCause mismatch_of(const RunPair &sides, Side side, Element stage, const Culp
     cause.coord = culprit.stored_coord;
     cause.side = side;
     cause.culprit = culprit;
-    cause.schedules[side] = schedule_text(sides.runs[side]->func(stage.func));
+    cause.schedules[side] = schedule_text(sides.runs[side]->algorithm, stage.func);
     (side == side_a ? cause.a : cause.b) = culprit.stored;
-    if (const std::optional<FuncId> other = sides.funcs.counterpart(side, stage.func)) {
-        cause.schedules[other_than(side)] = schedule_text(sides.runs[other_than(side)]->func(*other));
+    const std::optional<FuncId> other = sides.funcs.counterpart(side, stage.func);
+    if (other) {
+        cause.schedules[other_than(side)] = schedule_text(sides.runs[other_than(side)]->algorithm, *other);
     }
+    cause.directives[side] = directives_only_in(sides.funcs, side, stage.func);
+    cause.directives[other_than(side)] = directives_only_in(sides.funcs, other_than(side), other);
     for (const eval::Piece &piece : counterpart_values(sides, side, stage, box_at(cause.coord))) {
         if (contains(piece.values.array.box, cause.coord) && piece.values.has(cause.coord)) {
             (side == side_a ? cause.b : cause.a) = piece.values.array.at(cause.coord);

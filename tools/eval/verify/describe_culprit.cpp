@@ -1,6 +1,7 @@
 #include "eval/verify/describe_culprit.h"
 
 #include "ir/print.h"
+#include "ir/print_schedule.h"
 
 namespace hldump::tool::eval {
 namespace {
@@ -43,12 +44,6 @@ std::vector<NamedValue> reads_at(Evaluator &evaluator, Element stage, const Coor
     return reads;
 }
 
-// Halide asks for allow_race_conditions only where such a loop is over an RVar.
-bool may_race(const Definition &update) {
-    const auto has = [&](const char *directive) { return update.schedule.find(directive) != std::string::npos; };
-    return update.races && !has("atomic(") && (has("parallel(") || has("vectorize(") || has("gpu_"));
-}
-
 // Only what the capture shows: an update on the way to the value whose iterations may run at once.
 std::vector<std::string> likely_causes(const Run &run, FuncId id) {
     std::vector<std::string> races;
@@ -56,9 +51,9 @@ std::vector<std::string> likely_causes(const Run &run, FuncId id) {
         const Func &func = run.func(source);
         for (size_t index = 1; index < func.definitions.size(); index++) {
             const Definition &update = func.definitions[index];
-            if (may_race(update) && (source == id || run.stored(source, 0) == nullptr)) {
-                races.push_back(
-                    fmt::format("a race: {}.update({}) is scheduled with {}", func.name, index - 1, update.schedule));
+            if (update.may_race && (source == id || run.stored(source, 0) == nullptr)) {
+                races.push_back(fmt::format("a race: {}.update({}) is scheduled with {}", func.name, index - 1,
+                                            loops_text(run.algorithm, source, index)));
             }
         }
     }
@@ -67,7 +62,8 @@ std::vector<std::string> likely_causes(const Run &run, FuncId id) {
 
 // Only the last state is stored, so an update that may race is the best guess, and else the last.
 size_t suspected_definition(const Func &func) {
-    const auto racing = std::find_if(func.definitions.rbegin(), func.definitions.rend(), may_race);
+    const auto racing = std::find_if(func.definitions.rbegin(), func.definitions.rend(),
+                                     [](const Definition &update) { return update.may_race; });
     return func.definitions.rend() - (racing != func.definitions.rend() ? racing : func.definitions.rbegin()) - 1;
 }
 

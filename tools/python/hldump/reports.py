@@ -59,6 +59,13 @@ class Disagreement:
 
 
 @dataclass(frozen=True)
+class Directive:
+    stage: str
+    text: str
+    source: str | None
+
+
+@dataclass(frozen=True)
 class Finding:
     kind: str
     stage: str | None
@@ -75,6 +82,8 @@ class Finding:
     inf: int
     disagreements: int
     disagreement: Disagreement | None
+    directives: list[Directive]
+    """Those of a mismatch's Func."""
     # Where a definition is to blame.
     expression: str | None
     operands: list[NamedValue] | None
@@ -209,6 +218,11 @@ class Schedules:
 
 
 @dataclass(frozen=True)
+class ChangedDirective(Directive):
+    side: str
+
+
+@dataclass(frozen=True)
 class Amplifier:
     stage: str
     gain: float
@@ -229,6 +243,8 @@ class Cause(StageName):
     change: Change | None
     side: str | None
     schedules: Schedules | None
+    directives: list[ChangedDirective]
+    """Those that only one run has, where the cause is a mismatch."""
     amplifiers: list[Amplifier]
 
 
