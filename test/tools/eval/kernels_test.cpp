@@ -45,9 +45,9 @@ public:
         was_applied = true;
     }
 
+    Register operands[max_integer_operands], out;
     const OpFacts &facts;
     Type result;
-    Register operands[max_integer_operands], out;
     bool was_applied = false;
 
 private:
