@@ -175,7 +175,7 @@ private:
         }
         finish_rename(*replaced);
         finish_rename(*fused);
-        const Loop old = *replaced;
+        const Loop old = *replaced; // NOLINT(performance-unnecessary-copy-initialization): it is overwritten below
         const auto made = [&](const std::string &name) {
             Loop loop = {one_part_after(old.name, name), name, old.is_rvar || fused->is_rvar, old.is_extern};
             vacate(loop.name);
