@@ -15,11 +15,13 @@
 #include "hooks/schedule_settings.cpp"
 
 #include "algorithm/describe_algorithm.cpp"
+#include "algorithm/describe_definition.cpp"
 #include "algorithm/describe_loops.cpp"
 #include "algorithm/describe_schedule.cpp"
 #include "algorithm/find_gpus.cpp"
 #include "algorithm/flatten_exprs.cpp"
 #include "algorithm/source_lines.cpp"
+#include "algorithm/written_updates.cpp"
 
 #include "plan/choose_optional.cpp"
 #include "plan/inline_definitions.cpp"
@@ -59,7 +61,7 @@ public:
     void lowering_began(const Environment &copies, const Target &target) override {
         Rehearsal rehearsal(outputs, target);
         if (options.algorithm) {
-            algorithm = describe_algorithm(rehearsal, source_lines_of(outputs));
+            algorithm = describe_algorithm(rehearsal, source_lines_of(outputs), rewritten_updates(outputs));
         }
         plan = plan_capture(rehearsal, options.stages);
         for (const auto &[name, stage] : plan.stages) {

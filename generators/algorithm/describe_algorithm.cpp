@@ -8,33 +8,19 @@
 namespace hldump::internal {
 namespace {
 
-std::string describe_definition(const Definition &definition, const std::string &source, const GpuApis &gpus) {
-    NodeList nodes;
-    const auto position = [&](const Expr &e) { return std::to_string(nodes.add(e)); };
-    json::Object object;
-    if (const std::vector<ReductionVariable> &rvars = definition.schedule().rvars(); !rvars.empty()) {
-        object.set("rdom", json::list(rvars, [&](const ReductionVariable &rvar) {
-                       return json::list({json::quoted(rvar.var), position(rvar.min), position(rvar.extent)});
-                   }));
-    }
-    if (definition.predicate().defined() && !is_const_one(definition.predicate())) {
-        object.set("where", position(definition.predicate()));
-    }
+std::string describe_stage(const Definition &definition, const std::string &source, const GpuApis &gpus,
+                           const DescribedDefinition *written) {
+    json::Object object = describe_definition(definition).object;
     if (!source.empty()) {
         object.set("source", json::quoted(source));
     }
     if (!gpus.empty()) {
         object.set("gpus", json::list(gpus, json::quoted));
     }
-    std::vector<std::string> stores;
-    while (stores.size() < nodes.gathered) {
-        nodes.choose_alternative(stores.size());
-        json::Object store;
-        store.set("at", json::list(definition.args(), position));
-        store.set("values", json::list(definition.values(), position));
-        stores.push_back(store.text());
+    if (written != nullptr) {
+        object.set("written", written->object.text());
     }
-    return object.set("stores", json::list(stores)).set("nodes", nodes.text()).text();
+    return object.text();
 }
 
 std::string describe_extern(const Function &function) {
@@ -56,8 +42,8 @@ std::string describe_extern(const Function &function) {
 }
 
 std::string describe_func(const Function &function, const std::vector<Function> &outputs, const Wrapping &wrapping,
-                          const SourceLines &lines, std::vector<std::string> sources,
-                          const std::vector<GpuApis> &gpus) {
+                          const SourceLines &lines, std::vector<std::string> sources, const std::vector<GpuApis> &gpus,
+                          const WrittenUpdates &written) {
     const auto is_it = [&](const Function &output) { return output.name() == function.name(); };
     const auto output = std::find_if(outputs.begin(), outputs.end(), is_it);
     const bool is_output = output != outputs.end();
@@ -84,16 +70,33 @@ std::string describe_func(const Function &function, const std::vector<Function> 
         }
         return object.set("extern", describe_extern(function)).text();
     }
-    std::vector<std::string> definitions = {describe_definition(function.definition(), sources[0], gpus[0])};
+    std::vector<std::string> definitions = {describe_stage(function.definition(), sources[0], gpus[0], nullptr)};
     for (const Definition &update : function.updates()) {
-        definitions.push_back(describe_definition(update, sources[definitions.size()], gpus[definitions.size()]));
+        const size_t index = definitions.size();
+        const auto form = written.find({function.name(), index - 1});
+        definitions.push_back(
+            describe_stage(update, sources[index], gpus[index], form != written.end() ? &form->second : nullptr));
     }
     return object.set("definitions", json::list(definitions)).text();
 }
 
+// A clone, or an autoscheduler's inlining, can take a Func that an update read as written out of the pipeline.
+void forget_unreadable(const std::vector<std::string> &order, WrittenUpdates &written) {
+    for (auto form = written.begin(); form != written.end();) {
+        const std::string &reader = form->first.first;
+        const auto end = std::find(order.begin(), order.end(), reader);
+        const auto is_known = [&](const std::string &name) {
+            return name == reader || std::find(order.begin(), end, name) != end;
+        };
+        const std::set<std::string> &reads = form->second.funcs_read;
+        form = std::all_of(reads.begin(), reads.end(), is_known) ? std::next(form) : written.erase(form);
+    }
+}
+
 } // namespace
 
-std::string describe_algorithm(const Rehearsal &rehearsal, const SourceLines &sources) {
+std::string describe_algorithm(const Rehearsal &rehearsal, const SourceLines &sources, WrittenUpdates written) {
+    forget_unreadable(rehearsal.order, written);
     const Environment &env = rehearsal.env;
     const std::map<std::string, std::vector<GpuApis>> gpus = find_gpus(rehearsal);
     std::map<std::string, Wrapping> wrappings = find_wrappings(env);
@@ -102,7 +105,7 @@ std::string describe_algorithm(const Rehearsal &rehearsal, const SourceLines &so
         const auto lines = sources.by_func.find(sources.by_func.count(name) > 0 ? name : wrappings[name].wrapped);
         return '\n' + describe_func(env.at(name), rehearsal.outputs, wrappings[name], sources,
                                     lines != sources.by_func.end() ? lines->second : std::vector<std::string>(),
-                                    gpus.at(name));
+                                    gpus.at(name), written);
     };
     json::Object lines;
     for (const auto &[place, hash] : sources.hashes) {

@@ -3,10 +3,11 @@
 
 #include "../hooks/rehearsal.h"
 #include "source_lines.h"
+#include "written_updates.h"
 
 namespace hldump::internal {
 
 // The rehearsal must not have begun its steps.
-std::string describe_algorithm(const Rehearsal &rehearsal, const SourceLines &sources);
+std::string describe_algorithm(const Rehearsal &rehearsal, const SourceLines &sources, WrittenUpdates written);
 
 } // namespace hldump::internal

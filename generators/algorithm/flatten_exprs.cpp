@@ -223,6 +223,7 @@ int NodeList::flatten_variable(const Variable *variable) {
 int NodeList::flatten_call(const Call *call) {
     switch (call->call_type) {
     case Call::Halide:
+        funcs_read.insert(call->name);
         return operation("read", call->type, call->args, named(call->name, call->value_index));
     case Call::Image:
         return operation("input", call->type, call->args, named(call->name));
@@ -260,7 +261,10 @@ int NodeList::flatten_intrinsic(const Call *call) {
     if (name == "if_then_else" && call->args.size() == 3) {
         return operation("select", call->type, call->args);
     }
-    return operation(starts_with(name, "strict_") ? name.substr(name.find('_') + 1) : name, call->type, call->args);
+    if (starts_with(name, "strict_")) {
+        return operation(name.substr(name.find('_') + 1), call->type, call->args, named("strict"));
+    }
+    return operation(name, call->type, call->args);
 }
 
 } // namespace hldump::internal

@@ -26,6 +26,7 @@ public:
     void choose_alternative(size_t index);
 
     std::string text() const;
+    std::set<std::string> funcs_read;
 
 private:
     std::vector<std::string> nodes;

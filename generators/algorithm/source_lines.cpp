@@ -13,6 +13,7 @@
 #include "../hooks/algorithm_nodes.h"
 #include "../hooks/call_hooks.h"
 #include "../hooks/directive_hooks.h"
+#include "written_updates.h"
 
 namespace hldump::internal {
 
@@ -208,7 +209,10 @@ ScheduleLines lines_of(const Function &function) {
 
 // Without the first, is_in_halide knows nothing.
 bool observe_front_end() {
-    const bool is_possible = observe_definitions(note_source_line);
+    const bool is_possible = observe_definitions([](const Function &function) {
+        note_source_line(function);
+        note_written_form(function);
+    });
     if (is_possible) {
         observe_directives(directive_site);
     }

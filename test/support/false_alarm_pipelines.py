@@ -67,6 +67,20 @@ def saturations():
     yield func("to_half", hl.saturating_cast(hl.Float(16), given[x]))
 
 
+def infinities():
+    v, strict = buffer(np.arange(SIZE) - 3)[x], hl.strict_float
+    yield func("strict_min", strict(hl.min(1 / v, 10)))
+    yield func("strict_clamp", strict(hl.max(hl.min(-1 / v + 2, 10), -10)))
+    yield func("strict_quotient", strict(1 / (1 + 1 / (v * v))))
+    yield func("strict_compared", strict(hl.select(1 / v < 10, v, 7)))
+    yield func("strict_equal", strict(hl.select(1 / v == 2 / v, 7, v)))
+    yield func("strict_overflow", strict(hl.min(v * v * 1e36, 1e38)))
+    yield func("strict_inlined", strict(hl.min(func("strict_pole", strict(1 / v))[x], 10)))
+    yield func("loose_min", hl.min(strict(1 / v), 10))
+    yield func("loose_inlined", strict(hl.min(func("loose_pole", 1 / v)[x], 10)))
+    yield func("stored_inf", strict(hl.max(1 / v, 10)))
+
+
 def undefs():
     sometimes = hl.select(x % 3 == 0, UNDEF, x)
     yield updated("undef_arm", hl.mux(x % 2, [x, UNDEF]))
@@ -106,7 +120,7 @@ def set_flushing(on):
 
 
 def on_cpu():
-    for group in (unusual_operands(), filters(), saturations(), undefs(), subnormals("kept_")):
+    for group in (unusual_operands(), filters(), saturations(), infinities(), undefs(), subnormals("kept_")):
         for output in group:
             output.realize([SIZE])
 

@@ -4,8 +4,8 @@ set(kernels evaluator.cpp kernels/choices.cpp kernels/conversions.cpp kernels/fl
     kernels/real_functions.cpp kernels/real_kernels.cpp read_records.cpp reads.cpp region.cpp updater.cpp variants.cpp
     verify/outcome.cpp verify/verify_tile.cpp)
 add_library(hldump_eval STATIC kernels/marks.cpp kernels/overflows.cpp last_writes.cpp plan/bounds.cpp plan/plan.cpp
-            plan/program.cpp plan/sweep.cpp recompute.cpp run.cpp tile_threads.cpp verify/describe_culprit.cpp
-            verify/tightness.cpp verify/tile_outcomes.cpp verify/verify.cpp ${kernels})
+            plan/program.cpp plan/sweep.cpp recompute.cpp run.cpp tile_threads.cpp verify/check_rewrite.cpp
+            verify/describe_culprit.cpp verify/tightness.cpp verify/tile_outcomes.cpp verify/verify.cpp ${kernels})
 hldump_tool_target(hldump_eval)
 target_link_libraries(hldump_eval PUBLIC hldump_ir)
 hldump_tool_kernels(${kernels})

@@ -201,6 +201,11 @@ bool Evaluator::is_of_infinite_argument(Mark mark) const {
     return gravity_of(mark) == Gravity::excuse && events.site_of(mark).cause == Cause::infinite_argument;
 }
 
+bool Evaluator::is_of_new_inf(Mark mark) const {
+    return gravity_of(mark) == (mode == Mode::nominal ? Gravity::doubt : Gravity::fault) &&
+           events.site_of(mark).cause == Cause::inf;
+}
+
 bool Evaluator::wraps_anyway() const {
     return known_wraps.count({position_.program->func, position_.program->index}) != 0;
 }

@@ -61,6 +61,7 @@ public:
 
     Mark mark(size_t lane, Gravity gravity, Cause cause) override;
     bool is_of_infinite_argument(Mark mark) const override;
+    bool is_of_new_inf(Mark mark) const override;
     bool wraps_anyway() const override;
 
 private:

@@ -181,4 +181,18 @@ Range Run::remembered(const void *subject, const std::function<Range()> &find) c
     return known != ranges_.end() ? known->second : ranges_.emplace(subject, find()).first->second;
 }
 
+Source shared_source(const Run &run, const Source &source) {
+    Source shared = source;
+    shared.load = [&run, &source] { return *run.pieces(source); };
+    return shared;
+}
+
+Recording shared_recording(const Run &run) {
+    Recording recording = run.recording;
+    for (const auto &[name, source] : run.recording.stages) {
+        recording.stages[name] = shared_source(run, source);
+    }
+    return recording;
+}
+
 } // namespace hldump::tool::eval

@@ -120,4 +120,9 @@ private:
     mutable std::map<const void *, Range> ranges_;
 };
 
+// The run's source, sharing what the run has loaded of it.
+Source shared_source(const Run &run, const Source &source);
+// All of them.
+Recording shared_recording(const Run &run);
+
 } // namespace hldump::tool::eval

@@ -33,6 +33,11 @@ bool Definition::is_jump(const Node &node) const {
            (is_cast && (!is_float(node.type) || size_of(node.type) < size_of(nodes[node.operands[0]].type)));
 }
 
+bool Func::is_rewritten() const {
+    return std::any_of(definitions.begin(), definitions.end(),
+                       [](const Definition &definition) { return definition.written != nullptr; });
+}
+
 bool Func::is_free(size_t dimension) const {
     return std::all_of(definitions.begin(), definitions.end(),
                        [&](const Definition &definition) { return definition.pure[dimension]; });

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -29,6 +30,7 @@ struct Traits {
     bool computed = false; // arithmetic made it
     bool shifted = false;  // it is a sum with a foldable term
     bool floored = false;  // it is made from a float that was rounded to a whole number, and from no data
+    bool is_ieee = false;  // it is given, or made by strict operations alone, so an Inf in it is what IEEE says
     // Of a product that has one use, in a sum or a product with a constant: whether that takes it unrounded.
     enum class Fusion : uint8_t { never, always, if_left_wins, if_right_wins } fusion = Fusion::never;
     double offset = 0; // its constant terms, which may be moved to the end
@@ -46,6 +48,7 @@ struct Node {
     // An earlier node that gives the same value by simpler operations, and is evaluated in its place.
     std::optional<NodeId> same_as;
     bool may_fold = false; // of a mux, `and` or `or`: Halide may know the deciding operand as it compiles
+    bool strict = false;   // it is inside strict_float
     Traits traits;
 };
 
@@ -71,6 +74,8 @@ struct Definition {
     std::vector<bool> pure; // for each dimension: whether its coordinate is the plain variable
     bool reads_self = false;
     bool in_place = true; // it reads its own Func only where it writes
+    // What it was before rfactor rewrote it, without traits. Null if it is as written, or the capture does not say.
+    std::shared_ptr<const Definition> written;
 
     NodeId resolved(NodeId id) const {
         return nodes[id].same_as.value_or(id);
@@ -110,6 +115,7 @@ struct Func {
     bool is_pure() const {
         return definitions.size() == 1;
     }
+    bool is_rewritten() const;
     // Whether each slice along the dimension can be computed without the others.
     bool is_free(size_t dimension) const;
     // "f", or "f.1" for an element of a Tuple.

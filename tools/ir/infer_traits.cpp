@@ -65,6 +65,10 @@ void infer_node_traits(const Algorithm &algorithm, FuncId id, const Definition &
     }
     const bool is_read = node.op == Op::read || node.op == Op::input;
     traits.foldable = !is_read;
+    const auto is_ieee = [&](NodeId operand) { return definition.nodes[operand].traits.is_ieee; };
+    const bool is_given = node.op == Op::cast ? !is_real(definition.nodes[node.operands[0]].type)
+                                              : is_read || node.op == Op::constant || node.op == Op::param;
+    traits.is_ieee = is_given || (node.strict && std::all_of(node.operands.begin(), node.operands.end(), is_ieee));
     if (node.op == Op::read && algorithm.funcs[node.func].inlined && node.func != id) {
         const Definition &inlined = algorithm.funcs[node.func].definitions[0];
         traits = inlined.nodes[inlined.stores[0].values[node.number]].traits;

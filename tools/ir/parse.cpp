@@ -167,6 +167,10 @@ private:
         } else if (func.rank() <= max_rank) {
             for (const Document &definition : list_in(entry.at("definitions"))) {
                 func.definitions.push_back(parse_definition(definition, func));
+                if (definition.contains("written") && !func.is_pure()) {
+                    func.definitions.back().written =
+                        std::make_shared<Definition>(parse_definition(definition.at("written"), func));
+                }
             }
         }
         infer_traits(algorithm_, id);
@@ -312,7 +316,8 @@ private:
         const std::optional<Op> op = op_named(text_in(fields.at(0)));
         node.op = op.value_or(Op::unknown);
         node.type = type_in(fields.at(1));
-        node.name = text_in(fields.at(op && fields.size() > 3 ? 3 : 0));
+        node.strict = node.op > Op::undef && fields.size() > 3 && fields.at(3) == "strict";
+        node.name = text_in(fields.at(op && fields.size() > 3 && !node.strict ? 3 : 0));
         std::vector<Type> types;
         // What a read gives is up to its Func.
         std::string opaque = node.op != Op::read && is_opaque(text_in(fields.at(1))) ? text_in(fields.at(1)) : "";

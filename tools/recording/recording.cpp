@@ -109,18 +109,4 @@ std::shared_ptr<const eval::Run> Interpreters::run_of(const Frame &frame) {
             [algorithm](const eval::Run *run) { delete run; }};
 }
 
-eval::Source shared_source(const eval::Run &run, const eval::Source &source) {
-    eval::Source shared = source;
-    shared.load = [&run, &source] { return *run.pieces(source); };
-    return shared;
-}
-
-eval::Recording shared_recording(const eval::Run &run) {
-    eval::Recording recording = run.recording;
-    for (const auto &[name, source] : run.recording.stages) {
-        recording.stages[name] = shared_source(run, source);
-    }
-    return recording;
-}
-
 } // namespace hldump::tool

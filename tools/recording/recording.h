@@ -19,9 +19,4 @@ private:
     std::map<Key, std::shared_ptr<const ir::Algorithm>> algorithms_;
 };
 
-// The run's source, sharing what the run has loaded of it.
-eval::Source shared_source(const eval::Run &run, const eval::Source &source);
-// All of them.
-eval::Recording shared_recording(const eval::Run &run);
-
 } // namespace hldump::tool

@@ -18,4 +18,5 @@ hldump_add_pytest(tool_other_captures test_other_captures.py ENVIRONMENT HLDUMP=
 # Its pipelines are in Python, whose Halide is 21.
 if (Halide_VERSION_MAJOR EQUAL 21 AND TARGET hldump_run AND NOT HLDUMP_SANITIZE)
     hldump_add_pytest(tool_false_alarms test_false_alarms.py ENVIRONMENT HLDUMP=$<TARGET_FILE:hldump::cli>)
+    hldump_add_pytest(tool_rewrites test_rewrites.py ENVIRONMENT HLDUMP=$<TARGET_FILE:hldump::cli>)
 endif ()

@@ -89,6 +89,19 @@ def test_why_follows_the_arm_that_a_float_picks(members):
     assert arms == ["arm2", "arm2", "arm0", "arm2", "arm1"]
 
 
+@pytest.mark.parametrize("name", ["min", "clamp", "quotient", "compared", "equal", "overflow", "inlined"])
+def test_strict_float_may_pass_through_an_inf(members, name):
+    capture = members("cpu", "strict_" + name)
+    assert_tells_right_from_wrong(capture)
+    assert mismatches(check(with_output(capture, lambda values: values + (np.arange(SIZE) == 3) * values.max())))
+    assert ask("why", f"{write_tar('run.tar', capture)}:strict_{name}", "--at", 3)["origin"]["kind"] != "inf"
+
+
+@pytest.mark.parametrize("name", ["loose_min", "loose_inlined", "stored_inf"])
+def test_an_inf_outside_strict_float_is_a_finding(members, name):
+    assert [(found["kind"], found["coord"]) for found in check(members("cpu", name))["findings"]] == [("inf", [3])]
+
+
 def test_a_saturating_cast_to_half_overflows(members):
     assert [found["kind"] for found in check(members("cpu", "to_half"))["findings"]] == ["inf"]
     assert check(with_output(members("cpu", "to_half"), lambda values: values.clip(-65504, 65504)))["findings"]

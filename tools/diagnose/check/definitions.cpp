@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/text.h"
 #include "diagnose/check/non_finite.h"
 #include "diagnose/check/tally.h"
 #include "recording/source_lines.h"
@@ -150,6 +151,19 @@ private:
         run_ = revised_run_.get();
     }
 
+    // Halide names what rfactor makes after the Func that it rewrites.
+    void note_lost_form(const ir::Func &func) {
+        const auto is_intermediate = [&](FuncId id) { return starts_with(run_->func(id).name, func.name + "_intm"); };
+        if (func.is_pure() || func.is_rewritten() || func.name.find("_intm") != std::string::npos ||
+            std::none_of(func.producers.begin(), func.producers.end(), is_intermediate)) {
+            return;
+        }
+        const std::string note = "the capture has " + func.name + " only as rfactor rewrote it, not as it was written";
+        if (std::find(result_.notes.begin(), result_.notes.end(), note) == result_.notes.end()) {
+            result_.notes.push_back(note);
+        }
+    }
+
     void check_func(FuncId id) {
         std::vector<eval::Verdict> verdicts;
         for (size_t element = 0; element < run_->func(id).types.size(); element++) {
@@ -161,6 +175,7 @@ private:
             result_.verdict.coverage.examined += result_.verdict.examine(frame_, *stage, [&] {
                 if (verdicts.empty()) {
                     verdicts = verify_in(*run_, id, true);
+                    note_lost_form(run_->func(id));
                 }
                 add_verdict({id, element}, *stage, verdicts[element]);
                 if (verdicts[element].unwritten != 0 && run_->stored(id, element) != nullptr && !stage->output) {

@@ -14,7 +14,8 @@ std::map<FuncId, Box, std::greater<>> windows_for(const eval::Run &run, FuncId r
     constexpr int64_t margin = 2;
     std::map<FuncId, Box, std::greater<>> windows = {{root, box_at(coord)}};
     for (const auto &[id, window] : windows) {
-        if (id != root && run.stored(id, 0) != nullptr) {
+        // As written, it reads past its stored intermediates.
+        if (id == root ? run.func(id).is_rewritten() : run.stored(id, 0) != nullptr) {
             continue;
         }
         for (eval::Need &need : footprint_of(run, id, window, run.func(id).definitions.size(), true).needs) {

@@ -391,6 +391,16 @@ Mark Probe::mark(size_t, Gravity gravity, Cause cause) {
     return mark_of_node(id, gravity);
 }
 
+bool Probe::is_of_new_inf(Mark mark) const {
+    if (mark == 0) {
+        return false;
+    }
+    const Trace &trace = *under_way_.first;
+    const Node &origin = run.func(trace.func).definitions[trace.definition].nodes[node_of_mark(mark)];
+    return trace.causes.at(node_of_mark(mark)) == Cause::inf ||
+           (origin.op == Op::read && run.func(origin.func).inlined);
+}
+
 void Probe::apply_node(Trace &trace, NodeId id) {
     const Definition &definition = run.func(trace.func).definitions[trace.definition];
     const Node &node = definition.nodes[id];

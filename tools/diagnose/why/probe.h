@@ -115,6 +115,7 @@ private:
     bool is_of_infinite_argument(eval::Mark mark) const override {
         return eval::gravity_of(mark) == eval::Gravity::excuse;
     }
+    bool is_of_new_inf(eval::Mark mark) const override;
     Trace blank_trace(ir::FuncId func, size_t index, const Coord &coord, Place::Tick tick) const;
     void evaluate(Trace &trace, const std::vector<ir::NodeId> &roots, const Overrides &overrides = {});
     void evaluate_leaf(Trace &trace, ir::NodeId id);

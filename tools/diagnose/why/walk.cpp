@@ -235,7 +235,8 @@ private:
     // The place is moved back to just after the update that check blames.
     std::optional<WhyOrigin> find_mismatch(Subject &subject, Place &place, Side side) {
         const std::optional<Scalar> stored = subject.probe.recorded(place);
-        if (!stored || (!options_.wraps && distance(subject.probe.value(place), subject.probe.computed(place)) == 0)) {
+        const bool may_hide_fault = options_.wraps || subject.run->func(place.element.func).is_rewritten();
+        if (!stored || (!may_hide_fault && distance(subject.probe.value(place), subject.probe.computed(place)) == 0)) {
             return std::nullopt;
         }
         const eval::Verdict verdict = check_one_value(interpreters_, subject.frame, *subject.run, place.element,

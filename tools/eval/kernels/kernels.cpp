@@ -78,6 +78,21 @@ void forget_limits(const Operation &operation) {
     out.marks = any != 0 ? marks : nullptr;
 }
 
+// In IEEE arithmetic an Inf is a fair operand, and no fault where the result is finite.
+void absorb_infinities(const Operation &operation) {
+    Mark *marks = operation.out.editable_marks(operation.count);
+    for (size_t i = 0; i < operation.count; i++) {
+        const Cell a = operation.in(0).cell(i), b = operation.in(1).cell(i);
+        const auto is_absorbed = [&](const Cell &cell) {
+            return std::isinf(cell.value.real) && operation.witness.is_of_new_inf(cell.mark);
+        };
+        const bool is_finite = !is_real(operation.node.type) || std::isfinite(operation.out.cell(i).value.real);
+        if (is_finite && (is_absorbed(a) || is_absorbed(b))) {
+            marks[i] = std::max(is_absorbed(a) ? 0 : a.mark, is_absorbed(b) ? 0 : b.mark);
+        }
+    }
+}
+
 void dispatch(const Operation &operation) {
     const Node &node = operation.node;
     const Kernel kernel = kernel_of(node.op);
@@ -101,6 +116,11 @@ void dispatch(const Operation &operation) {
         }
         if ((kernel == Kernel::extreme || kernel == Kernel::comparison) && operation.out.marks != nullptr) {
             forget_limits(operation);
+        }
+        // A GPU's compiler need not heed strict_float.
+        if (node.traits.is_ieee && node.operands.size() == 2 && operation.out.marks != nullptr &&
+            operation.definition.accuracy == Accuracy::cpu) {
+            absorb_infinities(operation);
         }
     }
 }

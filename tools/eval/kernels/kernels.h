@@ -35,6 +35,9 @@ public:
     virtual bool is_of_infinite_argument(Mark) const {
         return false;
     }
+    virtual bool is_of_new_inf(Mark) const {
+        return false;
+    }
     // In unwrapped mode: whether the definition under way wraps all the same.
     virtual bool wraps_anyway() const {
         return false;

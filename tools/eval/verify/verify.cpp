@@ -1,6 +1,7 @@
 #include "eval/verify/verify.h"
 
 #include "eval/tile_threads.h"
+#include "eval/verify/check_rewrite.h"
 #include "eval/verify/describe_culprit.h"
 
 namespace hldump::tool::eval {
@@ -227,20 +228,7 @@ std::vector<Verdict> all_undecided(const Run &run, FuncId id, const std::vector<
     return verdicts;
 }
 
-} // namespace
-
-const char *name_of(Fault fault) {
-    constexpr const char *names[] = {"nan", "inf", "overflow", "out_of_range", "wrap", "mismatch"};
-    return names[static_cast<size_t>(fault)];
-}
-
-std::optional<Coord> first_unverified(const Run &run, Element stage, const VerifyOptions &options) {
-    std::vector<Pieces> elements(stage.index + 1);
-    elements.back() = run.pieces(*run.recorded(stage.func, stage.index));
-    return tally_func(run, stage.func, elements, options).back().first_unverified;
-}
-
-std::vector<Verdict> verify(const Run &run, FuncId id, const VerifyOptions &options) {
+std::vector<Verdict> verify_form(const Run &run, FuncId id, const VerifyOptions &options) {
     const Func &func = run.func(id);
     std::vector<Pieces> elements;
     elements.reserve(func.types.size());
@@ -266,6 +254,25 @@ std::vector<Verdict> verify(const Run &run, FuncId id, const VerifyOptions &opti
         }
         return verdicts;
     }
+}
+
+} // namespace
+
+const char *name_of(Fault fault) {
+    constexpr const char *names[] = {"nan", "inf", "overflow", "out_of_range", "wrap", "mismatch"};
+    return names[static_cast<size_t>(fault)];
+}
+
+std::optional<Coord> first_unverified(const Run &run, Element stage, const VerifyOptions &options) {
+    std::vector<Pieces> elements(stage.index + 1);
+    elements.back() = run.pieces(*run.recorded(stage.func, stage.index));
+    return tally_func(run, stage.func, elements, options).back().first_unverified;
+}
+
+std::vector<Verdict> verify(const Run &run, FuncId id, const VerifyOptions &options) {
+    std::vector<Verdict> verdicts = verify_form(run, id, options);
+    check_rewrite(run, id, options, verify_form, verdicts);
+    return verdicts;
 }
 
 } // namespace hldump::tool::eval
