@@ -234,6 +234,17 @@ def long_sum():
     out.realize()
 
 
+def gained():
+    """The gain moves the sum less than rounding is allowed to."""
+    terms = image("samples_to_gain", np.random.default_rng(2).random((64, 64), np.float32))
+    out, r = hl.Func("gained"), hl.RDom([(0, 64), (0, 64)])
+    out[()] = 0.0
+    out[()] += terms[r.x, r.y] * hl.f32(1.0001) if CHANGED else terms[r.x, r.y]
+    if TUNED:
+        out.update().rfactor(r.y, u).compute_root()
+    out.realize()
+
+
 def estimated():
     """The interpreter's value is the same for both, and only its bound is not."""
     divisors = image("divisors", rng.random(64, np.float32) + 1)
@@ -266,6 +277,7 @@ for pipeline in (
     moved,
     narrowed,
     long_sum,
+    gained,
     estimated,
     extended,
 ):

@@ -254,6 +254,13 @@ def test_a_change_that_others_could_hide_is_named(pipeline, kind, stages):
     assert cause["kind"] == kind and cause["stage"] in stages
 
 
+def test_why_and_diff_tell_a_small_gain_from_what_rfactor_does():
+    found = cause_in("gained")
+    assert found["cause"]["kind"] == follow(found)["origin"]["kind"] == "definition"
+    found = ask("diff", "plain.tar", "tuned.tar", "--pipeline", "gained", status=1)
+    assert found["cause"]["kind"] == follow(found)["origin"]["kind"] == "rounding"
+
+
 def test_a_changed_type_is_shown_beside_its_reader():
     change = follow(cause_in("narrowed"))["origin"]["change"]
     assert [side["where"] for side in change.values()] == [["wide is uint16"], ["wide is uint8"]]

@@ -15,6 +15,10 @@ struct Symptoms {
 // A cause at a Func of one side, with its names and its source line.
 DiffCause cause_at(const RunPair &sides, CauseKind kind, Side side, ir::Element element, size_t definition);
 
+// One side's algorithm, on A's stored values and the arguments in `of_a`. What only A stores is recomputed in
+// both, so that definitions which agree give the same bits.
+std::unique_ptr<eval::Run> run_on_values_of_a(const RunPair &sides, Side side, const eval::Recording &of_a);
+
 // An input or a definition that differs is a cause only if it changes a stored value. So each is put
 // in the place of A's, and the nearest stored stages are recomputed with it and without. A harmless one
 // stays in place, since a later one may matter only beside it.

@@ -69,33 +69,35 @@ std::optional<Coord> first_change(const Values &a, const Values &b) {
 
 } // namespace
 
+std::unique_ptr<eval::Run> run_on_values_of_a(const RunPair &sides, Side side, const eval::Recording &of_a) {
+    const eval::Run &a = *sides.runs[side_a], &own = *sides.runs[side];
+    eval::Recording recording = side == side_a ? of_a : own.recording;
+    recording.stages.clear();
+    for (FuncId id = 0; id < a.algorithm.funcs.size(); id++) {
+        for (size_t i = 0; i < a.func(id).types.size(); i++) {
+            const std::optional<Element> in_b = sides.funcs.counterpart(side_a, Element{id, i});
+            if (const eval::Source *source = a.recorded(id, i); source != nullptr && in_b) {
+                recording.stages[own.func(side == side_a ? id : in_b->func).stage_name(i)] = shared_source(a, *source);
+            }
+        }
+    }
+    for (const auto &[in_a, in_b] : side == side_b ? paired_buffers(sides) : decltype(paired_buffers(sides))()) {
+        if (sides.funcs.arguments(side_a).count(in_a) != 0) {
+            copy_entry(of_a.arguments, in_a, recording.arguments, in_b);
+        }
+        copy_entry(of_a.buffers, in_a, recording.buffers, in_b);
+    }
+    return std::make_unique<eval::Run>(own.algorithm, std::move(recording));
+}
+
 Substitutions::Substitutions(const RunPair &sides, const Symptoms &symptoms)
     : sides_(sides), symptoms_(symptoms), a_(*sides.runs[side_a]) {
 }
 
-// What only A stores is recomputed in both, so that definitions which agree give the same bits.
 const eval::Run &Substitutions::on_values_of_a(Side side) {
     if (on_values_of_a_[side] == nullptr) {
-        const eval::Run &own = *sides_.runs[side];
-        const eval::Recording &of_a = (with_inputs_ != nullptr ? *with_inputs_ : a_).recording;
-        eval::Recording recording = side == side_a ? of_a : own.recording;
-        recording.stages.clear();
-        for (FuncId id = 0; id < a_.algorithm.funcs.size(); id++) {
-            for (size_t i = 0; i < a_.func(id).types.size(); i++) {
-                const std::optional<Element> in_b = sides_.funcs.counterpart(side_a, Element{id, i});
-                if (const eval::Source *source = a_.recorded(id, i); source != nullptr && in_b) {
-                    recording.stages[own.func(side == side_a ? id : in_b->func).stage_name(i)] =
-                        shared_source(a_, *source);
-                }
-            }
-        }
-        for (const auto &[in_a, in_b] : side == side_b ? paired_buffers(sides_) : decltype(paired_buffers(sides_))()) {
-            if (sides_.funcs.arguments(side_a).count(in_a) != 0) {
-                copy_entry(of_a.arguments, in_a, recording.arguments, in_b);
-            }
-            copy_entry(of_a.buffers, in_a, recording.buffers, in_b);
-        }
-        on_values_of_a_[side] = std::make_unique<eval::Run>(own.algorithm, std::move(recording));
+        on_values_of_a_[side] =
+            run_on_values_of_a(sides_, side, (with_inputs_ != nullptr ? *with_inputs_ : a_).recording);
     }
     return *on_values_of_a_[side];
 }

@@ -2,6 +2,8 @@
 // after the operand with the largest share.
 #include "core/text.h"
 #include "diagnose/check/one_value.h"
+#include "diagnose/diff/cause_tests.h"
+#include "diagnose/diff/reordered.h"
 #include "diagnose/why/moment.h"
 #include "diagnose/why/operands.h"
 #include "diagnose/why/start.h"
@@ -276,6 +278,16 @@ private:
         return origin;
     }
 
+    bool differs_beyond_order(const Place &in_a, const Place &in_b) const {
+        const RunPair sides = {{&a_.frame, &b_->frame}, {a_.run, b_->run}, *funcs_};
+        const auto a = run_on_values_of_a(sides, side_a, run_.recording);
+        const auto b = run_on_values_of_a(sides, side_b, run_.recording);
+        const auto whole = [](const eval::Run &run, ir::Element element) {
+            return Reduction{run, element, run.func(element.func).definitions.size()};
+        };
+        return first_beyond_order(whole(*a, in_a.element), whole(*b, in_b.element), box_at(in_a.coord)).has_value();
+    }
+
     // Whether B's side of the Func explains the difference, rather than its operands. If a definition
     // does, the place is moved back to just after it.
     std::optional<WhyOrigin> compare_definitions(Place &place) {
@@ -294,10 +306,11 @@ private:
             return std::nullopt;
         }
         const auto is_factored = [&](const DefinitionPair &pair) { return funcs_->is_factored(id, pair); };
+        const bool is_reordered = is_float(run_.func(id).types[place.element.index]) &&
+                                  std::any_of(changed.begin(), changed.end(), is_factored) &&
+                                  !differs_beyond_order(place, there);
         const auto gap = [&](const Place &in_a, const Place &in_b) {
             const Reading a = twin_->computed(in_a), b = b_->probe.computed(in_b);
-            const bool is_reordered =
-                is_float(a.scalar.type) && std::any_of(changed.begin(), changed.end(), is_factored);
             return is_reordered && distance(a, b) <= 0x1p-12 * std::abs(a.scalar.to_double()) ? 0 : distance(a, b);
         };
         if (gap(place, there) < distance(a_.probe.value(place), twin_->value(place)) / 2) {
