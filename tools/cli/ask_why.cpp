@@ -54,7 +54,7 @@ bool is_scalar(const Dump &dump) {
         return false;
     }
     const std::string &name = names[0];
-    const auto algorithm = Interpreters().algorithm_of(dump.frames[0]);
+    const auto algorithm = algorithm_of(dump.frames[0]);
     const std::optional<FuncState> state = algorithm != nullptr ? find_state(*algorithm, name) : std::nullopt;
     const std::vector<Stage> &stages = dump.frames[0].stages;
     return state ? algorithm->funcs[state->element.func].rank() == 0 : !stages.empty() && stages[0].region.empty();

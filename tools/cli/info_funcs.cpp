@@ -86,7 +86,6 @@ void write_how_to_record(const Dump &dump, Text &text) {
 } // namespace
 
 FuncDescriber::FuncDescriber(const Dump &dump, Terminal &terminal) : dump_(dump) {
-    Interpreters interpreters;
     for (const Frame &frame : dump.frames) {
         if (frame.algorithm == nullptr) {
             continue;
@@ -95,7 +94,7 @@ FuncDescriber::FuncDescriber(const Dump &dump, Terminal &terminal) : dump_(dump)
         if (is_new) {
             described_.push_back({frame.pipeline, nullptr, {}, {}});
             try {
-                described_.back().algorithm = interpreters.algorithm_of(frame);
+                described_.back().algorithm = algorithm_of(frame);
             } catch (const Error &error) {
                 terminal.damage = fmt::format("{}: {}", dump.path, error.what());
             }

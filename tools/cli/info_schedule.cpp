@@ -13,7 +13,7 @@ namespace {
 // All of them, unless stages were selected.
 std::vector<ir::DirectiveLine> selected_directives(const ir::Algorithm &algorithm, const Frame &frame) {
     std::vector<ir::DirectiveLine> lines = directive_lines(algorithm);
-    if (frame.before_selection == nullptr) {
+    if (!frame.is_selection()) {
         return lines;
     }
     std::set<std::string> selected;
@@ -48,14 +48,13 @@ void write_schedule(const Frame &frame, const std::vector<ir::DirectiveLine> &li
 } // namespace
 
 ExitStatus print_schedules(const Dump &dump, Terminal &terminal) {
-    Interpreters interpreters;
     std::set<const AlgorithmText *> shown;
     JsonList schedules("schedules");
     for (const Frame &frame : dump.frames) {
         if (frame.algorithm == nullptr || !shown.insert(frame.algorithm.get()).second) {
             continue;
         }
-        const std::vector<ir::DirectiveLine> lines = selected_directives(*interpreters.algorithm_of(frame), frame);
+        const std::vector<ir::DirectiveLine> lines = selected_directives(*algorithm_of(frame), frame);
         if (shown.size() > 1) {
             terminal.text.line();
         }

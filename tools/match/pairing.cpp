@@ -66,7 +66,7 @@ public:
                 return {};
             }
             try {
-                features.push_back(features_of(*Interpreters().algorithm_of(frame)));
+                features.push_back(features_of(*algorithm_of(frame)));
             } catch (const Error &) {
                 return {};
             }
@@ -133,7 +133,7 @@ public:
         if (is_new && a.algorithm != nullptr && b.algorithm != nullptr) {
             try {
                 known->second =
-                    std::make_shared<Correspondence>(interpreters_.algorithm_of(a), interpreters_.algorithm_of(b));
+                    std::make_shared<Correspondence>(algorithm_of(a), algorithm_of(b));
             } catch (const Error &) {
                 // Names will do. diff reports the damage if it comes to need the algorithm.
             }
@@ -142,7 +142,6 @@ public:
     }
 
 private:
-    Interpreters interpreters_;
     std::map<std::pair<const AlgorithmText *, const AlgorithmText *>, std::shared_ptr<const Correspondence>> known_;
 };
 

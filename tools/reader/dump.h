@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
@@ -10,6 +11,10 @@
 #include "reader/gap.h"
 
 namespace hldump::tool {
+
+namespace ir {
+struct Algorithm;
+}
 
 // Why a stage has no records. Unless its reader says otherwise, that is a gap.
 enum class Absence {
@@ -68,8 +73,14 @@ struct Argument {
 
 // The definitions of a pipeline's Funcs, which its frames share.
 struct AlgorithmText {
-    std::string id;
-    std::function<std::string_view()> json; // valid while this lives
+    AlgorithmText(std::string name, std::function<std::string_view()> text) : id(std::move(name)), json(std::move(text)) {
+    }
+
+    const std::string id;
+    const std::function<std::string_view()> json; // valid while this lives
+    // Where algorithm_of() keeps what it has parsed, by whether the frame flushes subnormals.
+    mutable std::shared_ptr<const ir::Algorithm> parsed[2];
+    mutable std::mutex parsing;
 };
 
 // One call of a pipeline. An input that is not a capture has one frame, with no pipeline name.
@@ -87,9 +98,24 @@ struct Frame {
     std::vector<Argument> arguments;
     std::vector<Stage> inputs;                      // the arguments that have values, as stages
     std::shared_ptr<const AlgorithmText> algorithm; // null where the capture has none
-    // The frame with all its stages, if some were dropped and the algorithm may need them.
-    std::shared_ptr<const Frame> before_selection;
     std::vector<Gap> gaps;
+
+    // To be called before stages are dropped or added, since the algorithm needs them as they were recorded.
+    std::shared_ptr<const Frame> keep_as_recorded() {
+        if (algorithm != nullptr && recorded_ == nullptr) {
+            recorded_ = std::make_shared<const Frame>(*this);
+        }
+        return recorded_;
+    }
+    const Frame &as_recorded() const {
+        return recorded_ != nullptr ? *recorded_ : *this;
+    }
+    bool is_selection() const {
+        return recorded_ != nullptr;
+    }
+
+private:
+    std::shared_ptr<const Frame> recorded_;
 };
 
 struct Dump {

@@ -78,7 +78,7 @@ void require_values(const Dump &dump) {
     for (const Frame &frame : dump.frames) {
         if (!frame.stages.empty()) {
             const Stage &last = frame.stages.back();
-            if (frame.before_selection != nullptr && last.absence_kind == Absence::not_stored) {
+            if (frame.is_selection() && last.absence_kind == Absence::not_stored) {
                 fail("{} holds no values of {}: {}. Choose a stored stage that reads it", dump.path, last.name,
                      last.absence);
             }

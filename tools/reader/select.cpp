@@ -67,9 +67,7 @@ void promote_inputs(Dump &dump, const std::vector<std::string> &patterns) {
 
 void select_stages(Dump &dump, const std::vector<std::string> &patterns) {
     for (Frame &frame : dump.frames) {
-        if (frame.algorithm && !frame.before_selection) {
-            frame.before_selection = std::make_shared<const Frame>(frame);
-        }
+        frame.keep_as_recorded();
     }
     promote_inputs(dump, patterns);
     const auto is_plain = std::mem_fn(&Frame::whole_allocations);

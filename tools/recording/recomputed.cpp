@@ -63,7 +63,7 @@ private:
         std::set<const ir::Algorithm *> seen;
         std::vector<std::string> found;
         for (const Frame &frame : dump_.frames) {
-            const auto algorithm = interpreters_.algorithm_of(frame);
+            const auto algorithm = algorithm_of(frame);
             const size_t count =
                 algorithm != nullptr && seen.insert(algorithm.get()).second ? algorithm->funcs.size() : 0;
             for (ir::FuncId id = 0; id < count; id++) {
@@ -82,7 +82,7 @@ private:
 
     void add_states(Frame &frame, const std::set<std::string> &stages, const std::string &state,
                     std::set<std::string> &added) {
-        const auto algorithm = interpreters_.algorithm_of(frame);
+        const auto algorithm = algorithm_of(frame);
         if (algorithm == nullptr) {
             return;
         }
@@ -117,7 +117,6 @@ private:
 
     Dump &dump_;
     const std::vector<std::string> names_;
-    Interpreters interpreters_;
     std::string why_no_state_ = "only a capture with its algorithm has the states of a Func";
 };
 
@@ -127,7 +126,7 @@ public:
     std::shared_ptr<const eval::Run> of(const std::shared_ptr<const Frame> &frame) {
         const std::lock_guard lock(mutex_);
         if (frame != frame_) {
-            run_ = interpreters_.run_of(*frame);
+            run_ = run_of(*frame);
             frame_ = frame;
         }
         return run_;
@@ -135,17 +134,12 @@ public:
 
 private:
     std::mutex mutex_;
-    Interpreters interpreters_;
     std::shared_ptr<const Frame> frame_;
     std::shared_ptr<const eval::Run> run_;
 };
 
 void recompute_in(Frame &frame, const std::shared_ptr<LatestRun> &runs, const Warn &warn) {
-    // Whatever is recomputed is recomputed from records.
-    if (frame.before_selection == nullptr) {
-        frame.before_selection = std::make_shared<const Frame>(frame);
-    }
-    const std::shared_ptr<const Frame> recorded = frame.before_selection;
+    const std::shared_ptr<const Frame> recorded = frame.keep_as_recorded();
     const std::shared_ptr<const eval::Run> run = runs->of(recorded);
     const eval::NeededRegions regions(*run);
     for (Stage &stage : frame.stages) {
@@ -210,7 +204,7 @@ void select_funcs(Dump &dump, const Selection &selection) {
 void add_recomputed(Dump &dump, const Warn &warn) {
     const auto runs = std::make_shared<LatestRun>();
     for (Frame &frame : dump.frames) {
-        const std::vector<Stage> &all = frame.before_selection ? frame.before_selection->stages : frame.stages;
+        const std::vector<Stage> &all = frame.as_recorded().stages;
         // A call that was refused its arguments computed nothing, and those may not suit the algorithm.
         const bool has_run = (frame.finished && frame.result == 0) ||
                              std::any_of(all.begin(), all.end(), std::mem_fn(&Stage::has_values));

@@ -83,11 +83,12 @@ eval::Recording recording_of(const Frame &frame) {
 
 } // namespace
 
-std::shared_ptr<const ir::Algorithm> Interpreters::algorithm_of(const Frame &frame) {
+std::shared_ptr<const ir::Algorithm> algorithm_of(const Frame &frame) {
     if (frame.algorithm == nullptr) {
         return nullptr;
     }
-    std::shared_ptr<const ir::Algorithm> &algorithm = algorithms_[{frame.algorithm, frame.flushes_subnormals}];
+    const std::lock_guard lock(frame.algorithm->parsing);
+    std::shared_ptr<const ir::Algorithm> &algorithm = frame.algorithm->parsed[frame.flushes_subnormals ? 1 : 0];
     if (algorithm == nullptr) {
         ir::Algorithm parsed = ir::parse_algorithm(frame.algorithm->json());
         for (ir::Func &func : parsed.funcs) {
@@ -100,12 +101,12 @@ std::shared_ptr<const ir::Algorithm> Interpreters::algorithm_of(const Frame &fra
     return algorithm;
 }
 
-std::shared_ptr<const eval::Run> Interpreters::run_of(const Frame &frame) {
+std::shared_ptr<const eval::Run> run_of(const Frame &frame) {
     const std::shared_ptr<const ir::Algorithm> algorithm = algorithm_of(frame);
     if (algorithm == nullptr) {
         return nullptr;
     }
-    return {new eval::Run(*algorithm, recording_of(frame.before_selection ? *frame.before_selection : frame)),
+    return {new eval::Run(*algorithm, recording_of(frame.as_recorded())),
             [algorithm](const eval::Run *run) { delete run; }};
 }
 

@@ -43,7 +43,7 @@ public:
         const std::array<std::optional<size_t>, 2> indices = subject.algorithms_of(index);
         for (size_t side = 0; side < 2; side++) {
             if (indices[side]) {
-                algorithms_[side] = &subject.algorithms[*indices[side]];
+                algorithms_[side] = subject.algorithms[*indices[side]].get();
                 inputs_[side] = input_nodes(*algorithms_[side]);
                 if (recomputes) {
                     recompute(side);
@@ -78,9 +78,7 @@ private:
         const auto copy = contents_.copies[side] = std::make_shared<Dump>();
         copy->path = subject_.paths()[side];
         Frame &frame = copy->frames.emplace_back(original);
-        if (frame.before_selection == nullptr) {
-            frame.before_selection = std::make_shared<const Frame>(original);
-        }
+        frame.keep_as_recorded();
         for (const Stage &stage : original.stages) {
             const auto element = stage.input_kind.empty() ? algorithms_[side]->find_stage(stage.name) : std::nullopt;
             for (size_t n = 1; element && n < algorithms_[side]->funcs[element->func].definitions.size(); n++) {

@@ -55,7 +55,7 @@ Graphs graphs_within(const Subject &subject, size_t opening_frame, uint64_t room
     };
     const auto add_algorithm = [&](size_t index) {
         if (graphs.algorithms.count(index) == 0 &&
-            add(fmt::format("algorithm-{}", index), algorithm_parcel(subject.algorithms[index]))) {
+            add(fmt::format("algorithm-{}", index), algorithm_parcel(*subject.algorithms[index]))) {
             graphs.algorithms.insert(index);
         }
     };

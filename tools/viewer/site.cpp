@@ -167,7 +167,7 @@ private:
         }
         if (path == "/algorithm") {
             return algorithm_parcel(
-                subject_.algorithms[required_index(parameters, "index", subject_.algorithms.size())]);
+                *subject_.algorithms[required_index(parameters, "index", subject_.algorithms.size())]);
         }
         if (path == "/frame") {
             return Parcel().text(listings(required_index(parameters, "frame", subject_.frames.size())));

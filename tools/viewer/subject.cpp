@@ -87,7 +87,7 @@ void Subject::add_algorithm(const Frame &frame, std::map<std::string_view, std::
     const auto [known, is_new] = by_text.try_emplace(frame.algorithm->json());
     if (is_new) {
         try {
-            algorithms.push_back(ir::parse_algorithm(known->first));
+            algorithms.push_back(algorithm_of(frame));
             known->second = algorithms.size() - 1;
         } catch (const Error &) {
             // The verdict names the damage, and the stored stages can still be shown.

@@ -35,7 +35,7 @@ public:
     bool names_stages = false;              // the user chose them
     std::vector<FramePair> frames;          // with all their stages, even where they have one side
     std::vector<FramePair> compared_frames; // as diff takes them
-    std::vector<ir::Algorithm> algorithms;
+    std::vector<std::shared_ptr<const ir::Algorithm>> algorithms;
 
 private:
     void add_algorithm(const Frame &frame, std::map<std::string_view, std::optional<size_t>> &by_text);

@@ -119,7 +119,7 @@ Json trace(const Subject &subject, const FrameContents &contents, const Entry &e
     question.wraps = subject.wraps;
     question.accept = subject.accept;
     question.tolerances = subject.options.tolerances;
-    const ir::Algorithm &algorithm = subject.algorithms[*subject.algorithms_of(contents.index)[side]];
+    const ir::Algorithm &algorithm = *subject.algorithms[*subject.algorithms_of(contents.index)[side]];
     // The last update has no picture but the Func's own.
     if (const auto element = iteration ? algorithm.find_stage(question.stage) : std::nullopt) {
         const size_t definitions = algorithm.funcs[element->func].definitions.size();

@@ -33,7 +33,7 @@ struct Anonymous {
             stage.name = names[func] + stage.name.substr(func.size());
         }
         frame.algorithm =
-            std::make_shared<tool::AlgorithmText>(tool::AlgorithmText{"", [text] { return std::string_view(*text); }});
+            std::make_shared<tool::AlgorithmText>("", [text] { return std::string_view(*text); });
     }
 };
 
@@ -127,7 +127,7 @@ private:
     // why replays each value itself, and must come to what Halide stored.
     static void expect_steps_to_add_up(const tool::Frame &frame, int seed) {
         std::mt19937 random(seed);
-        const auto algorithm = tool::Interpreters().algorithm_of(frame);
+        const auto algorithm = tool::algorithm_of(frame);
         for (const tool::Stage &stage : frame.stages) {
             if (!stage.has_values() || garbage_excuse(stage) != nullptr) {
                 continue;

@@ -33,7 +33,7 @@ inline void expect_all_verified(const tool::Dump &dump, const tool::CheckOptions
 
 inline eval::Verdict verdict_of(const tool::Dump &dump, const std::string &stage,
                                 const eval::VerifyOptions &options = {}) {
-    const auto run = tool::Interpreters().run_of(dump.frames.at(0));
+    const auto run = tool::run_of(dump.frames.at(0));
     const ir::Element element = run->algorithm.find_stage(stage).value();
     return verify(*run, element.func, options).at(element.index);
 }

@@ -373,7 +373,7 @@ TEST_F(Culprits, ALongChainIsRecomputedFromItsInput) {
         chain.push_back(next.compute_root());
     }
     const tool::Dump dump = capture(chain.back(), {800, 3});
-    const auto whole = tool::Interpreters().run_of(dump.frames.at(0));
+    const auto whole = tool::run_of(dump.frames.at(0));
     eval::Recording last_only = whole->recording;
     last_only.stages = {{"link29", whole->recording.stages.at("link29")}};
     const eval::Run run(whole->algorithm, last_only);
@@ -395,7 +395,7 @@ TEST_F(Culprits, TheStateAfterEachUpdateIsRecomputed) {
     unnamed(r) += unnamed(r - 1);
     unnamed(x) *= 10;
     out(x) = unnamed(x + 3);
-    const auto run = tool::Interpreters().run_of(capture(out, {2}).frames.at(0));
+    const auto run = tool::run_of(capture(out, {2}).frames.at(0));
     const ir::Element element = *run->algorithm.find_stage(unnamed.name());
     const auto state = [&](size_t definitions) {
         const tool::Box region = eval::NeededRegions(*run).of(element.func, definitions).value();

@@ -268,7 +268,7 @@ TEST_P(Operations, AgreeWithHalide) {
             {count},
             get_jit_target_from_environment().with_feature(Target::NoAsserts).with_feature(Target::NoBoundsQuery));
     });
-    const auto run = tool::Interpreters().run_of(dump.frames.at(0));
+    const auto run = tool::run_of(dump.frames.at(0));
     const ir::FuncId id = run->algorithm.funcs.size() - 1;
     const std::vector<eval::Verdict> verdicts = verify(*run, id);
     const std::vector<eval::Verdict> when_spoiled = verify(eval::Run(run->algorithm, spoiled(run->recording)), id);

@@ -14,7 +14,7 @@ constexpr const char *undecided_name = "undecided";
 std::vector<std::string> names_in(const Frame *frames, size_t frame_count) {
     std::set<std::string> names;
     for (size_t i = 0; i < frame_count; i++) {
-        const Frame &whole = frames[i].before_selection ? *frames[i].before_selection : frames[i];
+        const Frame &whole = frames[i].as_recorded();
         for (const std::vector<Stage> *stages : {&whole.inputs, &whole.stages}) {
             for (const Stage &stage : *stages) {
                 names.insert(stage.name);

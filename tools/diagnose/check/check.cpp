@@ -113,7 +113,7 @@ private:
         try {
             // A call that was refused its arguments has no stages, and those may not suit the algorithm.
             const bool has_run = std::any_of(frame.stages.begin(), frame.stages.end(), std::mem_fn(&Stage::has_values));
-            run = has_run ? interpreters_.run_of(frame) : nullptr;
+            run = has_run ? run_of(frame) : nullptr;
         } catch (const Error &error) {
             result_.verdict.add_gaps({{GapKind::damaged, error.what()}});
         }
@@ -206,7 +206,6 @@ private:
     const Accepted &accepted_;
     CheckResult &result_;
     std::map<std::tuple<std::string, std::string, Basis>, size_t> tally_positions_;
-    Interpreters interpreters_;
     std::set<std::string> noted_inputs_;
 };
 

@@ -32,11 +32,11 @@ public:
                       CheckResult &result)
         : frame_(frame), run_(&run), options_(options), accepted_(accepted), result_(result) {
         // A culprit need not be among the selected stages.
-        for (const Frame *source : {frame.before_selection.get(), &frame}) {
-            for (size_t i = 0; source != nullptr && i < source->inputs.size(); i++) {
+        for (const Frame *source : {&frame.as_recorded(), &frame}) {
+            for (size_t i = 0; i < source->inputs.size(); i++) {
                 inputs_[source->inputs[i].name] = &source->inputs[i];
             }
-            for (size_t i = 0; source != nullptr && i < source->stages.size(); i++) {
+            for (size_t i = 0; i < source->stages.size(); i++) {
                 const Stage &stage = source->stages[i];
                 (stage.input_kind.empty() ? stages_ : inputs_)[stage.name] = &stage;
                 if (source == &frame && stage.input_kind.empty()) {

@@ -82,7 +82,7 @@ std::vector<std::string> unrecorded_names(const Frame &frame, const ir::Algorith
         }
     }
     for (const ir::Func &func : algorithm.funcs) {
-        for (size_t element = 0; !func.inlined && !frame.before_selection && element < func.types.size(); element++) {
+        for (size_t element = 0; !func.inlined && !frame.is_selection() && element < func.types.size(); element++) {
             if (listed.count(func.stage_name(element)) == 0) {
                 names.push_back(func.stage_name(element));
             }

@@ -50,10 +50,10 @@ void crop(Stage &stage, const Box &window) {
 
 } // namespace
 
-eval::Verdict check_one_value(Interpreters &interpreters, const Frame &frame, const eval::Run &run, ir::Element element,
+eval::Verdict check_one_value(const Frame &frame, const eval::Run &run, ir::Element element,
                               const Coord &coord, eval::VerifyOptions options, const Accepted &accepted) {
     const auto windows = windows_for(run, element.func, coord);
-    Frame nearby = frame.before_selection ? *frame.before_selection : frame;
+    Frame nearby = frame.as_recorded();
     for (Stage &stage : nearby.stages) {
         const std::optional<ir::Element> own = run.algorithm.find_stage(stage.name);
         const auto window = own ? windows.find(own->func) : windows.end();
@@ -70,7 +70,7 @@ eval::Verdict check_one_value(Interpreters &interpreters, const Frame &frame, co
         const bool is_producer = own && own->func != element.func && run.stored(own->func, own->index) != nullptr;
         return is_producer ? accepted.mentions(kind_of(fault)) : accepted.covers(kind_of(fault), name);
     };
-    eval::Verdict verdict = verify(*interpreters.run_of(nearby), element.func, options)[element.index];
+    eval::Verdict verdict = verify(*run_of(nearby), element.func, options)[element.index];
     const auto is_accepted = [&](const eval::Culprit &culprit) { return accepted.covers(run.algorithm, culprit); };
     verdict.culprits.erase(std::remove_if(verdict.culprits.begin(), verdict.culprits.end(), is_accepted),
                            verdict.culprits.end());

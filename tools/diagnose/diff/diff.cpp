@@ -129,8 +129,8 @@ private:
         result_.stages.push_back(std::move(stage));
     }
 
-    const std::shared_ptr<const eval::Run> &run_of(const FramePair &frame, Side side) {
-        return runs_[side] = runs_[side] ? runs_[side] : interpreters_.run_of(side == side_a ? *frame.a : *frame.b);
+    const std::shared_ptr<const eval::Run> &run_on(const FramePair &frame, Side side) {
+        return runs_[side] = runs_[side] ? runs_[side] : run_of(side == side_a ? *frame.a : *frame.b);
     }
 
     bool compare_recomputed(StageDiff &stage) {
@@ -148,7 +148,7 @@ private:
             return false;
         }
         try {
-            const eval::Run &run = *run_of(stage.frame, side);
+            const eval::Run &run = *run_on(stage.frame, side);
             const ir::Func &func = run.func(element->func);
             if (func.definitions.empty() || func.rank() != stored.region.size()) {
                 return false;
@@ -213,7 +213,7 @@ private:
         }
         try {
             // This refuses a damaged algorithm, which is what leaves no correspondence.
-            const std::array runs = {run_of(frame, side_a), run_of(frame, side_b)};
+            const std::array runs = {run_on(frame, side_a), run_on(frame, side_b)};
             std::optional<DiffCause> cause =
                 find_cause({{frame.a, frame.b}, runs, *frame.funcs}, stages, options_.tolerances, result_.undecided);
             if (cause && (!result_.cause || cause->kind != CauseKind::rounding)) {
@@ -278,7 +278,6 @@ private:
     Verdict &verdict_ = result_.verdict;
     std::set<std::string> noted_;
     bool permuted_ = false;
-    Interpreters interpreters_;
     std::array<std::shared_ptr<const eval::Run>, 2> runs_; // of the frames under way
 };
 

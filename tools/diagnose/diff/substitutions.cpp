@@ -110,7 +110,7 @@ std::optional<DiffCause> Substitutions::compare_argument(const std::string &in_a
     cause.frame_b = sides_.frames[side_b];
     cause.stage = in_a;
     cause.stage_b = in_b;
-    const Frame &frame = cause.frame_a->before_selection ? *cause.frame_a->before_selection : *cause.frame_a;
+    const Frame &frame = cause.frame_a->as_recorded();
     for (const Argument &argument : frame.arguments) {
         cause.input_kind = argument.name == in_a ? argument.kind : cause.input_kind;
     }

@@ -101,7 +101,7 @@ std::optional<NodeId> Trace::origin_of(const std::vector<NodeId> &nodes) const {
 
 Probe::Probe(const Frame &frame, const eval::Run &bound_run)
     : run(bound_run), is_deep_(find_deep_funcs(run)), evaluator_(run) {
-    const Frame &whole = frame.before_selection ? *frame.before_selection : frame;
+    const Frame &whole = frame.as_recorded();
     for (const Stage &stage : whole.stages) {
         stages_[stage.name].stage = &stage;
     }

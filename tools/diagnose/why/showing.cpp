@@ -8,13 +8,12 @@ namespace hldump::tool {
 namespace {
 
 // On whichever side it comes first.
-std::optional<Coord> first_undecided_in(const StageDiff &stage, const Tolerances &tolerances,
-                                        Interpreters &interpreters) {
+std::optional<Coord> first_undecided_in(const StageDiff &stage, const Tolerances &tolerances) {
     const FramePair &frame = stage.frame;
     std::optional<Coord> first;
     try {
         const RunPair sides{
-            {frame.a, frame.b}, {interpreters.run_of(*frame.a), interpreters.run_of(*frame.b)}, *frame.funcs};
+            {frame.a, frame.b}, {run_of(*frame.a), run_of(*frame.b)}, *frame.funcs};
         for (const Side side : {side_a, side_b}) {
             const Stage *own = side == side_a ? stage.pair.a : stage.pair.b;
             const eval::Run &run = *sides.runs[side];
@@ -61,7 +60,6 @@ std::optional<Showing> first_undecided(const DiffResult &result, const Tolerance
     if (result.cause) {
         return std::nullopt;
     }
-    Interpreters interpreters;
     for (const Undecided &entry : result.undecided) {
         // Of a stage that could not be checked at all, every value that differs is undecided.
         std::optional<Showing> unchecked;
@@ -72,7 +70,7 @@ std::optional<Showing> first_undecided(const DiffResult &result, const Tolerance
                 continue;
             }
             if (const std::optional<Coord> coord =
-                    stage.frame.funcs != nullptr ? first_undecided_in(stage, tolerances, interpreters) : std::nullopt) {
+                    stage.frame.funcs != nullptr ? first_undecided_in(stage, tolerances) : std::nullopt) {
                 return Showing{stage.frame.a, stage.frame.b, a->name, *coord};
             }
             if (!unchecked && stage.blamed && stage.comparison.differing == entry.count) {

@@ -23,8 +23,8 @@ using ir::NodeId;
 
 // One run, and the means to look into it.
 struct Subject {
-    Subject(const Frame &own_frame, Interpreters &interpreters)
-        : frame(own_frame), run(interpreters.run_of(frame)), probe(frame, *run) {
+    Subject(const Frame &own_frame)
+        : frame(own_frame), run(run_of(frame)), probe(frame, *run) {
     }
 
     const Frame &frame;
@@ -55,11 +55,11 @@ std::string place_text(const WhyValue &value) {
 class Walker {
 public:
     Walker(const Frame &a, const Frame *b, const WhyQuestion &question)
-        : a_(a, interpreters_), run_(*a_.run), of_inputs_(find_funcs_of_inputs(run_.algorithm)),
+        : a_(a), run_(*a_.run), of_inputs_(find_funcs_of_inputs(run_.algorithm)),
           options_(verify_options(question.tolerances, question.wraps)), accepted_(question.accept, &a, 1) {
         if (b != nullptr) {
-            b_.emplace(*b, interpreters_);
-            funcs_.emplace(interpreters_.algorithm_of(a), interpreters_.algorithm_of(*b));
+            b_.emplace(*b);
+            funcs_.emplace(algorithm_of(a), algorithm_of(*b));
             twin_ = std::make_unique<Probe>(a_.probe, b_->probe, *funcs_);
         }
     }
@@ -241,7 +241,7 @@ private:
         if (!stored || (!may_hide_fault && distance(subject.probe.value(place), subject.probe.computed(place)) == 0)) {
             return std::nullopt;
         }
-        const eval::Verdict verdict = check_one_value(interpreters_, subject.frame, *subject.run, place.element,
+        const eval::Verdict verdict = check_one_value(subject.frame, *subject.run, place.element,
                                                       place.coord, options_, accepted_);
         const Culprit *culprit = verdict.culprits.empty() ? nullptr : verdict.culprits.data();
         if (const std::optional<Scalar> plain = subject.probe.computed(place).known();
@@ -405,7 +405,6 @@ private:
         return best;
     }
 
-    Interpreters interpreters_;
     Subject a_;
     const eval::Run &run_;
     std::optional<Subject> b_;

@@ -99,7 +99,7 @@ private:
             replayed_frame_ = integer_field(parse_json(content.text()), "frame");
         } else if (parts[0] == "@algorithms" && parts.size() == 2) {
             const std::string id = stem_of(parts[1]);
-            algorithms_[id] = std::make_shared<AlgorithmText>(AlgorithmText{id, [content] { return content.text(); }});
+            algorithms_[id] = std::make_shared<AlgorithmText>(id, [content] { return content.text(); });
         }
     }
 
