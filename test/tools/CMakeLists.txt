@@ -2,10 +2,7 @@ hldump_add_gtest(library_test SOURCES library_test.cpp
                  LIBRARIES hldump::gtest hldump::reader hldump::runtime PkgConfig::matio)
 target_include_directories(library_test PRIVATE "${PROJECT_SOURCE_DIR}/tools")
 
-# Only the threaded kernels, so that the tsan preset need not build the reader.
-set(kernels block_sums.cpp compare.cpp histogram.cpp stats.cpp)
-list(TRANSFORM kernels PREPEND "${PROJECT_SOURCE_DIR}/tools/compare/")
-hldump_add_gtest(tool_thread_test SOURCES tool_thread_test.cpp ${kernels} LIBRARIES hldump_core fmt::fmt LABELS threads)
+hldump_add_gtest(tool_thread_test SOURCES tool_thread_test.cpp LIBRARIES hldump_compare fmt::fmt LABELS threads)
 target_include_directories(tool_thread_test PRIVATE "${PROJECT_SOURCE_DIR}/tools")
 
 add_executable(camera_frames camera_frames.cpp)
@@ -18,6 +15,9 @@ set(programs ${writers} CMAKE=${CMAKE_COMMAND} CTEST=${CMAKE_CTEST_COMMAND} HLDU
 foreach (name reading tiff foreign_files inspecting many_frames verdicts gaps diff rounding convert real_captures golden layer replay)
     hldump_add_pytest(tool_${name} test_${name}.py ENVIRONMENT ${programs})
 endforeach ()
+
+hldump_add_pytest(tool_threads test_threads.py ENVIRONMENT HLDUMP=$<TARGET_FILE:hldump::cli> TSAN_OPTIONS=halt_on_error=1
+                  LABELS threads)
 
 # Its pipeline is in Python, whose Halide is 21.
 if (Halide_VERSION_MAJOR EQUAL 21 AND TARGET hldump_run AND NOT HLDUMP_SANITIZE)

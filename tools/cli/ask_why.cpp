@@ -42,7 +42,7 @@ void require_algorithm(const Dump &dump) {
 
 WhyResult nothing_to_explain(const std::string &verdict) {
     WhyResult result;
-    result.origin = {"none", verdict, "", {}, {}};
+    result.origin.reason = verdict;
     result.notes.emplace_back("there is no value to start from; name one, as in FILE:STAGE --at X,Y");
     return result;
 }

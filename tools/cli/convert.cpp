@@ -5,7 +5,7 @@
 #include "cli/options.h"
 #include "core/text.h"
 #include "recording/recomputed.h"
-#include "viewer/picture.h"
+#include "viewer/pixels/picture.h"
 
 namespace hldump::tool {
 namespace {

@@ -4,16 +4,6 @@
 
 namespace hldump::tool {
 
-Json json_region(const Box &box) {
-    return {{"min", mins_of(box)}, {"extent", extents_of(box)}};
-}
-
-Json json_stage(const Frame &frame, const std::string &stage) {
-    return {{"stage", stage},
-            {"frame", frame.number},
-            {"pipeline", frame.pipeline.empty() ? Json() : Json(frame.pipeline)}};
-}
-
 std::string json_text(const Json &document) {
     return document.dump(-1, ' ', true, Json::error_handler_t::replace) + "\n";
 }

@@ -4,15 +4,9 @@
 #include "cli/command.h"
 #include "cli/terminal.h"
 #include "diagnose/verdict.h"
-#include "present/json_number.h"
-#include "reader/dump.h"
+#include "present/json.h"
 
 namespace hldump::tool {
-
-// {"min", "extent"}
-Json json_region(const Box &box);
-// {"stage", "frame", "pipeline"}, to which a command adds its own.
-Json json_stage(const Frame &frame, const std::string &stage);
 
 // ASCII only, and ends in a newline.
 std::string json_text(const Json &document);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/options.h"
-#include "viewer/subject.h"
+#include "viewer/model/subject.h"
 
 namespace hldump::tool {
 

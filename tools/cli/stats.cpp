@@ -3,9 +3,9 @@
 
 #include "cli/json_output.h"
 #include "cli/options.h"
-#include "cli/stats_text.h"
 #include "compare/packing.h"
 #include "core/progress.h"
+#include "present/stats_text.h"
 
 namespace hldump::tool {
 namespace {
@@ -16,7 +16,7 @@ Json stats_json(const Frame &frame, const Stage &stage, const Stats &stats) {
                   {"region", json_region(stage.region)},
                   {"recomputed", stage.recompute != nullptr},
                   {"count", stats.count},
-                  {"min", stats.min ? json_number(*stats.min) : Json()},
+                  {"min", or_null(stats.min)},
                   {"max", stats.min ? json_number(*stats.max) : Json()},
                   {"mean", stats.min ? json_number(stats.mean) : Json()},
                   {"deviation", stats.min ? json_number(stats.deviation) : Json()},

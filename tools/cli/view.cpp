@@ -6,7 +6,7 @@
 #include "cli/page_options.h"
 #include "core/text.h"
 #include "present/check_text.h"
-#include "viewer/report.h"
+#include "viewer/file/html_file.h"
 
 namespace hldump::tool {
 namespace {
@@ -34,22 +34,22 @@ ExitStatus run_view(const ViewArguments &arguments, Terminal &terminal) {
             fail("the report would replace its own input, {}; give another name to -o", path);
         }
     }
-    const Judgement judgement = judge_subject(*subject);
-    const Verdict &verdict = judgement.verdict;
-    const WrittenReport report = write_report(arguments.output, *subject, judgement, arguments.max_size);
-    terminal.text.line(judgement.headline, judgement.clean ? Tone::good : Tone::bad);
-    if (!judgement.cause.empty()) {
-        terminal.text.line(judgement.cause);
+    const Annotations annotations = annotate(*subject);
+    const Verdict &verdict = annotations.verdict;
+    const WrittenPage report = write_html_file(arguments.output, *subject, annotations, arguments.max_size);
+    terminal.text.line(annotations.headline, annotations.clean ? Tone::good : Tone::bad);
+    if (!annotations.cause.empty()) {
+        terminal.text.line(annotations.cause);
     }
-    for (const std::string &remark : judgement.remarks) {
+    for (const std::string &remark : annotations.remarks) {
         terminal.text.line(remark);
     }
-    for (const std::string &warning : judgement.warnings) {
+    for (const std::string &warning : annotations.warnings) {
         terminal.warn(warning);
     }
     Verdict shown = verdict;
-    shown.coverage.examined += judgement.unstored;
-    shown.coverage.not_stored -= judgement.unstored;
+    shown.coverage.examined += annotations.unstored;
+    shown.coverage.not_stored -= annotations.unstored;
     write_gaps_and_notes(shown, {}, terminal.text);
     terminal.text.line(
         fmt::format("Wrote {} ({} MB).", arguments.output, rounded(static_cast<double>(report.size) / 1e6, 3)));
@@ -69,7 +69,7 @@ ExitStatus run_view(const ViewArguments &arguments, Terminal &terminal) {
                   {{"verdict", verdict.name()},
                    {"path", arguments.output},
                    {"bytes", report.size},
-                   {"headline", judgement.headline},
+                   {"headline", annotations.headline},
                    {"reduced", reduced},
                    {"frames_left_out", report.frames_left_out}});
     // The page is the result, whatever it shows.

@@ -86,7 +86,8 @@ HLDUMP_KERNEL void subtract(Type type_a, Type type_b, const Block &block, Pairs 
 }
 
 // Fills in `differs`, and adds to `result`. `max_ulps` is negative where ULPs excuse nothing.
-HLDUMP_KERNEL void judge(Pairs &pairs, size_t count, double atol, double rtol, double max_ulps, Comparison &result) {
+HLDUMP_KERNEL void compare_pairs(Pairs &pairs, size_t count, double atol, double rtol, double max_ulps,
+                                 Comparison &result) {
     size_t padded = 0;
     for (double *values : {pairs.a, pairs.b, pairs.delta, pairs.ulps}) {
         padded = pad(values, count, lane_count, 0);
@@ -131,21 +132,21 @@ HLDUMP_KERNEL void judge(Pairs &pairs, size_t count, double atol, double rtol, d
     }
 }
 
-void judge_block(Type type_a, Type type_b, const Block &block, const Tolerances &tolerances, Pairs &pairs,
-                 Comparison &result) {
+void compare_block(Type type_a, Type type_b, const Block &block, const Tolerances &tolerances, Pairs &pairs,
+                   Comparison &result) {
     const bool uses_ulps = tolerances.ulp != 0 && is_float(type_a) && is_float(type_b);
     widen(type_a, block.a, block.count, pairs.a);
     widen(type_b, block.b, block.count, pairs.b);
     subtract(type_a, type_b, block, pairs);
     count_ulps(type_a, type_b, block, pairs);
-    judge(pairs, block.count, tolerances.atol, tolerances.rtol, uses_ulps ? static_cast<double>(tolerances.ulp) : -1,
-          result);
+    compare_pairs(pairs, block.count, tolerances.atol, tolerances.rtol,
+                  uses_ulps ? static_cast<double>(tolerances.ulp) : -1, result);
 }
 
 // Takes a block of float32 pairs in single precision, twice as many at a time and without dividing.
 // Returns false, and changes nothing, where that is not enough: the block holds a NaN or Inf, the
 // first difference, a new largest error, or an error too near the tolerance to call.
-HLDUMP_KERNEL bool judge_floats(const Block &block, const Tolerances &tolerances, Comparison &result) {
+HLDUMP_KERNEL bool compare_floats(const Block &block, const Tolerances &tolerances, Comparison &result) {
     constexpr float below = 1 - 0x1p-20F, above = 1 + 0x1p-20F, tiny = 0x1p-100F;
     if (block.count % float_lanes != 0 || !(result.max_absolute < FLT_MAX) ||
         (tolerances.rtol != 0 && tolerances.rtol < tiny) || std::max(tolerances.atol, tolerances.rtol) > 1 / tiny) {
@@ -201,11 +202,11 @@ Comparison compare_piece(const Box &box, const Values &a, const Values &b, const
         if (type_a == type_b && std::memcmp(block.a, block.b, block.count * size_of(type_a)) == 0) {
             return true;
         }
-        if (type_a == Type::f32 && type_b == Type::f32 && judge_floats(block, tolerances, result)) {
+        if (type_a == Type::f32 && type_b == Type::f32 && compare_floats(block, tolerances, result)) {
             return true;
         }
         Pairs pairs;
-        judge_block(type_a, type_b, block, tolerances, pairs, result);
+        compare_block(type_a, type_b, block, tolerances, pairs, result);
         if (result.differing != 0 && !result.first) {
             const Coord coord = coord_at(
                 box, block.index + (std::find(pairs.differs, pairs.differs + block.count, -1) - pairs.differs));
@@ -246,7 +247,7 @@ void compare_each(Type type_a, Type type_b, const Block &block, const Tolerances
                   bool *differs) {
     Pairs pairs;
     Comparison unused;
-    judge_block(type_a, type_b, block, tolerances, pairs, unused);
+    compare_block(type_a, type_b, block, tolerances, pairs, unused);
     for (size_t i = 0; i < block.count; i++) {
         errors[i] = std::abs(pairs.delta[i]);
         differs[i] = pairs.differs[i] != 0;

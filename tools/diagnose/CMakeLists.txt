@@ -2,8 +2,8 @@ set(check verdict.cpp check/accept.cpp check/check.cpp check/definitions.cpp che
     check/non_finite.cpp check/one_value.cpp check/tally.cpp)
 set(diff diff/cause.cpp diff/compare_stages.cpp diff/definition_change.cpp diff/diff.cpp diff/mismatch.cpp
     diff/changed_directives.cpp diff/nearest_allowed.cpp diff/reordered.cpp diff/rounding.cpp diff/substitutions.cpp)
-set(why why/moment.cpp why/operands.cpp why/probe.cpp why/probe_updates.cpp why/showing.cpp why/start.cpp why/step.cpp
-    why/walk.cpp)
+set(why why/moment.cpp why/operands.cpp why/replay_updates.cpp why/showing.cpp why/start.cpp why/step.cpp
+    why/trace.cpp why/tracer.cpp why/walk.cpp)
 add_library(hldump_diagnose STATIC ${check} ${diff} ${why})
 hldump_tool_target(hldump_diagnose)
 target_link_libraries(hldump_diagnose PUBLIC hldump_match)

@@ -8,9 +8,13 @@
 namespace hldump::tool::eval {
 namespace {
 
-Cell cell_of(Scalar value) {
-    return is_real(value.type) ? real_cell(value.to_double(), 0, 0, 0)
-                               : integer_cell(value.type, {value.to_integer(), value.to_integer()}, 0);
+std::vector<Lanes> lanes_at(const Coord &point) {
+    std::vector<Lanes> lanes;
+    lanes.reserve(point.size());
+    for (const int64_t value : point) {
+        lanes.push_back(Lanes::ramp(value));
+    }
+    return lanes;
 }
 
 // The read that called this Func deals with the range and the marks of its index.
@@ -26,6 +30,11 @@ void view_least(const Lanes &variable, Register &out) {
 }
 
 } // namespace
+
+Cell cell_of(Scalar value) {
+    return is_real(value.type) ? real_cell(value.to_double(), 0, 0, 0)
+                               : integer_cell(value.type, {value.to_integer(), value.to_integer()}, 0);
+}
 
 Coord Row::coord(size_t rank, size_t lane) const {
     Coord coord(rank);
@@ -71,8 +80,7 @@ Program &Evaluator::program_for(FuncId func, size_t definition, const std::vecto
     return programs_.try_emplace({func, definition, copy, roots}, run.algorithm, func, definition, roots).first->second;
 }
 
-void Evaluator::execute(Program &program, const Lanes *variables, size_t count,
-                        const std::vector<Assumption> &assumed) {
+void Evaluator::execute(Program &program, const Lanes *variables, size_t count, Observer *observer) {
     constexpr int max_depth = 300;
     work_ += (static_cast<double>(count) + work_of_a_row) * static_cast<double>(program.body.size() + 1);
     if (work_ > run.limits.operations || depth_ == max_depth) {
@@ -81,7 +89,8 @@ void Evaluator::execute(Program &program, const Lanes *variables, size_t count,
                             : fmt::format("it takes more than {:.0e} operations", run.limits.operations));
     }
     const Temporarily deeper(depth_, depth_ + 1);
-    const Temporarily position(position_, {&program, nullptr, variables});
+    const Temporarily position(position_, {&program, nullptr, variables, observer});
+    const Temporarily running(program.is_running, true);
     const auto run_steps = [&](const std::vector<Step> &steps) {
         for (size_t i = 0; i < steps.size(); i++) {
             const Step &step = steps[i];
@@ -91,16 +100,14 @@ void Evaluator::execute(Program &program, const Lanes *variables, size_t count,
                 continue;
             }
             perform(program, step, count);
-            for (const Assumption &assumption : assumed) {
-                if (assumption.node == step.id) {
-                    step.out->set_ramp(assumption.value);
-                }
+            if (observer != nullptr) {
+                observer->after(step);
             }
         }
     };
-    if (program.generation != generation_ || !assumed.empty()) {
+    if (program.generation != generation_ || observer != nullptr) {
         run_steps(program.prologue);
-        program.generation = assumed.empty() ? generation_ : 0;
+        program.generation = observer == nullptr ? generation_ : 0;
     }
     run_steps(program.body);
 }
@@ -117,7 +124,7 @@ void Evaluator::perform(const Program &program, const Step &step, size_t count) 
     const Node &node = *step.node;
     if (node.op == Op::var) {
         view_least(position_.variables[node.number], *step.out);
-    } else if (node.op == Op::read || node.op == Op::input || node.op == Op::param) {
+    } else if (is_read(node)) {
         read(node, step.operands.data(), count, *step.out);
     } else if (step.operands.empty()) {
         perform_leaf(step);
@@ -325,18 +332,34 @@ void Evaluator::compute(FuncId id, const Box &box, size_t definitions, const std
 
 std::vector<Cell> Evaluator::evaluate(FuncId func, size_t definition, const std::vector<NodeId> &nodes,
                                       const Coord &variables) {
-    std::vector<Lanes> lanes;
-    for (const int64_t value : variables) {
-        lanes.push_back(Lanes::ramp(value));
-    }
     Program program(run.algorithm, func, definition, nodes);
-    execute(program, lanes.data(), 1);
+    execute(program, lanes_at(variables).data(), 1);
     std::vector<Cell> cells;
     cells.reserve(program.results.size());
     for (const Register *result : program.results) {
         cells.push_back(result->cell(0));
     }
     return cells;
+}
+
+void Evaluator::observe(FuncId func, size_t definition, const std::vector<NodeId> &nodes, const Coord &variables,
+                        Observer &observer) {
+    Program *program = &program_for(func, definition, nodes, 1);
+    for (int copy = 2; program->is_running; copy++) {
+        program = &program_for(func, definition, nodes, copy);
+    }
+    execute(*program, lanes_at(variables).data(), 1, &observer);
+}
+
+Cell Evaluator::evaluate_on(FuncId func, size_t definition, NodeId id, const Cell &a, const Cell &b) {
+    const Program &program = program_for(func, definition, {});
+    const Scratch registers(*this, 3);
+    const Step step = {id, &program.definition.nodes[id], {&registers[0], &registers[1]}, &registers[2]};
+    const Temporarily position(position_, {&program, &step});
+    registers[0].set_uniform(step.node->type, a);
+    registers[1].set_uniform(step.node->type, b);
+    perform(program, step, 1);
+    return step.out->cell(0);
 }
 
 } // namespace hldump::tool::eval

@@ -21,10 +21,20 @@ struct Row {
     Coord coord(size_t rank, size_t lane) const;
 };
 
-// A node whose value is taken as given.
-struct Assumption {
-    NodeId node;
-    int64_t value;
+Cell cell_of(Scalar value);
+
+// Follows the evaluation of one definition at one point, and may have a say in it.
+class Observer {
+public:
+    // What a read, an input or a param gives, unless the evaluator is to find that itself.
+    virtual std::optional<Cell> read(NodeId) {
+        return std::nullopt;
+    }
+    // It may change the step's result.
+    virtual void after(const Step &step) = 0;
+
+protected:
+    ~Observer() = default;
 };
 
 class Evaluator final : public Witness {
@@ -59,7 +69,15 @@ public:
         return program.results;
     }
 
+    // The same at one point, for nodes that may read their own Func if the observer answers. That may call this again.
+    void observe(FuncId func, size_t definition, const std::vector<NodeId> &nodes, const Coord &variables,
+                 Observer &observer);
+    // One operation on two operands that are given.
+    Cell evaluate_on(FuncId func, size_t definition, NodeId id, const Cell &a, const Cell &b);
+
     Mark mark(size_t lane, Gravity gravity, Cause cause) override;
+    // For a NaN or an Inf that the read under way has found in a record.
+    Mark mark_non_finite(size_t lane, double value);
     bool is_of_infinite_argument(Mark mark) const override;
     bool is_of_new_inf(Mark mark) const override;
     bool wraps_anyway() const override;
@@ -77,6 +95,7 @@ private:
         const Program *program = nullptr;
         const Step *step = nullptr;
         const Lanes *variables = nullptr;
+        Observer *observer = nullptr;
         // While a read tries the places that its indexes may be, the lane that each is for.
         const size_t *lanes = nullptr;
     };
@@ -99,7 +118,7 @@ private:
 
     // evaluator.cpp
     Program &program_for(FuncId func, size_t definition, const std::vector<NodeId> &roots, int copy = 0);
-    void execute(Program &program, const Lanes *variables, size_t count, const std::vector<Assumption> &assumed = {});
+    void execute(Program &program, const Lanes *variables, size_t count, Observer *observer = nullptr);
     bool add_together(const Step &first, size_t count);
     void perform(const Program &program, const Step &step, size_t count);
     void perform_tipped(const Program &program, const Step &step, size_t count);

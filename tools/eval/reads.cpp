@@ -54,6 +54,15 @@ void Evaluator::mark_all(Register &out, size_t count, Gravity gravity, Cause cau
     }
 }
 
+Mark Evaluator::mark_non_finite(size_t lane, double value) {
+    if (std::isinf(value) && is_meant && is_meant(site_here(Cause::infinite_argument))) {
+        return mark(lane, Gravity::accepted, Cause::infinite_argument);
+    }
+    return std::isinf(value) && position_.step->node->op != Op::read
+               ? mark(lane, Gravity::excuse, Cause::infinite_argument)
+               : mark(lane, mode == Mode::nominal ? Gravity::doubt : Gravity::inherited, Cause::non_finite_operand);
+}
+
 void Evaluator::read(const Node &node, Register *const *index, size_t count, Register &out) {
     const size_t rank = node.operands.size();
     bool is_uniform = true, is_exact = true, is_marked = false;
@@ -148,6 +157,11 @@ void Evaluator::read_each_place(const Node &node, Register *const *index, size_t
 }
 
 void Evaluator::fetch(const Node &node, Register *const *index, size_t count, Register &out) {
+    if (const auto given =
+            position_.observer != nullptr ? position_.observer->read(position_.step->id) : std::nullopt) {
+        out.start()->integer = 0;
+        return out.put(0, *given, 1);
+    }
     if (node.op == Op::read && node.func == position_.program->func) {
         return fetch_own(node, index, count, out);
     }
@@ -255,14 +269,9 @@ void Evaluator::fetch_recorded(const Node &node, const Source &source, Register 
     for (size_t lane = 0; variant_ && !out.is_exact() && lane < count; lane++) {
         out.put(lane, end_of(node.type, out.cell(lane), variant_->tip_at(occasion(true, lane)) > 0), count);
     }
-    const bool is_inf_meant = absences.non_finite.any() && is_meant && is_meant(site_here(Cause::infinite_argument));
     for (size_t lane = 0; absences.non_finite.any() && lane < count; lane++) {
         if (absences.non_finite[lane]) {
-            const bool may_be_harmless = (node.op != Op::read || is_inf_meant) && std::isinf(out.cell(lane).value.real);
-            follow_with(out, lane, count,
-                        may_be_harmless
-                            ? mark(lane, is_inf_meant ? Gravity::accepted : Gravity::excuse, Cause::infinite_argument)
-                            : mark(lane, last_only ? Gravity::doubt : Gravity::inherited, Cause::non_finite_operand));
+            follow_with(out, lane, count, mark_non_finite(lane, out.cell(lane).value.real));
         }
     }
 

@@ -21,6 +21,12 @@ struct Piece {
     std::optional<Array> least, greatest;
     // A list of pieces is also a search tree, halved again and again. This bounds the part whose middle it is.
     Box hull{};
+    // Where the mask leaves out values that need no verifying: the piece with them, for a scan's steps and for scale.
+    std::shared_ptr<const Piece> unmasked{};
+
+    const Piece &whole() const {
+        return unmasked != nullptr ? *unmasked : *this;
+    }
 };
 
 // Null where none has the coordinate in its box. The list comes from Run::pieces.

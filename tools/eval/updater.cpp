@@ -17,6 +17,25 @@ bool is_never(const Cell &predicate) {
     return predicate.value.integer == 0 && predicate.spread.integer == 0 && !is_meaningless(predicate.mark);
 }
 
+// Has an update write at one of the places that it might.
+class AssumedPlace final : public Observer {
+public:
+    AssumedPlace(const Definition &definition, Coord coord) : definition_(definition), coord_(std::move(coord)) {
+    }
+
+    void after(const Step &step) override {
+        for (size_t d = 0; d < coord_.size(); d++) {
+            if (definition_.resolved(definition_.stores[0].at[d]) == step.id) {
+                step.out->set_ramp(coord_[d]);
+            }
+        }
+    }
+
+private:
+    const Definition &definition_;
+    Coord coord_;
+};
+
 } // namespace
 
 Updater::Updater(Evaluator &evaluator, FuncId func, size_t definition, std::vector<Region> &state)
@@ -182,13 +201,8 @@ void Updater::write_each_place(const Program &program, const Lanes *variables, s
     }
     const std::vector<Lanes> single = variables_at(variables, lane);
     for (uint64_t i = 0; i < count_of(places); i++) {
-        const Coord coord = coord_at(places, i);
-        std::vector<Assumption> assumed;
-        assumed.reserve(coord.size());
-        for (size_t d = 0; d < coord.size(); d++) {
-            assumed.push_back({definition_.resolved(definition_.stores[0].at[d]), coord[d]});
-        }
-        evaluator_.execute(single_, single.data(), 1, assumed);
+        AssumedPlace assumed(definition_, coord_at(places, i));
+        evaluator_.execute(single_, single.data(), 1, &assumed);
         write_lane(single_, 0, Places(state_[0].box(), state_[0].strides(), coordinate(single_, 0), 1), 0, false);
     }
 }

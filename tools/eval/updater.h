@@ -14,7 +14,7 @@ public:
     void apply(const Box &box);
 
 private:
-    // A machine's results are the predicate if there is one, then each store's coordinate and values.
+    // A program's results are the predicate if there is one, then each store's coordinate and values.
     std::vector<NodeId> roots(std::optional<NodeId> only_value = std::nullopt) const;
     Register *const *coordinate(const Program &program, size_t store) const;
     Cell predicate(const Program &program, size_t lane) const;

@@ -20,6 +20,9 @@ uint64_t scrambled(uint64_t seed, uint64_t occasion) {
 } // namespace
 
 Liberties Variant::liberties(const Definition &definition, const Node &node, uint64_t occasion) const {
+    if (definition.is_exactly_ieee(node)) {
+        return {};
+    }
     if (rewrites == Choice::unrounded) {
         return {true};
     }

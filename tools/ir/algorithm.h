@@ -1,16 +1,18 @@
-// A pipeline's definitions, as docs/algorithm-format.md describes them.
+// A pipeline's definitions and schedules, as docs/algorithm-format.md describes them. It is a plain value: copy it,
+// edit the copy, and have verified() refuse the result or work out again all that follows from it.
 #pragma once
 
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "core/element.h"
 #include "ir/directive.h"
-#include "ir/operations.h"
+#include "ir/operations/operations.h"
 
 namespace hldump::tool::ir {
 
@@ -47,10 +49,15 @@ struct Node {
     Scalar value;        // of a constant
     // An earlier node that gives the same value by simpler operations, and is evaluated in its place.
     std::optional<NodeId> same_as;
-    bool may_fold = false; // of a mux, `and` or `or`: Halide may know the deciding operand as it compiles
-    bool strict = false;   // it is inside strict_float
+    bool is_spelling = false; // it is part of such a node, and nobody wrote it
+    bool may_fold = false;    // of a mux, `and` or `or`: Halide may know the deciding operand as it compiles
+    bool strict = false;      // it is inside strict_float
     Traits traits;
 };
+
+inline bool is_read(const Node &node) {
+    return node.op == Op::read || node.op == Op::input || node.op == Op::param;
+}
 
 struct Store {
     std::vector<NodeId> at, values;
@@ -66,7 +73,8 @@ struct Definition {
     std::vector<Store> stores;
     std::vector<RVar> rdom; // innermost first
     std::optional<NodeId> where;
-    std::string source; // "file:line", or empty
+    std::string source;         // "file:line", or empty
+    std::set<std::string> gpus; // the APIs that it may run on
     bool specialized = false;
     bool may_race = false; // iterations of an RVar may run at once, and it is not atomic
     Accuracy accuracy = Accuracy::cpu;
@@ -85,6 +93,11 @@ struct Definition {
     // Whether the result or the first operand is a float.
     bool is_of_floats(const Node &node) const {
         return is_real(node.type) || (!node.operands.empty() && is_real(nodes[node.operands[0]].type));
+    }
+    // Whether it must give just what IEEE arithmetic does. A GPU's compiler need not heed strict_float, and a CPU
+    // may keep a 16-bit float in 32 bits.
+    bool is_exactly_ieee(const Node &node) const {
+        return node.strict && node.traits.is_ieee && accuracy == Accuracy::cpu && size_of(node.type) >= 4;
     }
     bool scales_by_constant(const Node &node) const;
     // Whether the smallest change in a float can move the result by a whole step.
@@ -108,6 +121,9 @@ struct Func {
     uint32_t position = 0; // of an output, among the pipeline's
     std::vector<FuncId> producers, consumers;
     std::vector<std::string> inputs;
+    // Halide reads an ImageParam through a Func such as image_im, and adds lambda_0 under a boundary condition.
+    // If this is one of those, and inlined, the input that it stands for.
+    std::string stands_for;
 
     size_t rank() const {
         return args.size();
@@ -138,12 +154,18 @@ struct Algorithm {
     std::vector<Func> funcs;                        // producers first
     std::map<std::string, std::string> line_hashes; // of the text at each "file:line"
     std::vector<ArgumentSchedule> arguments;        // only those that have directives
+    uint32_t halide = 0;                            // the major version that compiled it, or 0 where that is not known
+    bool flushes_subnormals = false;                // of the call, and so no part of the text
 
     // The element that has this name in a capture.
     std::optional<Element> find_stage(std::string_view name) const;
 };
 
 // Refuses text that is malformed, or past the format's limits.
-Algorithm parse_algorithm(std::string_view json);
+Algorithm parse_algorithm(std::string_view json, bool flushes_subnormals = false);
+// A read is written under its node's `name`, so Funcs may be added, removed or moved with no renumbering.
+std::string write_algorithm(const Algorithm &algorithm);
+// What parsing it would give, once written.
+Algorithm verified(const Algorithm &edited);
 
 } // namespace hldump::tool::ir

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/error.h"
+#include "core/text.h"
 #include "ir/types.h"
 
 namespace hldump::tool::ir {
@@ -160,6 +161,19 @@ void require_fixed_bounds(const Definition &definition) {
     }
 }
 
+std::string input_passed_on(const Algorithm &algorithm, const Func &func) {
+    if (!func.inlined || func.types.size() != 1) {
+        return "";
+    }
+    const Store &store = func.definitions[0].stores[0];
+    const Node &value = func.definitions[0].nodes[store.values[0]];
+    const std::string input = value.op == Op::input  ? value.name
+                              : value.op == Op::read ? algorithm.funcs[value.func].stands_for
+                                                     : "";
+    const bool is_added = starts_with(func.name, input + "_im") || starts_with(func.name, "lambda_");
+    return is_added && value.operands == store.at ? input : "";
+}
+
 template<typename T>
 void sort_uniquely(std::vector<T> &items) {
     std::sort(items.begin(), items.end());
@@ -191,6 +205,7 @@ void infer_traits(Algorithm &algorithm, FuncId id) {
             fail("its first definition is not pure");
         }
     }
+    func.stands_for = input_passed_on(algorithm, func);
     sort_uniquely(func.producers);
     sort_uniquely(func.inputs);
     for (const FuncId producer : func.producers) {

@@ -8,10 +8,10 @@
 #include "core/box.h"
 #include "core/error.h"
 #include "core/text.h"
-#include "ir/expand.h"
 #include "ir/folding.h"
-#include "ir/gpu_errors.h"
 #include "ir/infer_traits.h"
+#include "ir/operations/expand.h"
+#include "ir/operations/gpu_errors.h"
 #include "ir/schedule.h"
 #include "ir/types.h"
 
@@ -106,7 +106,7 @@ void migrate_text_schedule(const Document &entry, Func &func) {
 
 class Parser {
 public:
-    Algorithm parse(const Document &document) {
+    Algorithm parse(const Document &document, bool flushes_subnormals) {
         if (document.at("version") != 1 && document.at("version") != 2) {
             fail("its version is not 1 or 2; read it with a newer hldump");
         }
@@ -114,7 +114,8 @@ public:
         if (funcs.size() > max_funcs) {
             fail("it has more than {} Funcs", max_funcs);
         }
-        halide_ = number_below(document.value("halide", Document(0U)), UINT32_MAX, "Halide's version");
+        algorithm_.flushes_subnormals = flushes_subnormals;
+        algorithm_.halide = number_below(document.value("halide", Document(0U)), UINT32_MAX, "Halide's version");
         for (const Document &entry : funcs) {
             with_context(text_in(entry.at("name")), [&] { parse_func(entry); });
         }
@@ -122,12 +123,13 @@ public:
         for (size_t id = 0; id < funcs.size(); id++) {
             Func &func = algorithm_.funcs[id];
             with_context("the schedule of " + func.name, [&] {
-                if (document.at("version") == 1) {
-                    migrate_text_schedule(funcs[id], func);
-                } else if (funcs[id].contains("schedule")) {
-                    const size_t definitions = funcs[id].contains("extern") ? 1 : funcs[id].at("definitions").size();
+                if (funcs[id].contains("schedule") && funcs[id].at("schedule").is_object()) {
+                    // A Func of too many dimensions has definitions that are not kept.
+                    const size_t definitions = func.rank() > max_rank ? SIZE_MAX : func.definitions.size();
                     func.schedule = parse_schedule(funcs[id].at("schedule"), std::max<size_t>(definitions, 1));
                     infer_schedule_traits(func);
+                } else {
+                    migrate_text_schedule(funcs[id], func);
                 }
             });
         }
@@ -212,7 +214,7 @@ private:
         }
         positions_.clear();
         for (const Document &node : nodes) {
-            positions_.push_back(append_expanded(definition, parse_node(node, nodes, definition), halide_));
+            positions_.push_back(append_expanded(definition, parse_node(node, nodes, definition), algorithm_.halide));
         }
         const auto typed = [&](const Document &position, Type type) {
             const NodeId id = node_in(position);
@@ -245,10 +247,11 @@ private:
             fail("a definition stores nothing");
         }
         definition.source = entry.value("source", "");
-        for (const Document &api : list_in(entry.contains("gpus") ? entry.at("gpus") : none)) {
-            definition.accuracy = std::max(definition.accuracy, accuracy_of(text_in(api)));
-            definition.may_flush = true;
+        definition.gpus = entry.value("gpus", definition.gpus);
+        for (const std::string &api : definition.gpus) {
+            definition.accuracy = std::max(definition.accuracy, accuracy_of(api));
         }
+        definition.may_flush = algorithm_.flushes_subnormals || !definition.gpus.empty();
         return definition;
     }
 
@@ -277,7 +280,8 @@ private:
         for (const Document &node : nodes) {
             // Nothing evaluates these. Halide overlooks a variable in a directive that has no effect.
             variables_ = {node.at(0) == "var" ? text_in(node.at(3)) : ""};
-            positions_.push_back(append_expanded(schedule.exprs, parse_node(node, nodes, schedule.exprs), halide_));
+            positions_.push_back(
+                append_expanded(schedule.exprs, parse_node(node, nodes, schedule.exprs), algorithm_.halide));
         }
         for (const Document &fields : directives) {
             schedule.directives.push_back(parse_directive(fields));
@@ -366,7 +370,6 @@ private:
     Algorithm algorithm_;
     std::map<std::string, FuncId> ids_;
     size_t node_count_ = 0, directive_count_ = 0;
-    uint32_t halide_ = 0;
     // Of the definition that is being read.
     std::vector<std::string> variables_;
     std::vector<NodeId> positions_;
@@ -374,13 +377,13 @@ private:
 
 } // namespace
 
-Algorithm parse_algorithm(std::string_view json) {
+Algorithm parse_algorithm(std::string_view json, bool flushes_subnormals) {
     return with_context("the capture's algorithm cannot be used", [&] {
         if (json.size() > max_text_size) {
             fail("it is longer than {} MiB", max_text_size >> 20);
         }
         try {
-            return Parser().parse(Document::parse(json));
+            return Parser().parse(Document::parse(json), flushes_subnormals);
         } catch (const Document::exception &error) {
             fail("{}", error.what());
         }

@@ -25,8 +25,9 @@ std::string constant_text(Scalar value) {
 // Cuts a long text in the middle. A shared operand is spelled out each time, so the end may be out of reach.
 class Printer {
 public:
-    Printer(const Algorithm &algorithm, const Definition &definition, size_t length)
-        : algorithm_(algorithm), definition_(definition), length_(length), reach_(std::max<size_t>(length, 4096)) {
+    Printer(const Algorithm &algorithm, const Definition &definition, size_t length, std::vector<Path> parts = {})
+        : algorithm_(algorithm), definition_(definition), parts_(std::move(parts)), length_(length),
+          reach_(std::max<size_t>(length, 4096)) {
     }
 
     Printer &operator<<(std::string_view text) {
@@ -34,7 +35,7 @@ public:
         return *this;
     }
 
-    Printer &operator<<(NodeId id) {
+    Printer &operator<<(const NodeId &id) {
         print(id, 0);
         return *this;
     }
@@ -46,12 +47,14 @@ public:
         return *this;
     }
 
-    std::string text() const {
+    Printed printed() const {
         if (text_.size() <= length_) {
-            return text_;
+            return {text_, spans_};
         }
-        const size_t tail = text_.size() <= reach_ ? length_ / 2 : 0;
-        return text_.substr(0, character_at(length_ - tail)) + "..." + text_.substr(character_at(text_.size() - tail));
+        const size_t tail = text_.size() <= reach_ ? length_ / 2 : 0, head = character_at(length_ - tail);
+        const auto is_cut = [&](auto span) { return span.first + span.second > head; };
+        return {text_.substr(0, head) + "..." + text_.substr(character_at(text_.size() - tail)),
+                {spans_.begin(), std::find_if(spans_.begin(), spans_.end(), is_cut)}};
     }
 
 private:
@@ -63,22 +66,37 @@ private:
         return byte;
     }
 
-    void print(NodeId id, int context) {
-        constexpr int max_depth = 200;
-        if (text_.size() > reach_ || depth_ == max_depth) {
+    void print(const NodeId &id, int context) {
+        constexpr size_t max_depth = 200;
+        if (text_.size() > reach_ || path_.size() >= max_depth) {
             *this << "...";
             return;
         }
-        depth_++;
         const Node &node = definition_.nodes[id];
+        const Notation &notation = facts_of(node.op).notation;
+        const bool opens_strict = node.strict && !is_strict_;
+        const bool is_bracketed =
+            opens_strict || (notation.form == Notation::Form::infix && notation.precedence < context);
+        *this << (opens_strict ? "strict_float" : "") << (is_bracketed ? "(" : "");
+        is_strict_ |= opens_strict;
+        path_.push_back(&id);
+        const size_t start = text_.size();
+        print_operation(node);
+        if (std::find(parts_.begin(), parts_.end(), path_) != parts_.end()) {
+            spans_.emplace_back(start, text_.size() - start);
+        }
+        path_.pop_back();
+        is_strict_ &= !opens_strict;
+        *this << (is_bracketed ? ")" : "");
+    }
+
+    void print_operation(const Node &node) {
         const auto [form, symbol, precedence] = facts_of(node.op).notation;
         switch (form) {
         case Notation::Form::infix:
-            *this << (precedence < context ? "(" : "");
             print(node.operands[0], precedence);
             *this << " " << symbol << " ";
             print(node.operands[1], precedence + 1);
-            *this << (precedence < context ? ")" : "");
             break;
         case Notation::Form::prefix:
             *this << symbol;
@@ -94,7 +112,6 @@ private:
             print_in_own_way(node);
             break;
         }
-        depth_--;
     }
 
     void print_in_own_way(const Node &node) {
@@ -105,7 +122,7 @@ private:
             return;
         case Op::var:
         case Op::param:
-            *this << node.name;
+            *this << (node.op == Op::var ? variable_text(node.name) : node.name);
             return;
         case Op::min_of:
         case Op::extent_of:
@@ -114,18 +131,23 @@ private:
             return;
         case Op::read:
         case Op::input:
-        case Op::unknown:
-            *this << node.name << "(" << node.operands << ")";
-            if (node.op == Op::read && algorithm_.funcs[node.func].types.size() > 1) {
+        case Op::unknown: {
+            const bool is_tuple = node.op == Op::read && algorithm_.funcs[node.func].types.size() > 1;
+            *this << (is_tuple ? node.name : read_name(algorithm_, node)) << "(" << node.operands << ")";
+            if (is_tuple) {
                 *this << fmt::format("[{}]", node.number);
             }
             return;
+        }
         case Op::cast:
             *this << name_of(node.type);
             break;
         case Op::max:
             if (const Node &inner = definition_.nodes[node.operands[0]]; inner.op == Op::min) {
-                *this << "clamp(" << std::vector{inner.operands[0], node.operands[1], inner.operands[1]} << ")";
+                print_clamped("clamp(", node, inner.operands[0]);
+                *this << ", " << node.operands[1];
+                print_clamped(", ", node, inner.operands[1]);
+                *this << ")";
                 return;
             }
             [[fallthrough]];
@@ -135,11 +157,21 @@ private:
         *this << "(" << node.operands << ")";
     }
 
+    // An operand of the min within a clamp.
+    void print_clamped(const char *lead, const Node &clamp, const NodeId &id) {
+        path_.push_back(clamp.operands.data());
+        *this << lead << id;
+        path_.pop_back();
+    }
+
     const Algorithm &algorithm_;
     const Definition &definition_;
+    const std::vector<Path> parts_;
     size_t length_, reach_;
     std::string text_;
-    int depth_ = 0;
+    std::vector<std::pair<size_t, size_t>> spans_;
+    Path path_;
+    bool is_strict_ = false;
 };
 
 // The nearest Funcs with names in one direction, and with `producers` the inputs too.
@@ -175,26 +207,43 @@ std::string nearest_names(const Algorithm &algorithm, FuncId start, std::vector<
 } // namespace
 
 std::string expression_text(const Algorithm &algorithm, const Definition &definition, NodeId node, size_t length) {
-    return (Printer(algorithm, definition, length) << node).text();
+    return (Printer(algorithm, definition, length) << node).printed().text;
 }
 
-std::string definition_text(const Algorithm &algorithm, FuncId id, size_t index, size_t length) {
+Printed print_definition(const Algorithm &algorithm, FuncId id, size_t index, size_t length,
+                         const std::vector<Path> &parts) {
     const Func &func = algorithm.funcs[id];
     const Definition &definition = func.definitions[index];
-    Printer printer(algorithm, definition, length);
+    Printer printer(algorithm, definition, length, parts);
     const bool is_tuple = func.types.size() > 1;
     for (const Store &store : definition.stores) {
         printer << (&store == definition.stores.data() ? "" : ", ") << func.name << "(" << store.at
                 << ") = " << (is_tuple ? "{" : "") << store.values << (is_tuple ? "}" : "");
     }
     for (const RVar &rvar : definition.rdom) {
-        printer << (&rvar == definition.rdom.data() ? " for " : ", ") << rvar.name << " in RDom("
-                << std::vector{rvar.min, rvar.extent} << ")";
+        printer << (&rvar == definition.rdom.data() ? " for " : ", ") << variable_text(rvar.name) << " in RDom("
+                << rvar.min << ", " << rvar.extent << ")";
     }
     if (definition.where) {
         printer << " where " << *definition.where;
     }
-    return printer.text();
+    return printer.printed();
+}
+
+std::string variable_text(std::string name) {
+    const size_t size = name.size();
+    if (size > 2 && name[size - 2] == '$' && name.back() >= 'w' && name.back() <= 'z') {
+        name[size - 2] = '.';
+    }
+    return name;
+}
+
+std::string read_name(const Algorithm &algorithm, const Node &node) {
+    if (node.op != Op::read) {
+        return node.name;
+    }
+    const Func &func = algorithm.funcs[node.func];
+    return func.stands_for.empty() ? func.stage_name(node.number) : func.stands_for;
 }
 
 std::string summary_text(const Algorithm &algorithm, FuncId id, size_t length) {
@@ -231,9 +280,7 @@ bool is_unnamed(const Func &func) {
                                                                "constant_exterior"};
     const std::string_view name = std::string_view(func.name).substr(0, func.name.find('$'));
     const std::string_view stem = name.substr(0, name.find_last_not_of("0123456789_") + 1);
-    // An ImageParam is read through a Func of its name with "_im" added.
-    const bool stands_for_input = func.inputs.size() == 1 && name == func.inputs[0] + "_im";
-    return stands_for_input || (made_up.count(stem) != 0 && name != "f");
+    return !func.stands_for.empty() || (made_up.count(stem) != 0 && name != "f");
 }
 
 } // namespace hldump::tool::ir

@@ -22,15 +22,6 @@ std::string string_literal(const std::string &text) {
     return literal + '"';
 }
 
-// Halide calls r.x "r$x".
-std::string rvar_text(std::string name) {
-    const size_t size = name.size();
-    if (size > 2 && name[size - 2] == '$' && name.back() >= 'w' && name.back() <= 'z') {
-        name[size - 2] = '.';
-    }
-    return name;
-}
-
 class SchedulePrinter {
 public:
     SchedulePrinter(const Algorithm &algorithm, const Schedule &schedule) : algorithm_(algorithm), schedule_(schedule) {
@@ -87,7 +78,7 @@ private:
         case Kind::var:
             return given.name == "__outermost" ? "Var::outermost()" : given.name;
         case Kind::rvar:
-            return rvar_text(given.name);
+            return variable_text(given.name);
         case Kind::expr:
             return expression_text(algorithm_, schedule_.exprs, given.number, max_expr_length);
         case Kind::undefined:

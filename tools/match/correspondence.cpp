@@ -1,7 +1,6 @@
 #include "match/correspondence.h"
 
 #include <algorithm>
-#include <numeric>
 #include <set>
 
 #include "core/text.h"
@@ -15,94 +14,12 @@ using ir::Definition;
 using ir::Func;
 using ir::FuncId;
 using ir::Node;
-using ir::NodeId;
 using ir::Op;
 
 constexpr Side both_sides[] = {side_a, side_b};
 
 bool is_of_schedule(const Func &func) {
     return !func.wraps.empty() || is_intermediate(func);
-}
-
-// Halide calls an unnamed Param p3, and an unnamed Buffer b7.
-bool is_unnamed_argument(const std::string &name) {
-    return (starts_with(name, "p") || starts_with(name, "b")) && parse_integer(name.substr(1));
-}
-
-// By what they are, and in the order that they were made.
-std::map<std::tuple<Op, Type, size_t>, std::vector<std::string>> arguments_in(const ir::Algorithm &algorithm) {
-    std::map<std::tuple<Op, Type, size_t>, std::vector<std::string>> groups;
-    std::set<std::string> seen;
-    for (const Func &func : algorithm.funcs) {
-        for (const Definition &definition : func.definitions) {
-            for (const Node &node : definition.nodes) {
-                if ((node.op == Op::param || node.op == Op::input) && seen.insert(node.name).second) {
-                    groups[{node.op, node.type, node.operands.size()}].push_back(node.name);
-                }
-            }
-        }
-    }
-    for (const Func &func : algorithm.funcs) {
-        std::copy_if(func.inputs.begin(), func.inputs.end(), std::back_inserter(groups[{Op::unknown, Type::u8, 0}]),
-                     [&](const std::string &name) { return seen.insert(name).second; });
-    }
-    for (auto &[kind, names] : groups) {
-        std::sort(names.begin(), names.end(), natural_less);
-    }
-    return groups;
-}
-
-// For each argument, the expressions that it is an operand of, sorted. Reads of the unnamed Funcs that
-// only pass an input on, such as a boundary condition, count as the input's.
-std::map<std::string, std::vector<Fingerprint>> uses_of_arguments(const ir::Algorithm &algorithm) {
-    std::map<std::string, std::vector<Fingerprint>> uses;
-    std::vector<std::string> passed_on; // by each Func
-    for (const Func &func : algorithm.funcs) {
-        for (const Definition &definition : func.definitions) {
-            const std::vector<Fingerprint> prints = node_fingerprints(definition);
-            for (NodeId id = 0; id < prints.size(); id++) {
-                const Node &user = definition.nodes[id];
-                for (size_t i = 0; i < user.operands.size(); i++) {
-                    const Node &used = definition.nodes[user.operands[i]];
-                    const bool is_other_func = used.op == Op::read && used.func < passed_on.size();
-                    std::vector<Fingerprint> &own = uses[is_other_func ? passed_on[used.func]
-                                                         : used.op == Op::param || used.op == Op::input ? used.name
-                                                                                                        : ""];
-                    own.insert(own.end(), {mixed(prints[id], i), mixed(static_cast<uint64_t>(user.op), i)});
-                }
-            }
-        }
-        const bool has_one_source = ir::is_unnamed(func) && func.inputs.size() + func.producers.size() == 1;
-        passed_on.push_back(!has_one_source ? "" : func.inputs.empty() ? passed_on[func.producers[0]] : func.inputs[0]);
-    }
-    for (auto &[name, own] : uses) {
-        std::sort(own.begin(), own.end());
-    }
-    return uses;
-}
-
-// For each scalar argument, the definitions that have it, whatever the names in them.
-std::map<std::string, std::set<Fingerprint>> users_of_scalars(const ir::Algorithm &algorithm) {
-    std::map<std::string, std::set<Fingerprint>> users;
-    for (const Func &func : algorithm.funcs) {
-        for (const Definition &definition : func.definitions) {
-            const Fingerprint whole = whole_fingerprint(definition, node_fingerprints(definition));
-            for (const Node &node : definition.nodes) {
-                if (node.op == Op::param) {
-                    users[node.name].insert(whole);
-                }
-            }
-        }
-    }
-    return users;
-}
-
-bool has_one_input(const ir::Algorithm &algorithm) {
-    std::set<std::string> inputs;
-    for (const Func &func : algorithm.funcs) {
-        inputs.insert(func.inputs.begin(), func.inputs.end());
-    }
-    return inputs.size() == 1;
 }
 
 } // namespace
@@ -152,7 +69,9 @@ Correspondence::Correspondence(std::shared_ptr<const ir::Algorithm> a, std::shar
     take_fingerprints();
     take_fingerprints();
     for (FuncId id = 0; id < algorithm(side_a).funcs.size(); id++) {
-        changed_.push_back(find_changes(id));
+        const std::vector<DefinitionPair> all = definitions(id);
+        std::copy_if(all.begin(), all.end(), std::back_inserter(changed_.emplace_back()),
+                     std::mem_fn(&DefinitionPair::is_changed));
     }
 }
 
@@ -194,13 +113,13 @@ bool Correspondence::is_extra(const std::array<FuncId, 2> &ids, Side side, const
     return false;
 }
 
-std::vector<DefinitionPair> Correspondence::find_changes(FuncId in_a) const {
+std::vector<DefinitionPair> Correspondence::definitions(FuncId in_a) const {
     const std::optional<FuncId> in_b = counterpart(side_a, in_a);
     if (!in_b) {
         return {};
     }
     const std::vector<Fingerprint> &a = sides_[side_a].definitions[in_a], &b = sides_[side_b].definitions[*in_b];
-    std::vector<DefinitionPair> changed;
+    std::vector<DefinitionPair> pairs;
     for (std::array<size_t, 2> next{}; next[side_a] < a.size() || next[side_b] < b.size();) {
         DefinitionPair pair{{}, next};
         for (const Side side : both_sides) {
@@ -208,12 +127,11 @@ std::vector<DefinitionPair> Correspondence::find_changes(FuncId in_a) const {
                 pair.index[side] = pair.count[side]++;
             }
         }
-        if (!pair.index[side_a] || !pair.index[side_b] || a[next[side_a]] != b[next[side_b]]) {
-            changed.push_back(pair);
-        }
+        pair.is_changed = !pair.index[side_a] || !pair.index[side_b] || a[next[side_a]] != b[next[side_b]];
+        pairs.push_back(pair);
         next = pair.count;
     }
-    return changed;
+    return pairs;
 }
 
 bool Correspondence::is_factored(FuncId in_a, const DefinitionPair &definitions) const {
@@ -293,46 +211,6 @@ void Correspondence::pair(FuncId a, FuncId b) {
     if (!counterpart(side_a, a) && !counterpart(side_b, b)) {
         sides_[side_a].counterparts[a] = b;
         sides_[side_b].counterparts[b] = a;
-    }
-}
-
-void Correspondence::pair_arguments() {
-    auto in_b = arguments_in(algorithm(side_b));
-    auto uses_a = uses_of_arguments(algorithm(side_a)), uses_b = uses_of_arguments(algorithm(side_b));
-    auto users_a = users_of_scalars(algorithm(side_a)), users_b = users_of_scalars(algorithm(side_b));
-    const bool are_only_buffers = has_one_input(algorithm(side_a)) && has_one_input(algorithm(side_b));
-    for (const auto &[kind, a] : arguments_in(algorithm(side_a))) {
-        const auto pair_if = [&, &a = a, &b = in_b[kind]](const auto &suits) {
-            for (const std::string &name : a) {
-                for (size_t i = 0; i < b.size() && arguments(side_a).count(name) == 0; i++) {
-                    if (arguments(side_b).count(b[i]) == 0 && suits(name, b[i])) {
-                        sides_[side_a].arguments[name] = b[i];
-                        sides_[side_b].arguments[b[i]] = name;
-                    }
-                }
-            }
-        };
-        using Name = const std::string &;
-        pair_if([](Name x, Name y) { return x == y && !is_unnamed_argument(x); });
-        pair_if([](Name x, Name y) { return base_name(x) == base_name(y) && !is_unnamed_argument(x); });
-        // The rest by how they are used, and where that does not tell, by their numbers or their order.
-        const bool as_many = a.size() == in_b[kind].size();
-        const bool is_scalar = std::get<Op>(kind) == Op::param;
-        const auto has_no_name = [](Name x, Name y) { return is_unnamed_argument(x) || is_unnamed_argument(y); };
-        for (const double least : {1.0, 0.5}) {
-            // Scalars that the user has named apart are one only if nothing but the name has changed.
-            const auto is_used_alike = [&](Name x, Name y) {
-                return likeness(uses_a[x], uses_b[y]) >= least &&
-                       (!is_scalar || has_no_name(x, y) || users_a[x] == users_b[y]);
-            };
-            pair_if([&](Name x, Name y) { return x == y && !as_many && is_used_alike(x, y); });
-            pair_if(is_used_alike);
-        }
-        pair_if([&](Name x, Name y) { return x == y && !as_many; });
-        pair_if([&](Name x, Name y) {
-            return is_scalar ? has_no_name(x, y) && likeness(uses_a[x], uses_b[y]) > 0
-                             : has_no_name(x, y) || are_only_buffers;
-        });
     }
 }
 

@@ -29,6 +29,7 @@ bool is_intermediate(const ir::Func &func);
 struct DefinitionPair {
     std::array<std::optional<size_t>, 2> index; // by Side, 0 for the pure one; none where the side lacks it
     std::array<size_t, 2> count;                // of the side's definitions, up to and including this place
+    bool is_changed = true;                     // a side lacks it, or has written it otherwise
 
     // B is the newer run, so its numbering is the one to show.
     size_t shown_index() const {
@@ -55,7 +56,8 @@ public:
         return sides_[side].arguments;
     }
 
-    // The definitions of A's Func that its counterpart lacks or has written otherwise, and any that A lacks.
+    // Those of A's Func and of its counterpart, in order.
+    std::vector<DefinitionPair> definitions(FuncId in_a) const;
     const std::vector<DefinitionPair> &changed_definitions(FuncId in_a) const {
         return changed_[in_a];
     }
@@ -83,7 +85,6 @@ private:
         return algorithm(side).funcs[id];
     }
     bool is_extra(const std::array<FuncId, 2> &ids, Side side, const std::array<size_t, 2> &next) const;
-    std::vector<DefinitionPair> find_changes(FuncId in_a) const;
     Fingerprint argument_fingerprint(Side side, const std::string &name) const;
     void take_fingerprints();
     void pair(FuncId a, FuncId b);

@@ -42,7 +42,8 @@ std::vector<Fingerprint> node_fingerprints(const Definition &definition,
         for (const NodeId operand : node.operands) {
             print = mixed(print, prints[operand]);
         }
-        prints.push_back(print);
+        const std::optional<size_t> hinted = ir::hinted_operand(node.op);
+        prints.push_back(hinted ? prints[node.operands[*hinted]] : print);
     }
     return prints;
 }

@@ -132,8 +132,7 @@ public:
         const auto [known, is_new] = known_.try_emplace({a.algorithm.get(), b.algorithm.get()});
         if (is_new && a.algorithm != nullptr && b.algorithm != nullptr) {
             try {
-                known->second =
-                    std::make_shared<Correspondence>(algorithm_of(a), algorithm_of(b));
+                known->second = std::make_shared<Correspondence>(algorithm_of(a), algorithm_of(b));
             } catch (const Error &) {
                 // Names will do. diff reports the damage if it comes to need the algorithm.
             }
@@ -145,9 +144,21 @@ private:
     std::map<std::pair<const AlgorithmText *, const AlgorithmText *>, std::shared_ptr<const Correspondence>> known_;
 };
 
-// Only what is no Func, such as an input, pairs by name.
-Counterparts pair_funcs(Names a, Names b, const Correspondence &funcs) {
+// Only those that the algorithms leave over pair by name.
+Counterparts pair_arguments(Names a, Names b, const Correspondence &funcs) {
+    for (const Side side : {side_a, side_b}) {
+        Names &names = side == side_a ? a : b;
+        const auto is_paired = [&](const std::string &name) { return funcs.arguments(side).count(name) != 0; };
+        names.erase(std::remove_if(names.begin(), names.end(), is_paired), names.end());
+    }
     Counterparts counterparts = funcs.arguments(side_a);
+    counterparts.merge(pair_names(a, b));
+    return counterparts;
+}
+
+// What is no Func is an input that was asked for by name.
+Counterparts pair_funcs(Names a, Names b, const Correspondence &funcs) {
+    Counterparts counterparts;
     std::set<std::string> known[2];
     for (const Side side : {side_a, side_b}) {
         const ir::Algorithm &algorithm = funcs.algorithm(side);
@@ -164,40 +175,46 @@ Counterparts pair_funcs(Names a, Names b, const Correspondence &funcs) {
         const auto is_known = [&](const std::string &name) { return known[side].count(name) != 0; };
         names.erase(std::remove_if(names.begin(), names.end(), is_known), names.end());
     }
-    counterparts.merge(pair_names(a, b));
+    counterparts.merge(pair_arguments(a, b, funcs));
     return counterparts;
 }
 
-std::vector<StagePair> pair_stages(const FramePair &frames, bool whatever_their_names) {
-    const Frame &a = *frames.a, &b = *frames.b;
-    if (whatever_their_names && a.stages.size() == 1 && b.stages.size() == 1) {
-        return {{a.stages.data(), b.stages.data()}};
-    }
-    Names names_a, names_b;
+Names names_of(const std::vector<Stage> &stages) {
+    Names names(stages.size());
+    std::transform(stages.begin(), stages.end(), names.begin(), std::mem_fn(&Stage::name));
+    return names;
+}
+
+std::vector<StagePair> pairs_of(const std::vector<Stage> &a, const std::vector<Stage> &b,
+                                const Counterparts &counterparts) {
     std::multimap<std::string, const Stage *> unpaired;
-    for (const Stage &stage : a.stages) {
-        names_a.push_back(stage.name);
-    }
-    for (const Stage &stage : b.stages) {
-        names_b.push_back(stage.name);
+    for (const Stage &stage : b) {
         unpaired.emplace(stage.name, &stage);
     }
-    const Counterparts counterparts =
-        frames.funcs != nullptr ? pair_funcs(names_a, names_b, *frames.funcs) : pair_names(names_a, names_b);
     std::vector<StagePair> pairs;
     std::set<const Stage *> paired;
-    for (const Stage &stage : a.stages) {
+    for (const Stage &stage : a) {
         const auto name = counterparts.find(stage.name);
         const auto other = name == counterparts.end() ? unpaired.end() : unpaired.find(name->second);
         pairs.push_back({&stage, other == unpaired.end() ? nullptr : unpaired.extract(other).mapped()});
         paired.insert(pairs.back().b);
     }
-    for (const Stage &stage : b.stages) {
+    for (const Stage &stage : b) {
         if (paired.count(&stage) == 0) {
             pairs.push_back({nullptr, &stage});
         }
     }
     return pairs;
+}
+
+std::vector<StagePair> pair_stages(const FramePair &frames, bool whatever_their_names) {
+    const std::vector<Stage> &a = frames.a->stages, &b = frames.b->stages;
+    if (whatever_their_names && a.size() == 1 && b.size() == 1) {
+        return {{a.data(), b.data()}};
+    }
+    return pairs_of(a, b,
+                    frames.funcs != nullptr ? pair_funcs(names_of(a), names_of(b), *frames.funcs)
+                                            : pair_names(names_of(a), names_of(b)));
 }
 
 bool has_frames(const Dump &dump) {
@@ -282,6 +299,15 @@ void keep_matching_stages(std::vector<FramePair> &frames, const Names &patterns,
 }
 
 } // namespace
+
+std::vector<StagePair> pair_inputs(const FramePair &frames) {
+    static const std::vector<Stage> none;
+    const std::vector<Stage> &a = frames.a != nullptr ? frames.a->inputs : none;
+    const std::vector<Stage> &b = frames.b != nullptr ? frames.b->inputs : none;
+    return pairs_of(a, b,
+                    frames.funcs != nullptr ? pair_arguments(names_of(a), names_of(b), *frames.funcs)
+                                            : pair_names(names_of(a), names_of(b)));
+}
 
 std::vector<FramePair> pair_dumps(Dump &a, Dump &b, const PairSelection &selection) {
     // A stage's counterpart can only be found while its namesakes are still there.

@@ -41,4 +41,7 @@ struct PairSelection : Selection {
 // Narrows both dumps to the selected frames, then pairs what is selected.
 std::vector<FramePair> pair_dumps(Dump &a, Dump &b, const PairSelection &selection);
 
+// In A's order, then those that only B has. Either frame may be null.
+std::vector<StagePair> pair_inputs(const FramePair &frames);
+
 } // namespace hldump::tool

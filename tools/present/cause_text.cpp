@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "core/text.h"
-#include "present/culprit_text.h"
 #include "present/directive_text.h"
+#include "present/finding.h"
 
 namespace hldump::tool {
 namespace {
@@ -79,9 +79,9 @@ std::string cause_text(const DiffCause &cause) {
         return fmt::format("{} is written differently{}", definition_place(cause),
                            values.empty() ? "" : fmt::format(", and at {} {}", coord_text(cause.coord), values));
     case CauseKind::mismatch:
-        return fmt::format("{} does not follow the algorithm in {} at {}: it stored {}, but the definition gives {}",
-                           name_of(cause.side), definition_place(cause), coord_text(cause.coord),
-                           cause.culprit->stored.text(), cause.culprit->expected);
+        return mismatch_text(name_of(cause.side),
+                             fmt::format("{} at {}", definition_place(cause), coord_text(cause.coord)),
+                             cause.culprit.value());
     case CauseKind::rounding:
         break;
     }

@@ -8,7 +8,7 @@
 
 #include "core/text.h"
 #include "present/coverage_text.h"
-#include "present/culprit_text.h"
+#include "present/finding.h"
 
 namespace hldump::tool {
 namespace {
@@ -16,75 +16,13 @@ namespace {
 constexpr size_t max_listed_remarks = 10;
 constexpr size_t max_listed_findings = 40;
 
-// Halide's messages may have several lines.
-std::string one_line(std::string text) {
-    std::replace(text.begin(), text.end(), '\n', ' ');
-    return text;
-}
-
 void write_remarks(Text &text, const char *label, const std::vector<std::string> &remarks, Tone tone) {
     for (size_t i = 0; i < std::min(remarks.size(), max_listed_remarks); i++) {
-        text.line(fmt::format("{}: {}", label, one_line(remarks[i])), tone);
+        text.line(fmt::format("{}: {}", label, on_one_line(remarks[i])), tone);
     }
     if (remarks.size() > max_listed_remarks) {
         text.line(fmt::format("{}: and {} more, which --json lists", label, remarks.size() - max_listed_remarks), tone);
     }
-}
-
-std::string disagreement_text(const Disagreement &found) {
-    return fmt::format("record {} has {}, and record {} has {}", found.record_a, found.values.a.text(), found.record_b,
-                       found.values.b.text());
-}
-
-std::string ending_text(const Frame &frame) {
-    return fmt::format("{} {}{}{}", frame_text(frame),
-                       frame.finished ? fmt::format("returned the error {}", frame.result) : "has no end",
-                       frame.last_finished.empty() ? "" : ", after " + frame.last_finished + " had finished",
-                       frame.message.empty() ? "" : ": " + one_line(frame.message));
-}
-
-std::string finding_label(const Finding &found) {
-    const std::string &kind = found.stage->input_kind;
-    const char *noun = kind == "embedded" ? "embedded buffer"
-                       : kind == "scalar" ? "input"
-                                          : input_noun(found.stage->name);
-    return (kind.empty() ? "" : fmt::format("the {} ", noun)) + definition_label(found);
-}
-
-std::string finding_place(const Finding &found) {
-    const std::string label = finding_label(found);
-    return found.stage->input_kind == "scalar" ? fmt::format("{}, in {}", label, frame_text(*found.frame))
-                                               : value_place(*found.frame, label, found.coord);
-}
-
-// `lead` is "First" or "Also".
-std::string finding_text(const Finding &found, const char *lead = "First") {
-    const Frame &frame = *found.frame;
-    const auto sentence = [&](const char *what) {
-        const std::string summary = culprit_summary(found);
-        return fmt::format("{} {}: {}{}{}", lead, what, finding_place(found), summary.empty() ? "" : ": ", summary);
-    };
-    const std::optional<NonFinite> &non_finite = found.faults.first_non_finite;
-    switch (found.kind) {
-    case FindingKind::nan:
-        return sentence("NaN");
-    case FindingKind::inf:
-        return sentence(non_finite && non_finite->value.to_double() < 0 ? "-Inf" : "Inf");
-    case FindingKind::mismatch:
-    case FindingKind::overflow:
-    case FindingKind::wrap:
-        return sentence(name_of(found.kind));
-    case FindingKind::out_of_range:
-        return sentence("index out of range");
-    case FindingKind::disagreement:
-        return fmt::format("First disagreement: {}: {}", finding_place(found),
-                           disagreement_text(*found.faults.disagreements.first));
-    case FindingKind::failed:
-        return "Failed: " + ending_text(frame);
-    case FindingKind::unfinished:
-        return "Unfinished: " + ending_text(frame);
-    }
-    return "";
 }
 
 void write_fault_table(const std::vector<const Finding *> &findings, bool one_frame, Text &text) {
@@ -122,21 +60,6 @@ std::vector<const Finding *> distinct(const std::vector<Finding> &findings) {
         }
     }
     return kept;
-}
-
-std::string accepted_text(const Finding &found) {
-    if (found.stage == nullptr) {
-        return ending_text(*found.frame);
-    }
-    const uint64_t held = found.kind == FindingKind::nan   ? found.faults.nans
-                          : found.kind == FindingKind::inf ? found.faults.infinities
-                                                           : found.faults.disagreements.count;
-    return fmt::format("{} in {}; {}", name_of(found.kind), finding_place(found),
-                       found.culprit ? "it reaches " + reach_text(found) : "it holds " + grouped(held));
-}
-
-std::string wrap_text(const Finding &found) {
-    return fmt::format("{}: {}", finding_place(found), culprit_summary(found));
 }
 
 void write_wraps(const CheckResult &result, Text &text) {
@@ -184,11 +107,6 @@ void write_verification(const CheckResult &result, Text &text) {
 
 } // namespace
 
-std::string value_place(const Frame &frame, const std::string &stage, const Coord &coord) {
-    return fmt::format("{} at {}{}", stage, coord_text(coord),
-                       frame.pipeline.empty() ? "" : ", in " + frame_text(frame));
-}
-
 std::string coverage_summary(const Coverage &coverage) {
     // The table of a diff shows the stages that only one side has.
     if (coverage.unselected + coverage.filtered + coverage.not_stored == 0) {
@@ -223,11 +141,12 @@ void write_gaps_and_notes(const Verdict &verdict, const std::vector<std::string>
 
 std::string headline(const CheckResult &result) {
     if (!result.findings.empty()) {
-        return finding_text(result.findings[0]);
+        return finding_text(result.findings[0], "First");
     }
     const Verdict &verdict = result.verdict;
     const std::string stages = counted(verdict.coverage.examined, "stage");
-    const std::string inlined = result.unstored == 0 ? "" : fmt::format(" and {} inlined", grouped(result.unstored));
+    const std::string inlined =
+        result.unstored == result.added ? "" : fmt::format(" and {} inlined", grouped(result.unstored - result.added));
     const std::string found =
         result.has_algorithm
             ? fmt::format("in {}{}, {}", stages, inlined, verification_summary(result))

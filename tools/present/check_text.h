@@ -24,9 +24,6 @@ void write_gaps_and_notes(const Verdict &verdict, const std::vector<std::string>
 // How many stages were examined, and why the others were not. Empty where all were.
 std::string coverage_summary(const Coverage &coverage);
 
-// "blur at (3, 4), in p frame 0"
-std::string value_place(const Frame &frame, const std::string &stage, const Coord &coord);
-
 // "blur", or "blur / blur$2" where the sides' names differ.
 std::string pair_name(StagePair pair);
 

@@ -69,6 +69,19 @@ Remarks coverage_remarks(const CheckResult &result) {
     return {{"accepted", accepted_shares(result.stages)}, {"given", given}, {"loose", loose}};
 }
 
+Json tally_json(const StageTally &tally) {
+    return {{"stage", tally.stage},
+            {"pipeline", or_null(tally.pipeline)},
+            {"values", tally.values},
+            {"verified", tally.verified},
+            {"given", tally.is_given() ? tally.values : 0},
+            {"unused", tally.unused},
+            {"undecided", tally.undecided},
+            {"reason", or_null(undecided_reason(tally))},
+            {"accepted", tally.is_accepted},
+            {"looseness", json_number(Scalar::of(tally.looseness))}};
+}
+
 std::vector<std::string> acceptance_warnings(const CheckResult &result) {
     std::vector<std::string> warnings;
     warnings.reserve(result.unused_acceptances.size());

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "diagnose/check/check.h"
+#include "present/json.h"
 
 namespace hldump::tool {
 
@@ -16,5 +17,7 @@ Remarks coverage_remarks(const CheckResult &result);
 
 // One for each --accept that matched nothing.
 std::vector<std::string> acceptance_warnings(const CheckResult &result);
+
+Json tally_json(const StageTally &tally);
 
 } // namespace hldump::tool

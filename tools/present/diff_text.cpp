@@ -1,4 +1,4 @@
-// The part of explain.h that is about diff.
+// The part of check_text.h that is about diff.
 #include <algorithm>
 #include <cmath>
 #include <set>
@@ -9,6 +9,7 @@
 #include "core/text.h"
 #include "present/cause_text.h"
 #include "present/check_text.h"
+#include "present/finding.h"
 
 namespace hldump::tool {
 namespace {

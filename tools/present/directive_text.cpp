@@ -31,9 +31,7 @@ std::vector<std::string> directives_as_code(const std::vector<ir::DirectiveLine>
 Json directives_json(const std::vector<ir::DirectiveLine> &directives) {
     Json list = Json::array();
     for (const ir::DirectiveLine &directive : directives) {
-        list.push_back({{"stage", directive.stage},
-                        {"text", directive.text},
-                        {"source", directive.source.empty() ? Json() : Json(directive.source)}});
+        list.push_back({{"stage", directive.stage}, {"text", directive.text}, {"source", or_null(directive.source)}});
     }
     return list;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ir/print_schedule.h"
-#include "present/json_number.h"
+#include "present/json.h"
 
 namespace hldump::tool {
 

@@ -1,36 +1,20 @@
 #include "present/why_json.h"
 
+#include "present/finding.h"
+#include "present/why_text.h"
+
 namespace hldump::tool {
 namespace {
-
-Json optional_json(const std::optional<Scalar> &value) {
-    return value ? json_number(*value) : Json();
-}
-
-Json optional_json(const std::string &text) {
-    return text.empty() ? Json() : Json(text);
-}
-
-template<typename T, typename Convert>
-Json list_json(const std::vector<T> &items, const Convert &convert) {
-    Json list = Json::array();
-    std::transform(items.begin(), items.end(), std::back_inserter(list), convert);
-    return list;
-}
-
-Json named_json(const eval::NamedValue &value) {
-    return {{"name", value.name}, {"value", value.value}};
-}
 
 Json value_json(const WhyValue &value) {
     return {{"stage", value.stage},
             {"coord", value.coord},
-            {"value", optional_json(value.value)},
-            {"value_b", optional_json(value.value_b)},
+            {"value", or_null(value.value)},
+            {"value_b", or_null(value.value_b)},
             {"state", value.state},
-            {"iteration", value.iteration ? Json(*value.iteration) : Json()},
+            {"iteration", or_null(value.iteration)},
             {"provenance", name_of(value.provenance)},
-            {"label", optional_json(value.label)}};
+            {"label", or_null(value.label)}};
 }
 
 Json read_json(const WhyRead &read) {
@@ -40,31 +24,31 @@ Json read_json(const WhyRead &read) {
 }
 
 Json write_json(const WhyWrite &write) {
-    return {{"iteration", write.iteration}, {"value", optional_json(write.value)}};
+    return {{"iteration", write.iteration}, {"value", or_null(write.value)}};
 }
 
 Json reduction_json(const WhyReduction &reduction) {
     return {{"rvars", reduction.rvars},
             {"scatter", reduction.is_scatter},
             {"count", reduction.count},
-            {"writes", list_json(reduction.writes, write_json)},
-            {"largest", list_json(reduction.largest, write_json)},
+            {"writes", json_list(reduction.writes, write_json)},
+            {"largest", json_list(reduction.largest, write_json)},
             {"first_wrong", reduction.first_wrong ? write_json(*reduction.first_wrong) : Json()}};
 }
 
 Json step_json(const WhyStep &step) {
     Json entry = value_json(step);
-    entry.update({{"update", step.update ? Json(*step.update) : Json()},
-                  {"source", optional_json(step.source)},
-                  {"source_line", optional_json(step.source_line)},
-                  {"definition", optional_json(step.definition)},
-                  {"working", optional_json(step.working)},
-                  {"rvars", list_json(step.rvars, named_json)},
-                  {"result", optional_json(step.result)},
+    entry.update({{"update", or_null(step.update)},
+                  {"source", or_null(step.source)},
+                  {"source_line", or_null(step.source_line)},
+                  {"definition", or_null(step.definition)},
+                  {"working", or_null(step.working)},
+                  {"rvars", values_json(step.rvars)},
+                  {"result", or_null(step.result)},
                   {"reduction", step.reduction ? reduction_json(*step.reduction) : Json()},
                   {"skipped", step.skipped},
                   {"depth", step.depth},
-                  {"reads", list_json(step.reads, read_json)}});
+                  {"reads", json_list(step.reads, read_json)}});
     return entry;
 }
 
@@ -72,9 +56,9 @@ Json version_json(const DefinitionVersion &version) {
     const auto part_json = [&](std::pair<size_t, size_t> part) {
         return Json{{"start", part.first}, {"text", version.expression.substr(part.first, part.second)}};
     };
-    return {{"expression", optional_json(version.expression)},
-            {"parts", list_json(version.parts, part_json)},
-            {"source", optional_json(version.source)},
+    return {{"expression", or_null(version.expression)},
+            {"parts", json_list(version.parts, part_json)},
+            {"source", or_null(version.source)},
             {"where", version.own_funcs}};
 }
 
@@ -86,15 +70,15 @@ Json change_json(const DefinitionChange &change) {
 
 Json why_json(const WhyResult &result) {
     const WhyOrigin &origin = result.origin;
-    return {{"path", list_json(result.path, step_json)},
+    return {{"path", json_list(result.path, step_json)},
             {"origin",
-             {{"kind", origin.kind},
-              {"text", origin.text},
-              {"expression", optional_json(origin.expression)},
-              {"operands", list_json(origin.operands, named_json)},
+             {{"kind", origin_key(origin)},
+              {"text", origin_text(result)},
+              {"expression", or_null(origin.expression)},
+              {"operands", values_json(origin.operands)},
               {"change", origin.change ? change_json(*origin.change) : Json()}}},
-            {"tree", list_json(result.tree, step_json)},
-            {"pipeline", optional_json(result.pipeline)},
+            {"tree", json_list(result.tree, step_json)},
+            {"pipeline", or_null(result.pipeline)},
             {"frame", result.frame},
             {"notes", result.notes}};
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "diagnose/why/why.h"
-#include "present/json_number.h"
+#include "present/json.h"
 
 namespace hldump::tool {
 

@@ -6,15 +6,38 @@
 
 #include "core/text.h"
 #include "diagnose/check/accept.h"
+#include "ir/print.h"
 #include "present/cause_text.h"
+#include "present/finding.h"
+#include "reader/names.h"
 
 namespace hldump::tool {
 namespace {
 
 constexpr size_t max_reads_shown = 32, max_writes_shown = 8;
 
-std::string value_text(const std::optional<Scalar> &value) {
-    return value ? value->text() : "unknown";
+std::string argument_text(const WhyStep &step) {
+    return fmt::format("The {} {} is {}",
+                       step.provenance == Provenance::parameter ? "parameter" : input_noun(step.stage), step.place(),
+                       value_text(step.value));
+}
+
+std::string fault_text(const WhyOrigin &origin, const WhyStep &step) {
+    if (origin.culprit) {
+        return mismatch_text(origin.side ? name_of(*origin.side) : "The run", origin.subject + coord_text(step.coord),
+                             *origin.culprit);
+    }
+    if (!origin.result) {
+        return argument_text(step);
+    }
+    const std::string type = name_of(origin.result->type), value = origin.result->text();
+    return fmt::format("In {}, {} {}", origin.subject, origin.expression,
+                       origin.finding == FindingKind::overflow ? "overflows " + type
+                       : origin.finding == FindingKind::wrap
+                           ? fmt::format("does not fit {}, and wraps to {}", type, value)
+                       : origin.finding != FindingKind::out_of_range ? "gives " + value
+                       : origin.is_read                              ? "reads outside what was computed or given"
+                                                                     : "breaks its promise");
 }
 
 class WhyWriter {
@@ -56,7 +79,7 @@ public:
         std::vector<std::string> places;
         for (const WhyStep &step : result_.path) {
             if (places.empty() || step.stage != (&step - 1)->stage) {
-                places.push_back(place(step));
+                places.push_back(step.place());
             }
         }
         if (places.size() > 1) {
@@ -66,8 +89,9 @@ public:
 
     void write_origin() {
         const WhyOrigin &origin = result_.origin;
-        const char *stop = ends_with(origin.text, ".") ? "" : origin.change ? ":" : ".";
-        text_.line(origin.text + stop, result_.follows_trouble ? Tone::bad : Tone::plain);
+        const std::string sentence = origin_text(result_);
+        const char *stop = ends_with(sentence, ".") ? "" : origin.change ? ":" : ".";
+        text_.line(sentence + stop, result_.follows_trouble ? Tone::bad : Tone::plain);
         for (const eval::NamedValue &operand : origin.operands) {
             text_.line(fmt::format("    {}{} {}", operand.name, origin.expression.empty() ? ":" : " =", operand.value));
         }
@@ -77,10 +101,6 @@ public:
     }
 
 private:
-    static std::string place(const WhyValue &value) {
-        return value.state + (value.provenance == Provenance::parameter ? "" : coord_text(value.coord));
-    }
-
     std::string heading(const WhyValue &value) const {
         std::vector<std::string> remarks;
         if (!value.label.empty()) {
@@ -93,7 +113,7 @@ private:
             remarks.emplace_back(name_of(value.provenance));
         }
         const bool differs = result_.is_of_two && value_text(value.value) != value_text(value.value_b);
-        return fmt::format("{} = {}{}{}", place(value), value_text(value.value),
+        return fmt::format("{} = {}{}{}", value.place(), value_text(value.value),
                            differs ? fmt::format(" in A, {} in B", value_text(value.value_b)) : "",
                            remarks.empty() ? "" : fmt::format("  [{}]", fmt::join(remarks, "; ")));
     }
@@ -109,10 +129,7 @@ private:
         if (step.reduction) {
             write_reduction(*step.reduction, indent);
         }
-        std::string at;
-        for (const eval::NamedValue &rvar : step.rvars) {
-            at += fmt::format("{}{} = {}", at.empty() ? "at " : ", ", rvar.name, rvar.value);
-        }
+        const std::string at = step.rvars.empty() ? "" : "at " + iteration_text(step.rvars);
         if (const std::string result = value_text(step.result); step.working != result || !at.empty()) {
             text_.line(fmt::format("{}{}{} = {}", indent, at.empty() ? "" : at + ": ", step.working, result));
         }
@@ -183,6 +200,56 @@ std::string tolerance_flags(const Tolerances &tolerances) {
 }
 
 } // namespace
+
+std::string value_text(const std::optional<Scalar> &value) {
+    return value ? value->text() : "unknown";
+}
+
+const char *origin_key(const WhyOrigin &origin) {
+    constexpr const char *keys[] = {"none", "input", "parameter", "constant", "", "input", "definition", "rounding"};
+    const auto kind = static_cast<size_t>(origin.kind);
+    return origin.kind == WhyOrigin::Kind::finding ? name_of(origin.finding)
+           : kind < std::size(keys)                ? keys[kind]
+                                                   : "unknown";
+}
+
+std::string origin_text(const WhyResult &result) {
+    using Kind = WhyOrigin::Kind;
+    const WhyOrigin &origin = result.origin;
+    const WhyStep step = result.path.empty() ? WhyStep() : result.path.back();
+    const auto is_recomputed = [](const WhyRead &read) { return read.provenance == Provenance::recomputed; };
+    switch (origin.kind) {
+    case Kind::none:
+        break;
+    case Kind::input:
+    case Kind::parameter:
+        return argument_text(step);
+    case Kind::constant:
+        return step.place() + " is made of constants and coordinates";
+    case Kind::finding:
+        return fault_text(origin, step);
+    case Kind::other_argument:
+        return fmt::format("{} in A, and {} in B", argument_text(step), value_text(step.value_b));
+    case Kind::other_definition:
+        return origin.subject + " is written differently";
+    case Kind::rounding:
+        return std::any_of(step.reads.begin(), step.reads.end(), is_recomputed)
+                   ? fmt::format(
+                         "The operands of {} agree as recomputed, so it differs by rounding, here or in one of them",
+                         step.place())
+                   : fmt::format("Both sides computed {} from the same operands, so it differs by rounding",
+                                 step.place());
+    case Kind::extern_stage:
+        return fmt::format("The trail ends, because {} is {}", origin.subject, origin.reason);
+    case Kind::not_recorded:
+        return "The trail ends, because the capture lacks " + step.place();
+    case Kind::unknown_iterations:
+        return "The trail ends, because the capture does not tell which iterations wrote " + step.place();
+    case Kind::unknown_operation:
+        return "The trail ends, because " + origin.reason;
+    }
+    return origin.reason;
+}
 
 void explain(const WhyResult &result, const std::string &command, Text &text) {
     WhyWriter writer(result, text);

@@ -7,6 +7,13 @@
 
 namespace hldump::tool {
 
+// "unknown" for nothing.
+std::string value_text(const std::optional<Scalar> &value);
+
+// Where the path ends, as JSON names it and in a sentence.
+const char *origin_key(const WhyOrigin &origin);
+std::string origin_text(const WhyResult &result);
+
 // `command` is the one that asks for "STAGE" and no coordinate, to tell how to go on from a line.
 void explain(const WhyResult &result, const std::string &command, Text &text);
 

@@ -13,7 +13,7 @@
 #include "hldump.h"
 #include "python/injected_library.h"
 #include "python/opened_dump.h"
-#include "viewer/picture.h"
+#include "viewer/pixels/picture.h"
 #include "writer/write.h"
 
 namespace nb = nanobind;

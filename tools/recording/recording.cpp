@@ -4,6 +4,7 @@
 
 #include "core/blocks.h"
 #include "core/progress.h"
+#include "core/text.h"
 #include "reader/stitch.h"
 
 namespace hldump::tool {
@@ -90,15 +91,25 @@ std::shared_ptr<const ir::Algorithm> algorithm_of(const Frame &frame) {
     const std::lock_guard lock(frame.algorithm->parsing);
     std::shared_ptr<const ir::Algorithm> &algorithm = frame.algorithm->parsed[frame.flushes_subnormals ? 1 : 0];
     if (algorithm == nullptr) {
-        ir::Algorithm parsed = ir::parse_algorithm(frame.algorithm->json());
-        for (ir::Func &func : parsed.funcs) {
-            for (ir::Definition &definition : func.definitions) {
-                definition.may_flush |= frame.flushes_subnormals;
-            }
-        }
-        algorithm = std::make_shared<ir::Algorithm>(std::move(parsed));
+        algorithm =
+            std::make_shared<ir::Algorithm>(ir::parse_algorithm(frame.algorithm->json(), frame.flushes_subnormals));
     }
     return algorithm;
+}
+
+bool stands_for_input(const Frame &frame, const Stage &stage) {
+    // The name spares most stages the search.
+    if (frame.algorithm == nullptr ||
+        (stage.name.find("_im") == std::string::npos && !starts_with(stage.name, "lambda_"))) {
+        return false;
+    }
+    try {
+        const std::shared_ptr<const ir::Algorithm> algorithm = algorithm_of(frame);
+        const std::optional<ir::Element> element = algorithm->find_stage(stage.name);
+        return element && !algorithm->funcs[element->func].stands_for.empty();
+    } catch (const Error &) {
+        return false; // whoever needs the algorithm reports the damage
+    }
 }
 
 std::shared_ptr<const eval::Run> run_of(const Frame &frame) {

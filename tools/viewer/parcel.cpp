@@ -1,6 +1,6 @@
 #include "viewer/parcel.h"
 
-#include "viewer/packing.h"
+#include "viewer/pixels/packing.h"
 
 namespace hldump::tool {
 

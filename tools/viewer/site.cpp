@@ -5,13 +5,13 @@
 
 #include "core/progress.h"
 #include "core/text.h"
-#include "viewer/budget.h"
-#include "viewer/graph.h"
-#include "viewer/listing.h"
-#include "viewer/loaded.h"
-#include "viewer/outlines.h"
+#include "viewer/file/budget.h"
+#include "viewer/model/graph.h"
+#include "viewer/model/listing.h"
+#include "viewer/model/why_path.h"
+#include "viewer/pixels/loaded.h"
+#include "viewer/pixels/outlines.h"
 #include "viewer/recent.h"
-#include "viewer/trace.h"
 
 namespace hldump::tool {
 namespace {
@@ -94,15 +94,15 @@ std::string tile_parcel(const LoadedEntry &loaded, const Parameters &parameters)
 class Site::State {
 public:
     explicit State(const Subject &subject) : subject_(subject) {
-        judgement_.headline = subject.b ? "Comparing the runs" : "Checking the run";
+        annotations_.headline = subject.b ? "Comparing the runs" : "Checking the run";
         for (size_t frame = 0; frame < subject.frames.size() && first_opening_.is_null(); frame++) {
             const auto contents = contents_of_frame(frame);
             if (const Entry *entry = contents->opening(std::nullopt)) {
-                first_opening_ = opening_json(*entry, frame, judgement_);
+                first_opening_ = opening_json(*entry, frame, annotations_);
             }
         }
         if (first_opening_.is_null()) {
-            fail("there is nothing to show, as no stage has any values. {}", judge_subject(subject).headline);
+            fail("there is nothing to show, as no stage has any values. {}", annotate(subject).headline);
         }
     }
 
@@ -117,23 +117,23 @@ public:
         }
     }
 
-    void judge() {
-        judging_ = this;
+    void find_verdict() {
+        annotating_ = this;
         progress_listener = [](std::string_view task, uint64_t done, uint64_t total) {
-            const std::lock_guard lock(judging_->mutex_);
-            judging_->progress_ = fmt::format("{} {}%", printable(task), 100 * done / std::max<uint64_t>(total, 1));
+            const std::lock_guard lock(annotating_->mutex_);
+            annotating_->progress_ = fmt::format("{} {}%", printable(task), 100 * done / std::max<uint64_t>(total, 1));
         };
-        Judgement judgement;
+        Annotations annotations;
         try {
-            judgement = judge_subject(subject_, [&](const Finding &finding) { add_early(finding); });
+            annotations = annotate(subject_, [&](const Finding &finding) { add_early(finding); });
         } catch (const std::exception &error) {
-            judgement.headline = fmt::format("No verdict: {}", error.what());
-            judgement.clean = false;
+            annotations.headline = fmt::format("No verdict: {}", error.what());
+            annotations.clean = false;
         }
         progress_listener = nullptr;
         const std::lock_guard lock(mutex_);
-        judgement_ = std::move(judgement);
-        is_judged_ = true;
+        annotations_ = std::move(annotations);
+        is_annotated_ = true;
         version_++;
         news_.notify_all();
     }
@@ -152,7 +152,7 @@ public:
     }
 
 private:
-    // An entry with its ruling, and what it points into.
+    // An entry with its stage_notes, and what it points into.
     struct Asked {
         std::shared_ptr<const FrameContents> contents;
         Entry entry;
@@ -192,28 +192,28 @@ private:
 
     void add_early(const Finding &finding) {
         const std::lock_guard lock(mutex_);
-        judgement_.add(subject_, finding);
-        if (const std::optional<Spot> &first = judgement_.first) {
-            judgement_.headline = fmt::format("Still checking. Found so far: {} in {} at {}",
-                                              judgement_.rulings[first->frame][first->stage].fault, first->stage.name,
-                                              coord_text(first->coord));
-            judgement_.clean = false;
+        annotations_.add(subject_, finding);
+        if (const std::optional<Spot> &first = annotations_.first) {
+            annotations_.headline = fmt::format("Still checking. Found so far: {} in {} at {}",
+                                                annotations_.by_frame[first->frame][first->stage].fault,
+                                                first->stage.name, coord_text(first->coord));
+            annotations_.clean = false;
         }
         version_++;
         news_.notify_all();
     }
 
     Json working() const {
-        return is_judged_ ? Json() : Json(progress_);
+        return is_annotated_ ? Json() : Json(progress_);
     }
 
     Json summary() {
         std::unique_lock lock(mutex_);
-        const std::optional<Spot> first = judgement_.first;
-        Json summary = summary_json(subject_, judgement_);
+        const std::optional<Spot> first = annotations_.first;
+        Json summary = summary_json(subject_, annotations_);
         Json frames = Json::array();
         for (size_t frame = 0; frame < subject_.frames.size(); frame++) {
-            frames.push_back(frame_json(subject_, judgement_, frame, has_no_values(subject_.frames[frame])));
+            frames.push_back(frame_json(subject_, annotations_, frame, has_no_values(subject_.frames[frame])));
         }
         summary.update({{"live", true},
                         {"version", version_},
@@ -225,7 +225,7 @@ private:
         const auto contents = first ? contents_of_frame(first->frame) : nullptr;
         if (const Entry *entry = first ? contents->opening(first) : nullptr) {
             lock.lock();
-            summary["opening"] = opening_json(*entry, first->frame, judgement_);
+            summary["opening"] = opening_json(*entry, first->frame, annotations_);
         }
         return summary;
     }
@@ -238,7 +238,7 @@ private:
             return {{"working", working()}};
         }
         // Findings come in bursts.
-        news_.wait_for(lock, 200ms, [&] { return is_judged_; });
+        news_.wait_for(lock, 200ms, [&] { return is_annotated_; });
         lock.unlock();
         return summary();
     }
@@ -247,9 +247,9 @@ private:
         return frames_.get(frame, [&] { return contents_of(subject_, frame, true); });
     }
 
-    Entry judged(Entry entry, size_t frame) {
+    Entry annotated(Entry entry, size_t frame) {
         const std::lock_guard lock(mutex_);
-        entry.apply(judgement_, frame);
+        entry.apply(annotations_, frame);
         return entry;
     }
 
@@ -257,9 +257,9 @@ private:
         const auto contents = contents_of_frame(frame);
         Json stages = Json::array();
         for (const Entry &own : contents->entries) {
-            const Entry entry = judged(own, frame);
+            const Entry entry = annotated(own, frame);
             // A scalar shows in why.
-            if (entry.named.either().input_kind != "scalar" || !entry.ruling.fault.empty() ||
+            if (entry.named.either().input_kind != "scalar" || !entry.stage_notes.fault.empty() ||
                 first_opening_["stage"] == entry.key) {
                 stages.push_back(listing_json(entry, frame, stages.size()));
             }
@@ -273,7 +273,7 @@ private:
         const auto contents = contents_of_frame(frame);
         for (const Entry &entry : contents->entries) {
             if (entry.key == key) {
-                return {contents, judged(entry, frame)};
+                return {contents, annotated(entry, frame)};
             }
         }
         fail("{} has no such stage", subject_.label_of(frame));
@@ -288,7 +288,7 @@ private:
                            [&] { return LoadedEntry(own.entry, subject_.options); });
     }
 
-    static inline thread_local State *judging_ = nullptr;
+    static inline thread_local State *annotating_ = nullptr;
 
     const Subject &subject_;
     Json first_opening_; // until there is a finding
@@ -298,9 +298,9 @@ private:
 
     std::mutex mutex_; // for what follows
     std::condition_variable news_;
-    Judgement judgement_;
+    Annotations annotations_;
     size_t version_ = 0;
-    bool is_judged_ = false;
+    bool is_annotated_ = false;
     std::string progress_ = "starting";
 };
 
@@ -313,8 +313,8 @@ void Site::load_opening() {
     state_->load_opening();
 }
 
-void Site::judge() {
-    state_->judge();
+void Site::find_verdict() {
+    state_->find_verdict();
 }
 
 Answer Site::answer(const std::string &path, const Parameters &parameters) {

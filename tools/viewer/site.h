@@ -4,7 +4,7 @@
 #include <functional>
 #include <memory>
 
-#include "viewer/subject.h"
+#include "viewer/model/subject.h"
 
 namespace hldump::tool {
 
@@ -27,7 +27,7 @@ public:
     // Gets the first picture ready, while the browser starts.
     void load_opening();
     // Runs check or diff, which may take long. Answers tell of its findings as they are made.
-    void judge();
+    void find_verdict();
     Answer answer(const std::string &path, const Parameters &parameters);
 
 private:

@@ -6,7 +6,7 @@
 #include "core/error.h"
 #include "core/progress.h"
 #include "core/text.h"
-#include "reader/format/hdf5_handle.h"
+#include "reader/format/hdf5/hdf5_handle.h"
 #include "writer/formats.h"
 
 namespace hldump::tool {

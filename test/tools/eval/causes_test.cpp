@@ -1,9 +1,7 @@
 // Random pipelines under two random schedules: diff names a planted change, and otherwise only rounding.
 // RANDOM_PIPELINES tries more of them.
-#include "cli/ask_why.h"
+#include "agreement.h"
 #include "hldump_gtest.h"
-#include "present/why_text.h"
-#include "recipes.h"
 
 namespace test {
 namespace {
@@ -32,8 +30,7 @@ struct Anonymous {
             const std::string &func = algorithm.funcs[algorithm.find_stage(stage.name).value().func].name;
             stage.name = names[func] + stage.name.substr(func.size());
         }
-        frame.algorithm =
-            std::make_shared<tool::AlgorithmText>("", [text] { return std::string_view(*text); });
+        frame.algorithm = std::make_shared<tool::AlgorithmText>("", [text] { return std::string_view(*text); });
     }
 };
 
@@ -105,9 +102,6 @@ protected:
         const bool is_exact = random_pipeline({seed}).is_exact;
         expect_only_rounding({a, b}, is_exact);
         expect_only_rounding({Anonymous(a, seed).dump, Anonymous(b, seed + 1).dump}, is_exact);
-        if (is_exact) {
-            expect_steps_to_add_up(a.frames[0], seed);
-        }
         if (stores_other_values(b.frames[0], wrong.frames[0])) {
             reached++;
             expect_to_be_named(a, wrong, random_pipeline(changed).planted.value(), seed);
@@ -122,26 +116,6 @@ private:
             << runs.text;
         passed += runs.result.verdict.is_sound();
         undecided += is_undecided;
-    }
-
-    // why replays each value itself, and must come to what Halide stored.
-    static void expect_steps_to_add_up(const tool::Frame &frame, int seed) {
-        std::mt19937 random(seed);
-        const auto algorithm = tool::algorithm_of(frame);
-        for (const tool::Stage &stage : frame.stages) {
-            if (!stage.has_values() || garbage_excuse(stage) != nullptr) {
-                continue;
-            }
-            const size_t updates = algorithm->funcs[algorithm->find_stage(stage.name)->func].definitions.size() - 1;
-            const tool::Array record = stage.record(random() % stage.record_count);
-            tool::WhyQuestion question;
-            question.stage = stage.name + (updates == 0 ? ".pure" : fmt::format(".update({})", updates - 1));
-            question.coord = tool::coord_at(record.box, random() % tool::count_of(record.box));
-            const tool::WhyResult result = why(frame, nullptr, question);
-            ASSERT_TRUE(result.path[0].value) << question.stage;
-            EXPECT_EQ(result.path[0].value->text(), record.at(*question.coord).text()) << question.stage;
-            EXPECT_FALSE(result.follows_trouble) << result.origin.text;
-        }
     }
 
     static bool names(const Compared &runs, const Planted &planted, const std::string &name) {
@@ -164,16 +138,14 @@ private:
         named_anonymously += names(anonymous, planted, name);
 
         const tool::WhyResult path = ask_why(a, wrong, {}, {});
-        tool::Text text;
-        explain(path, "", text);
         const bool arrives = !path.path.empty() && func_of(path.path.back().stage) == planted.stage;
-        EXPECT_TRUE(arrives) << planted.stage << ": " << text.str();
+        EXPECT_TRUE(arrives) << planted.stage << ": " << story_of(path);
         traced += arrives;
     }
 };
 
 TEST_F(Causes, AreThePlantedChangeOrElseRounding) {
-    const auto [first, end] = chosen_pipelines(5);
+    const auto [first, end] = chosen_pipelines(10);
     for (int seed = first; seed < end; seed++) {
         SCOPED_TRACE("pipeline " + std::to_string(seed));
         try {

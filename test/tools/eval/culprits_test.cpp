@@ -141,7 +141,7 @@ TEST_F(Culprits, ASumThatOverflows) {
     expect_all_verified(sum_of(33025));
     const tool::Dump dump = sum_of(40000);
     EXPECT_THAT(findings_of(dump), ElementsAre("overflow total.update(0) ()"));
-    EXPECT_THAT(report_of(dump), testing::AllOf(HasSubstr("$x = 33025"), HasSubstr("total() = 2147450625")));
+    EXPECT_THAT(report_of(dump), testing::AllOf(HasSubstr(".x = 33025"), HasSubstr("total() = 2147450625")));
 }
 
 TEST_F(Culprits, AFloatThatDoesNotFitItsInteger) {

@@ -37,7 +37,7 @@ struct Row {
     int domain;
     std::function<Expr(const Operands &)> build;
     // The faults that its edge values may have, beside the Inf of a float that overflows.
-    std::set<eval::Fault> faults = {};
+    std::set<tool::FindingKind> faults = {};
     int most_bits = 64, least_bits = 1;
 };
 
@@ -50,9 +50,10 @@ constexpr int least_float_bits = 32;
 
 std::vector<Row> table() {
     using O = const Operands &;
-    using eval::Fault;
+    using tool::FindingKind;
     using namespace Internal; // where Halide 14 has the fixed-point operations
-    const std::set<Fault> overflow = {Fault::overflow}, nan = {Fault::nan}, either = {Fault::overflow, Fault::nan};
+    const std::set<FindingKind> overflow = {FindingKind::overflow}, nan = {FindingKind::nan},
+                                either = {FindingKind::overflow, FindingKind::nan};
     std::vector<Row> rows = {
         {"add", numbers, [](O o) { return o.a + o.b; }, overflow},
         {"sub", numbers, [](O o) { return o.a - o.b; }, overflow},
@@ -279,7 +280,7 @@ TEST_P(Operations, AgreeWithHalide) {
         uint64_t faulty = 0;
         for (const eval::Culprit &culprit : verdict.culprits) {
             faulty += culprit.count;
-            EXPECT_TRUE(culprit.fault == eval::Fault::inf || rows[i].faults.count(culprit.fault) != 0)
+            EXPECT_TRUE(culprit.fault == tool::FindingKind::inf || rows[i].faults.count(culprit.fault) != 0)
                 << name_of(culprit.fault) << " in " << culprit.expression << " of "
                 << tool::Scalar{type, edges[culprit.stored_coord[0] % edges.size()]}.text() << " and "
                 << tool::Scalar{type, edges[culprit.stored_coord[0] / edges.size()]}.text() << ": Halide gives "

@@ -1,10 +1,9 @@
-// Random pipelines under random schedules: check raises no false alarm, and misses no changed value.
+// Random pipelines under random schedules: check raises no false alarm and misses no changed value,
+// and why and diff agree with it.
 // RANDOM_PIPELINES=200, or a range such as 200-399, tries more of them.
-#include "captured.h"
+#include "agreement.h"
 #include "compare/stats.h"
 #include "core/text.h"
-#include "recipes.h"
-#include "recording/recomputed.h"
 
 namespace test {
 namespace {
@@ -76,6 +75,9 @@ protected:
         }
         if (!result.verdict.is_sound()) {
             std::cout << "Pipeline " << seed << ": " << explained(result);
+        } else {
+            std::mt19937 random(seed);
+            expect_why_to_find_nothing(scheduled.frames[0], is_exact, random);
         }
         values += result.values;
         verified += result.verified;
@@ -96,9 +98,7 @@ private:
             }
             const tool::Coord coord = change_one_value(stage, is_exact, random);
             const tool::CheckResult result = tool::check(dump, {});
-            const bool is_named = !result.findings.empty() && result.findings[0].stage == &stage &&
-                                  result.findings[0].kind == tool::FindingKind::mismatch &&
-                                  result.findings[0].coord == coord;
+            const bool is_named = expect_agreement_on_change(sound, dump, stage.name, coord);
             // A float's bound may be too wide to tell, but then the value is not called verified.
             const bool is_undecided =
                 result.findings.empty() && result.undecided.count("rounding leaves no useful bound on " +
@@ -124,7 +124,7 @@ private:
 };
 
 TEST_F(RandomPipelines, RaiseNoFalseAlarmAndMissNoChange) {
-    const auto [first, end] = chosen_pipelines(8);
+    const auto [first, end] = chosen_pipelines(24);
     for (int seed = first; seed < end; seed++) {
         SCOPED_TRACE("pipeline " + std::to_string(seed));
         try {

@@ -1,8 +1,7 @@
 // "Verified" is tight: right floats are verified, and one that is off by 0.1% of the typical value is not.
 #include <gmock/gmock.h>
 
-#include "changes.h"
-#include "diagnose/why/why.h"
+#include "agreement.h"
 #include "support/random_floats.h"
 
 namespace test {
@@ -18,7 +17,7 @@ void expect_mismatch_only_at(const tool::Dump &dump, const std::string &stage, c
     EXPECT_EQ(found.stage->name, stage);
     EXPECT_EQ(found.coord, coord);
     EXPECT_EQ(result.verified + 1, result.values) << report_of(dump);
-    EXPECT_EQ(why(dump.frames[0], nullptr, {stage, coord, std::nullopt}).origin.kind, "mismatch");
+    EXPECT_EQ(why(dump.frames[0], nullptr, {stage, coord, std::nullopt}).origin.finding, tool::FindingKind::mismatch);
 }
 
 void expect_unverified(const tool::Dump &dump) {
@@ -260,6 +259,9 @@ TEST_F(Tightness, RandomReductionsAndScans) {
         values += result.values;
         verified += result.verified;
         std::mt19937 random(seed);
+        if (result.verdict.is_sound()) {
+            expect_why_to_find_nothing(dump.frames[0], false, random);
+        }
         for (const tool::Stage &stage : dump.frames[0].stages) {
             for (int i = 0; stage.has_values() && i < 3; i++, changes++) {
                 const tool::Box box = stage.record(random() % stage.record_count).box;
@@ -268,6 +270,7 @@ TEST_F(Tightness, RandomReductionsAndScans) {
                 EXPECT_LT(verdict_of(spoiled, stage.name).verified, verdict_of(dump, stage.name).verified)
                     << stage.name << " at " << tool::coord_text(coord);
                 EXPECT_FALSE(tool::check(spoiled, {}).verdict.is_sound());
+                expect_agreement_on_change(dump, spoiled, stage.name, coord);
             }
         }
     }

@@ -50,6 +50,14 @@ Recording recording_for(const Algorithm &algorithm) {
 
 void try_algorithm(std::string_view text) {
     const Algorithm algorithm = parse_algorithm(text);
+    try {
+        if (write_algorithm(verified(algorithm)) != write_algorithm(algorithm)) {
+            fail("it has changed");
+        }
+    } catch (const Error &error) {
+        fmt::print(stderr, "writing it back: {}\n", error.what());
+        std::abort();
+    }
     const Run run(algorithm, recording_for(algorithm), {2e5, 2e4});
     for (FuncId id = 0; id < algorithm.funcs.size(); id++) {
         summary_text(algorithm, id);

@@ -80,7 +80,8 @@ def test_the_file_has_the_graph_the_definitions_and_the_path(view, demo):
     assert Path("report.html").stat().st_size < 2e6 and report.page.is_hidden("#reduction")
     report = view(demo[1])
     assert report.text("#stage-name") == first["stage"] and "sqrt" in report.text("#definitions")
-    assert "inlined" in classes(report, "image_im") and "stored" in classes(report, "response")
+    assert "input" in classes(report, "image") and "stored" in classes(report, "response")
+    assert report.page.locator(node("image_im")).count() == 0
     assert report.texts("#path a")[-1] == "{}({}, {})".format(first["stage"], *first["coord"])
     report.click("#path a")
     assert re.fullmatch(r"response\(\d+, \d+\) = nan", report.text("#why-value")) and report.readout()[1] == "nan"
@@ -115,7 +116,7 @@ def test_two_runs_open_on_the_cause_and_show_both_sides(serve):
     assert report.text("#stage-name") == "lifted" and "blamed" in classes(report, "lifted")
     assert report.readout() == ((0, 0), "1", "3", "2")
     assert report.text("#cause").startswith("Cause (definition): lifted")
-    a, b = report.texts("#definitions .code")
+    a, b = report.texts("#definitions .definition .code")
     assert a.startswith("A: ") and "+ 1" in a and b.startswith("B: ") and "+ 3" in b
     report.click(node("out"))
     report.go_to(7, 3)

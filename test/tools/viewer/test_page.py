@@ -201,7 +201,7 @@ def test_the_range_covers_both_runs(view):
 
 def test_disagreeing_records_are_a_finding(view):
     report = view(capture("run.tar", frame({"f": [((0, 0), ramp(4, 4)), ((2, 3), np.full((1, 2), 14, "f4"))]})))
-    assert report.readout()[0] == (3, 3) and "Record 0 has 15, and record 1 has 14" in report.text("#findings")
+    assert report.readout()[0] == (3, 3) and "record 0 has 15, and record 1 has 14" in report.text("#findings")
 
 
 def test_names_stay_text(view):

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from definitions import X, Y, algorithm_members, func, image, read
+from definitions import X, Y, algorithm_members, definition, func, image, read
 from serving import Server
 from tooling import argument_members, capture, changed, frame, ramp, refusal, save, tiles
 
@@ -176,3 +176,16 @@ def test_refusals():
     assert "missing.tar" in refusal("serve", "missing.tar", "--no-open")
     assert "nothing to show" in refusal("serve", save("empty.npy", ramp(0, 3)), "--no-open")
     assert "0 to 65535" in refusal("serve", "empty.npy", "--no-open", "--port", "70000")
+
+
+def test_inputs_and_updates_are_paired_as_diff_pairs_them(start_server):
+    def written(path, name, *steps):
+        updates = [definition(read("out", X, Y).apply(operation, 2)) for operation in steps]
+        members = frame({"out": ramp(4, 4)})
+        funcs = [func("out", image(name, X, Y), *updates, output=True)]
+        members[1:1] = algorithm_members(funcs) + argument_members({name: ramp(4, 4)})
+        return capture(path, members)
+
+    server = start_server(written("a.tar", "p0", "mul", "min"), written("b.tar", "p7", "add", "mul", "min"))
+    names = [stage["key"] for stage in server.ask("/frame", frame=0)["stages"]]
+    assert names == ["p0 / p7", "out", "out.pure", "out.update(0)", "out.update(0) / out.update(1)"]

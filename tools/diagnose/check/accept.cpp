@@ -35,9 +35,9 @@ Acceptance parse_acceptance(std::string_view text) {
     const std::string_view word = text.substr(0, colon);
     Acceptance acceptance;
     std::vector<std::string> words;
-    for (const FindingKind kind : all_finding_kinds) {
-        words.emplace_back(name_of(kind));
-        acceptance.kind = word == words.back() ? kind : acceptance.kind;
+    for (const FindingNames &names : finding_names) {
+        acceptance.kind = word == names.key ? static_cast<FindingKind>(words.size()) : acceptance.kind;
+        words.emplace_back(names.key);
     }
     if (!acceptance.kind && word != undecided_name) {
         fail("'{}' is not one of {} and {}", word, name_list(words), undecided_name);
@@ -79,7 +79,7 @@ bool Accepted::covers(const Finding &finding) const {
 
 bool Accepted::covers(const ir::Algorithm &algorithm, const eval::Culprit &culprit) const {
     const auto [func, element] = culprit.element;
-    return covers(kind_of(culprit.fault),
+    return covers(culprit.fault,
                   culprit.argument.empty() ? algorithm.funcs[func].stage_name(element) : culprit.argument);
 }
 

@@ -34,7 +34,7 @@ public:
     }
 
     void add_frame(const Frame &frame) {
-        const std::shared_ptr<const eval::Run> run = run_of(frame);
+        const std::shared_ptr<const eval::Run> run = usable_run(frame);
         find_missing(frame, run.get());
         DefinitionCheck defined =
             run != nullptr ? check_definitions(frame, *run, options_, accepted_, result_) : DefinitionCheck();
@@ -108,7 +108,7 @@ private:
         sum.is_accepted = sum.undecided != 0 && accepted_.covers(std::nullopt, sum.stage);
     }
 
-    std::shared_ptr<const eval::Run> run_of(const Frame &frame) {
+    std::shared_ptr<const eval::Run> usable_run(const Frame &frame) {
         std::shared_ptr<const eval::Run> run;
         try {
             // A call that was refused its arguments has no stages, and those may not suit the algorithm.
@@ -211,30 +211,6 @@ private:
 
 } // namespace
 
-const char *name_of(FindingKind kind) {
-    switch (kind) {
-    case FindingKind::nan:
-        return "nan";
-    case FindingKind::inf:
-        return "inf";
-    case FindingKind::disagreement:
-        return "disagreement";
-    case FindingKind::failed:
-        return "failed";
-    case FindingKind::unfinished:
-        return "unfinished";
-    case FindingKind::mismatch:
-        return "mismatch";
-    case FindingKind::overflow:
-        return "overflow";
-    case FindingKind::wrap:
-        return "wrap";
-    case FindingKind::out_of_range:
-        return "out_of_range";
-    }
-    return "";
-}
-
 const char *garbage_excuse(const Stage &stage) {
     return stage.output     ? nullptr
            : stage.undef    ? "it uses undef, so that may be unwritten memory"
@@ -249,12 +225,6 @@ std::string excused_text(const Finding &finding, const char *excuse) {
 
 FindingKind kind_of(const NonFinite &found) {
     return std::isnan(found.value.to_double()) ? FindingKind::nan : FindingKind::inf;
-}
-
-FindingKind kind_of(eval::Fault fault) {
-    constexpr FindingKind kinds[] = {FindingKind::nan,          FindingKind::inf,  FindingKind::overflow,
-                                     FindingKind::out_of_range, FindingKind::wrap, FindingKind::mismatch};
-    return kinds[static_cast<size_t>(fault)];
 }
 
 eval::VerifyOptions verify_options(const Tolerances &tolerances, bool wraps) {

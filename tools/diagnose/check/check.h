@@ -9,16 +9,6 @@
 
 namespace hldump::tool {
 
-enum class FindingKind { nan, inf, disagreement, failed, unfinished, mismatch, overflow, wrap, out_of_range };
-
-constexpr FindingKind all_finding_kinds[] = {FindingKind::nan,      FindingKind::inf,        FindingKind::disagreement,
-                                             FindingKind::failed,   FindingKind::unfinished, FindingKind::mismatch,
-                                             FindingKind::overflow, FindingKind::wrap,       FindingKind::out_of_range};
-
-// As --json has it.
-const char *name_of(FindingKind kind);
-FindingKind kind_of(eval::Fault fault);
-
 struct NonFinite {
     Coord coord;
     Scalar value;
@@ -82,6 +72,7 @@ struct CheckResult {
     uint64_t verified = 0;                     // how many of the values follow their definitions
     std::map<std::string, uint64_t> undecided; // how many could not be told, by reason
     uint64_t unstored = 0;                     // stages without records that were evaluated as part of their consumers
+    uint64_t added = 0;                        // those among them that only stand for an input
     uint64_t folded = 0;                       // inherited findings that were left out
     std::vector<std::string> notes;
 

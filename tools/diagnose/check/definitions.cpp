@@ -53,18 +53,18 @@ public:
         }
         count_followed();
         count_excused();
-        std::stable_sort(suspects_.begin(), suspects_.end(),
-                         [](const Suspect &a, const Suspect &b) { return a.func < b.func; });
-        for (Suspect &suspect : suspects_) {
-            if (suspect.excuse == nullptr) {
-                outcome_.findings.push_back(std::move(suspect.finding));
+        std::stable_sort(candidates_.begin(), candidates_.end(),
+                         [](const Candidate &a, const Candidate &b) { return a.func < b.func; });
+        for (Candidate &candidate : candidates_) {
+            if (candidate.excuse == nullptr) {
+                outcome_.findings.push_back(std::move(candidate.finding));
             }
         }
         return std::move(outcome_);
     }
 
 private:
-    struct Suspect {
+    struct Candidate {
         Finding finding;
         std::optional<FuncId> func; // nothing for an input
         FuncId reached;
@@ -101,17 +101,20 @@ private:
         for (const FuncId id : followed_) {
             for (size_t element = 0; element < run_->func(id).types.size(); element++) {
                 const auto stage = stages_.find(run_->func(id).stage_name(element));
-                result_.unstored += stage != stages_.end() && selected_.count(stage->second) != 0 &&
-                                    !stage->second->has_values() && stage->second->absence_kind == Absence::not_stored;
+                if (stage != stages_.end() && selected_.count(stage->second) != 0 && !stage->second->has_values() &&
+                    stage->second->absence_kind == Absence::not_stored) {
+                    result_.unstored++;
+                    result_.added += run_->func(id).stands_for.empty() ? 0 : 1;
+                }
             }
         }
     }
 
     void count_excused() {
         std::map<std::string, uint64_t> excused;
-        for (const Suspect &suspect : suspects_) {
-            if (const Finding &found = suspect.finding; suspect.excuse != nullptr) {
-                result_.notes.push_back(excused_text(found, suspect.excuse));
+        for (const Candidate &candidate : candidates_) {
+            if (const Finding &found = candidate.finding; candidate.excuse != nullptr) {
+                result_.notes.push_back(excused_text(found, candidate.excuse));
                 if (found.culprit) {
                     excused[found.reached->name] += found.culprit->count;
                 }
@@ -136,8 +139,8 @@ private:
         options.stops_at_first_wrap = !options_.wraps;
         // Without it, the interpreter need not ask.
         if (!options_.accept.empty()) {
-            options.accepts = [this](eval::Fault fault, const std::string &name) {
-                return accepted_.covers(kind_of(fault), name) || meant_.count({kind_of(fault), name}) != 0;
+            options.accepts = [this](FindingKind fault, const std::string &name) {
+                return accepted_.covers(fault, name) || meant_.count({fault, name}) != 0;
             };
         }
         return verify(run, id, options);
@@ -220,9 +223,9 @@ private:
             const Finding *finding = add_culprit(element.func, stage, culprit, faults);
             const bool is_accepted = accepted_.covers(run_->algorithm, culprit);
             origins.has_own_finding |= finding != nullptr && finding->stage == &stage && counts(*finding, options_);
-            origins.has_non_finite |= !is_accepted && is_non_finite(kind_of(culprit.fault));
+            origins.has_non_finite |= !is_accepted && is_non_finite(culprit.fault);
             if (is_accepted) {
-                origins.accepted.insert(kind_of(culprit.fault));
+                origins.accepted.insert(culprit.fault);
             }
         }
         if (const uint64_t wrong_values = count_wrong(verdict); wrong_values != 0 && !stage.unproven) {
@@ -273,10 +276,10 @@ private:
             if (finding.is_accepted && is_non_finite(finding.kind)) {
                 meant_.emplace(finding.kind, stage.name);
             }
-            const auto stands_for_it = [&](const Suspect &other) {
+            const auto stands_for_it = [&](const Candidate &other) {
                 return other.finding.stage == &stage && other.finding.kind == finding.kind && other.finding.is_accepted;
             };
-            if (std::none_of(suspects_.begin(), suspects_.end(), stands_for_it)) {
+            if (std::none_of(candidates_.begin(), candidates_.end(), stands_for_it)) {
                 add({std::move(finding), element.func, element.func, garbage_excuse(stage)});
             }
         }
@@ -291,8 +294,7 @@ private:
         if (own == named.end()) {
             fail("the capture's algorithm has {}, which is not among its stages", func.name);
         }
-        Finding finding{kind_of(culprit.fault), &frame_, own->second,
-                        is_input ? culprit.argument_coord : culprit.coord};
+        Finding finding{culprit.fault, &frame_, own->second, is_input ? culprit.argument_coord : culprit.coord};
         finding.culprit = culprit;
         finding.reached = &stage;
         finding.is_accepted = accepted_.covers(finding);
@@ -304,9 +306,9 @@ private:
             finding.source = func.definitions[culprit.update ? *culprit.update + 1 : 0].source;
         }
         // With undef, only a value that has no definition may be garbage.
-        const bool is_defined = culprit.node || culprit.fault == eval::Fault::mismatch;
+        const bool is_defined = culprit.node || culprit.fault == FindingKind::mismatch;
         const char *excuse = stage.unproven || !is_defined ? garbage_excuse(stage) : nullptr;
-        const auto is_same = [&](const Suspect &other) {
+        const auto is_same = [&](const Candidate &other) {
             const Finding &known = other.finding;
             return other.excuse == nullptr && known.stage == finding.stage && known.culprit &&
                    known.is_accepted == finding.is_accepted &&
@@ -315,7 +317,7 @@ private:
         };
         // A wrap that matters shows again in the stage that reads this one.
         if ((excuse != nullptr && finding.kind == FindingKind::wrap) ||
-            std::any_of(suspects_.begin(), suspects_.end(), is_same)) {
+            std::any_of(candidates_.begin(), candidates_.end(), is_same)) {
             return nullptr;
         }
         return &add(
@@ -326,43 +328,43 @@ private:
     // records, garbage included, explain some of the consumer's wrong values.
     void withdraw_excuses(ir::Element consumer, uint64_t wrong_values) {
         const std::set<FuncId> sources = run_->sources_of(consumer.func);
-        for (Suspect &suspect : suspects_) {
-            const Stage *stage = suspect.finding.reached;
-            if (suspect.excuse == nullptr || stage == nullptr || !stage->unproven ||
-                sources.count(suspect.reached) == 0) {
+        for (Candidate &candidate : candidates_) {
+            const Stage *stage = candidate.finding.reached;
+            if (candidate.excuse == nullptr || stage == nullptr || !stage->unproven ||
+                sources.count(candidate.reached) == 0) {
                 continue;
             }
             eval::Recording as_stored = run_->recording;
             as_stored.stages.at(stage->name).may_hold_garbage = false;
             const std::vector<eval::Verdict> verdicts =
                 verify_in(eval::Run(run_->algorithm, std::move(as_stored)), consumer.func, false);
-            suspect.excuse = count_wrong(verdicts[consumer.index]) < wrong_values ? nullptr : suspect.excuse;
+            candidate.excuse = count_wrong(verdicts[consumer.index]) < wrong_values ? nullptr : candidate.excuse;
         }
     }
 
-    const Finding &add(Suspect suspect) {
-        if (suspect.func) {
-            Finding &finding = suspect.finding;
-            const ir::Func &func = run_->func(*suspect.func);
+    const Finding &add(Candidate candidate) {
+        if (candidate.func) {
+            Finding &finding = candidate.finding;
+            const ir::Func &func = run_->func(*candidate.func);
             // Without a culprit, the Func's last definition is the nearest place.
             if (finding.source.empty() && !finding.culprit) {
                 finding.source = source_of(func, func.definitions.size() - 1);
             }
             finding.source_text = source_text(run_->algorithm, finding.source);
-            finding.label = unnamed_label(run_->algorithm, *suspect.func);
+            finding.label = unnamed_label(run_->algorithm, *candidate.func);
             if (finding.kind == FindingKind::mismatch) {
-                finding.directives = directive_lines(run_->algorithm, *suspect.func);
+                finding.directives = directive_lines(run_->algorithm, *candidate.func);
             }
             const std::string hint = source_hint(run_->algorithm);
-            if (!hint.empty() && suspect.excuse == nullptr && counts(finding, options_) &&
+            if (!hint.empty() && candidate.excuse == nullptr && counts(finding, options_) &&
                 std::find(result_.notes.begin(), result_.notes.end(), hint) == result_.notes.end()) {
                 result_.notes.push_back(hint);
             }
         }
-        if (options_.on_finding && suspect.excuse == nullptr && counts(suspect.finding, options_)) {
-            options_.on_finding(suspect.finding);
+        if (options_.on_finding && candidate.excuse == nullptr && counts(candidate.finding, options_)) {
+            options_.on_finding(candidate.finding);
         }
-        return suspects_.emplace_back(std::move(suspect)).finding;
+        return candidates_.emplace_back(std::move(candidate)).finding;
     }
 
     const Frame &frame_;
@@ -379,7 +381,7 @@ private:
     std::set<FuncId> read_; // by a stage that was checked
     // The Funcs on the way to stages that the interpreter could follow throughout, and to the others.
     std::set<FuncId> followed_, unknown_;
-    std::vector<Suspect> suspects_;
+    std::vector<Candidate> candidates_;
     DefinitionCheck outcome_;
 };
 

@@ -50,8 +50,8 @@ void crop(Stage &stage, const Box &window) {
 
 } // namespace
 
-eval::Verdict check_one_value(const Frame &frame, const eval::Run &run, ir::Element element,
-                              const Coord &coord, eval::VerifyOptions options, const Accepted &accepted) {
+eval::Verdict check_one_value(const Frame &frame, const eval::Run &run, ir::Element element, const Coord &coord,
+                              eval::VerifyOptions options, const Accepted &accepted) {
     const auto windows = windows_for(run, element.func, coord);
     Frame nearby = frame.as_recorded();
     for (Stage &stage : nearby.stages) {
@@ -65,10 +65,10 @@ eval::Verdict check_one_value(const Frame &frame, const eval::Run &run, ir::Elem
     }
     options.only = box_at(coord);
     // Where a stored producer's NaN or Inf came from is not known here, and is not this value's fault.
-    options.accepts = [&](eval::Fault fault, const std::string &name) {
+    options.accepts = [&](FindingKind fault, const std::string &name) {
         const std::optional<ir::Element> own = run.algorithm.find_stage(name);
         const bool is_producer = own && own->func != element.func && run.stored(own->func, own->index) != nullptr;
-        return is_producer ? accepted.mentions(kind_of(fault)) : accepted.covers(kind_of(fault), name);
+        return is_producer ? accepted.mentions(fault) : accepted.covers(fault, name);
     };
     eval::Verdict verdict = verify(*run_of(nearby), element.func, options)[element.index];
     const auto is_accepted = [&](const eval::Culprit &culprit) { return accepted.covers(run.algorithm, culprit); };

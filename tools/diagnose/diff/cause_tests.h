@@ -58,7 +58,7 @@ private:
     std::unique_ptr<eval::Run> with_inputs_; // A's, with those of B's arguments that were tried
     std::map<ir::FuncId, bool> ends_a_change_;
     // All that differ, each with the Funcs of A that have it.
-    std::vector<std::pair<DiffCause, std::vector<bool>>> suspects_;
+    std::vector<std::pair<DiffCause, std::vector<bool>>> differences_;
     std::optional<eval::NeededRegions> regions_;
     std::array<std::unique_ptr<eval::Run>, 2> on_values_of_a_;
 };

@@ -21,15 +21,14 @@ using ir::Op;
 constexpr size_t max_change_length = 20'000, max_parts = 4;
 
 // Its coordinates and values, its RDom's bounds and its predicate.
-template<typename SomeDefinition>
-auto roots_of(SomeDefinition &definition) {
-    std::vector<decltype(definition.stores[0].at.data())> roots;
-    for (auto &store : definition.stores) {
-        for (auto *list : {&store.at, &store.values}) {
-            std::transform(list->begin(), list->end(), std::back_inserter(roots), [](auto &id) { return &id; });
+std::vector<const NodeId *> roots_of(const Definition &definition) {
+    std::vector<const NodeId *> roots;
+    for (const ir::Store &store : definition.stores) {
+        for (const std::vector<NodeId> *list : {&store.at, &store.values}) {
+            std::transform(list->begin(), list->end(), std::back_inserter(roots), [](const NodeId &id) { return &id; });
         }
     }
-    for (auto &rvar : definition.rdom) {
+    for (const ir::RVar &rvar : definition.rdom) {
         roots.insert(roots.end(), {&rvar.min, &rvar.extent});
     }
     if (definition.where) {
@@ -38,70 +37,53 @@ auto roots_of(SomeDefinition &definition) {
     return roots;
 }
 
-// Which root, and then which operand at each level. It is the same on both sides.
-using Route = std::vector<size_t>;
+using Parts = std::array<std::vector<ir::Path>, 2>; // by Side
 
-class RouteFinder {
+// Finds the smallest parts in which two definitions differ.
+class PartFinder {
 public:
-    RouteFinder(const Correspondence &funcs, FuncId a, size_t index_a, FuncId b, size_t index_b)
+    PartFinder(const Correspondence &funcs, FuncId a, size_t index_a, FuncId b, size_t index_b)
         : a_(funcs.algorithm(side_a).funcs[a].definitions[index_a]),
           b_(funcs.algorithm(side_b).funcs[b].definitions[index_b]), prints_a_(funcs.fingerprints(side_a, a, index_a)),
           prints_b_(funcs.fingerprints(side_b, b, index_b)) {
     }
 
-    std::vector<Route> find() {
+    Parts find() {
         const auto a = roots_of(a_), b = roots_of(b_);
         for (size_t i = 0; i < std::min(a.size(), b.size()); i++) {
-            descend(*a[i], *b[i], {i});
+            descend({a[i]}, {b[i]});
         }
-        return std::move(routes_);
+        return std::move(parts_);
     }
 
 private:
-    void descend(NodeId in_a, NodeId in_b, const Route &route) {
+    void descend(const ir::Path &to_a, const ir::Path &to_b) {
         constexpr size_t max_depth = 200;
-        if (prints_a_[in_a] == prints_b_[in_b] || routes_.size() == max_parts || !seen_.insert({in_a, in_b}).second) {
+        const NodeId in_a = *to_a.back(), in_b = *to_b.back();
+        const auto is_same = [&](NodeId x, NodeId y) { return prints_a_[x] == prints_b_[y]; };
+        if (is_same(in_a, in_b) || parts_[side_a].size() == max_parts || !seen_.insert({in_a, in_b}).second) {
             return;
         }
         const Node &a = a_.nodes[in_a], &b = b_.nodes[in_b];
-        const auto is_same = [&](NodeId x, NodeId y) { return prints_a_[x] == prints_b_[y]; };
-        if (a.op != b.op || a.operands.size() != b.operands.size() || route.size() == max_depth ||
+        if (a.op != b.op || a.operands.size() != b.operands.size() || to_a.size() == max_depth ||
             std::equal(a.operands.begin(), a.operands.end(), b.operands.begin(), is_same)) {
-            return routes_.push_back(route);
+            parts_[side_a].push_back(to_a);
+            return parts_[side_b].push_back(to_b);
         }
+        const auto longer = [](ir::Path path, const NodeId &operand) {
+            path.push_back(&operand);
+            return path;
+        };
         for (size_t i = 0; i < a.operands.size(); i++) {
-            Route longer = route;
-            longer.push_back(i);
-            descend(a.operands[i], b.operands[i], longer);
+            descend(longer(to_a, a.operands[i]), longer(to_b, b.operands[i]));
         }
     }
 
     const Definition &a_, &b_;
     const std::vector<Fingerprint> prints_a_, prints_b_;
     std::set<std::pair<NodeId, NodeId>> seen_;
-    std::vector<Route> routes_;
+    Parts parts_;
 };
-
-// Prints the definition with a blot in place of the part, and sees where the two texts part ways.
-std::optional<std::pair<size_t, size_t>> locate(ir::Algorithm algorithm, FuncId func, size_t index, const Route &route,
-                                                const std::string &whole) {
-    Definition &definition = algorithm.funcs[func].definitions[index];
-    definition.nodes.reserve(definition.nodes.size() + route.size());
-    NodeId *slot = roots_of(definition)[route[0]];
-    // Other uses of a shared node must stay as they are.
-    for (size_t i = 0; i < route.size(); i++) {
-        slot = i == 0 ? slot : &definition.nodes.back().operands[route[i]];
-        definition.nodes.push_back(definition.nodes[*slot]);
-        *slot = static_cast<NodeId>(definition.nodes.size() - 1);
-    }
-    const std::string part = expression_text(algorithm, definition, *slot, max_change_length);
-    definition.nodes.back().op = Op::var;
-    definition.nodes.back().name = "\1";
-    const std::string blotted = definition_text(algorithm, func, index, max_change_length);
-    const size_t blot = blotted.find('\1'), start = whole.find(part, blot);
-    return start != std::string::npos && start <= blot + 1 ? std::optional(std::pair(start, part.size()))
-                                                           : std::nullopt;
-}
 
 // Keeps what is near the first part.
 void shorten(DefinitionVersion &version) {
@@ -136,7 +118,7 @@ std::vector<std::string> own_funcs_of(const Correspondence &funcs, Side side, co
         const ir::Func &func = algorithm.funcs[id];
         if (!funcs.counterpart(side, id) && texts.size() < max_listed) {
             open.insert(func.producers.begin(), func.producers.end());
-            if (!is_copy(func)) {
+            if (!is_copy(func) && func.stands_for.empty()) {
                 texts.push_back(summary_text(algorithm, id));
             }
         }
@@ -214,9 +196,9 @@ std::optional<FuncId> retyped_producer(const Correspondence &funcs, FuncId in_a,
 DefinitionChange describe_change(const Correspondence &funcs, FuncId in_a, const DefinitionPair &pair) {
     const FuncId ids[] = {in_a, funcs.counterpart(side_a, in_a).value()};
     const auto [index_a, index_b] = pair.index;
-    const std::vector<Route> routes = index_a && index_b && !funcs.is_factored(in_a, pair)
-                                          ? RouteFinder(funcs, ids[side_a], *index_a, ids[side_b], *index_b).find()
-                                          : std::vector<Route>();
+    const Parts parts = index_a && index_b && !funcs.is_factored(in_a, pair)
+                            ? PartFinder(funcs, ids[side_a], *index_a, ids[side_b], *index_b).find()
+                            : Parts();
     DefinitionChange change;
     for (const Side side : {side_a, side_b}) {
         const ir::Algorithm &algorithm = funcs.algorithm(side);
@@ -227,13 +209,9 @@ DefinitionChange describe_change(const Correspondence &funcs, FuncId in_a, const
             continue;
         }
         const size_t index = pair.count[side] - 1;
-        version.expression = definition_text(algorithm, ids[side], index, max_change_length);
-        for (const Route &route : routes) {
-            if (const auto part = locate(algorithm, ids[side], index, route, version.expression)) {
-                version.parts.push_back(*part);
-            }
-        }
-        std::sort(version.parts.begin(), version.parts.end());
+        ir::Printed printed = print_definition(algorithm, ids[side], index, max_change_length, parts[side]);
+        version.expression = std::move(printed.text);
+        version.parts = std::move(printed.spans);
         shorten(version);
         version.source = quoted_source(algorithm, func.definitions[index].source);
         version.own_funcs = own_funcs_of(funcs, side, func.definitions[index]);

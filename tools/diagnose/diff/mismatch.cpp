@@ -49,6 +49,7 @@ void clear_where_equal(const NewArray &flags, const Array &a, const Array &b, co
 
 // Both sides' records must agree with each other too.
 void mask_out_agreement(eval::Piece &piece, const Pieces &others) {
+    piece.unmasked = std::make_shared<const eval::Piece>(piece);
     const Array &array = piece.values.array;
     const uint64_t size = count_of(array.box);
     const NewArray keep(Type::boolean, array.box);
@@ -106,7 +107,7 @@ bool is_the_runs_fault(const eval::Run &run, const Culprit &culprit) {
         return !culprit.expected.empty();
     }
     const auto &definition = run.func(culprit.element.func).definitions[culprit.update ? *culprit.update + 1 : 0];
-    return culprit.fault == eval::Fault::out_of_range && !culprit.expected.empty() &&
+    return culprit.fault == FindingKind::out_of_range && !culprit.expected.empty() &&
            definition.nodes[*culprit.node].op == ir::Op::read;
 }
 
@@ -158,7 +159,7 @@ std::optional<Culprit> first_ruled_out(const RunPair &sides, Side side, FuncId i
     const eval::Run mixed(own.algorithm, std::move(recording));
     for (const eval::Verdict &verdict : verify(mixed, id, verify_options(tolerances))) {
         for (const Culprit &culprit : verdict.culprits) {
-            if (culprit.fault == eval::Fault::mismatch) {
+            if (culprit.fault == FindingKind::mismatch) {
                 return culprit;
             }
         }

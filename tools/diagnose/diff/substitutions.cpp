@@ -145,8 +145,8 @@ std::optional<DiffCause> Substitutions::compare_argument(const std::string &in_a
 std::optional<DiffCause> Substitutions::try_inputs() {
     const eval::Recording &of_b = sides_.runs[side_b]->recording;
     for (const auto &[in_a, in_b] : paired_buffers(sides_)) {
-        const std::optional<DiffCause> suspect = compare_argument(in_a, in_b);
-        if (!suspect) {
+        const std::optional<DiffCause> difference = compare_argument(in_a, in_b);
+        if (!difference) {
             continue;
         }
         std::vector<bool> is_touched;
@@ -154,12 +154,12 @@ std::optional<DiffCause> Substitutions::try_inputs() {
         for (const ir::Func &func : a_.algorithm.funcs) {
             // The algorithm does not tell which scalars an extern stage is given.
             is_touched.push_back(std::count(func.inputs.begin(), func.inputs.end(), in_a) != 0 ||
-                                 (func.definitions.empty() && suspect->input_kind == "scalar"));
+                                 (func.definitions.empty() && difference->input_kind == "scalar"));
         }
         for_each_node(a_.algorithm, [&, &name = in_a](FuncId id, const Node &node) {
             is_touched[id] = is_touched[id] || ((node.op == Op::param || is_field(node)) && node.name == name);
         });
-        suspects_.emplace_back(*suspect, is_touched);
+        differences_.emplace_back(*difference, is_touched);
         const eval::Run &without = with_inputs_ != nullptr ? *with_inputs_ : a_;
         eval::Recording recording = with_inputs_ != nullptr ? without.recording : shared_recording(a_);
         if (sides_.funcs.arguments(side_a).count(in_a) != 0) {
@@ -167,7 +167,7 @@ std::optional<DiffCause> Substitutions::try_inputs() {
         }
         copy_entry(of_b.buffers, in_b, recording.buffers, in_a);
         auto with = std::make_unique<eval::Run>(a_.algorithm, std::move(recording));
-        if (std::optional<DiffCause> cause = confirm(*suspect, is_touched, {without, side_a}, {*with, side_a})) {
+        if (std::optional<DiffCause> cause = confirm(*difference, is_touched, {without, side_a}, {*with, side_a})) {
             return cause;
         }
         with_inputs_ = std::move(with);
@@ -266,7 +266,7 @@ std::optional<DiffCause> Substitutions::try_definitions(FuncId id) {
     std::vector<bool> is_touched(a_.algorithm.funcs.size());
     is_touched[id] = true;
     if (first_edited != changed.end()) {
-        suspects_.emplace_back(changed_definition({id, 0}, *first_edited), is_touched);
+        differences_.emplace_back(changed_definition({id, 0}, *first_edited), is_touched);
     }
     Element element{id, 0};
     auto index = changed.begin();
@@ -305,10 +305,10 @@ std::optional<DiffCause> Substitutions::try_other_sides_values(const Tolerances 
     for (const auto &[id, stage] : symptoms_.blamed) {
         const std::set<FuncId> sources = a_.sources_of(id);
         std::vector<const DiffCause *> near;
-        for (const auto &[suspect, is_touched] : suspects_) {
+        for (const auto &[difference, is_touched] : differences_) {
             if (std::any_of(sources.begin(), sources.end(),
                             [&has = is_touched](FuncId source) { return has[source]; })) {
-                near.push_back(&suspect);
+                near.push_back(&difference);
             }
         }
         for (const Side side : {side_a, side_b}) {

@@ -6,28 +6,28 @@ namespace hldump::tool {
 namespace {
 
 // Whether each write builds on the one before.
-bool is_cumulative(const Probe &probe, const Place &after) {
-    const ir::Definition &definition = probe.run.func(after.element.func).definitions[after.definitions - 1];
+bool is_cumulative(const Tracer &tracer, const Place &after) {
+    const ir::Definition &definition = tracer.run.func(after.element.func).definitions[after.definitions - 1];
     return definition.in_place && definition.reads_self;
 }
 
 // What the first `count` writes leave.
-Reading left_by(Probe &probe, const Place &after, const History &history, size_t count) {
-    const size_t elements = probe.run.func(after.element.func).types.size();
-    return count == 0 ? probe.value({after.element, after.coord, after.definitions - 1})
+Reading left_by(Tracer &tracer, const Place &after, const History &history, size_t count) {
+    const size_t elements = tracer.run.func(after.element.func).types.size();
+    return count == 0 ? tracer.value({after.element, after.coord, after.definitions - 1})
                       : history.values[(count - 1) * elements + after.element.index];
 }
 
-Place::Tick choose_write(Probe &probe, const Place &after, const History &history, size_t count) {
-    const auto left = [&](size_t writes) { return left_by(probe, after, history, writes); };
+Place::Tick choose_write(Tracer &tracer, const Place &after, const History &history, size_t count) {
+    const auto left = [&](size_t writes) { return left_by(tracer, after, history, writes); };
     const auto is_unsound = [&](size_t writes) { return left(writes).state != Reading::State::sound; };
-    if (is_cumulative(probe, after) && is_unsound(count)) {
+    if (is_cumulative(tracer, after) && is_unsound(count)) {
         while (count > 1 && is_unsound(count - 1)) {
             count--;
         }
     } else if (!history.largest_terms.empty() && after.tick == Place::last_tick) {
         return history.largest_terms.begin()->second.first;
-    } else if (is_cumulative(probe, after) && after.tick == Place::last_tick) {
+    } else if (is_cumulative(tracer, after) && after.tick == Place::last_tick) {
         while (count > 1 && distance(left(count), left(count - 1)) == 0) {
             count--;
         }
@@ -36,11 +36,11 @@ Place::Tick choose_write(Probe &probe, const Place &after, const History &histor
 }
 
 // The write, by either side, since which they have been more than a sliver of their final distance apart.
-std::optional<Place::Tick> find_parting(Probe &probe, Probe &twin, const Place &after) {
-    const History &a = probe.history(after.element.func, after.definitions - 1, after.coord);
+std::optional<Place::Tick> find_parting(Tracer &tracer, Tracer &twin, const Place &after) {
+    const History &a = tracer.history(after.element.func, after.definitions - 1, after.coord);
     const History &b = twin.history(after.element.func, after.definitions - 1, after.coord);
     size_t in_a = a.count_until(after.tick), in_b = b.count_until(after.tick);
-    const auto apart = [&] { return distance(left_by(probe, after, a, in_a), left_by(twin, after, b, in_b)); };
+    const auto apart = [&] { return distance(left_by(tracer, after, a, in_a), left_by(twin, after, b, in_b)); };
     const double sliver = std::min(apart() / 1024, DBL_MAX);
     while (in_a + in_b != 0 && sliver != 0) {
         const Place::Tick tick_a = in_a == 0 ? 0 : Place::Tick{a.writes[in_a - 1].tick};
@@ -48,7 +48,7 @@ std::optional<Place::Tick> find_parting(Probe &probe, Probe &twin, const Place &
         const Place::Tick tick = std::max(tick_a, tick_b);
         in_a -= in_a != 0 && tick_a == tick;
         in_b -= in_b != 0 && tick_b == tick;
-        if (!is_cumulative(probe, after) || apart() < sliver) {
+        if (!is_cumulative(tracer, after) || apart() < sliver) {
             return tick;
         }
     }
@@ -58,19 +58,19 @@ std::optional<Place::Tick> find_parting(Probe &probe, Probe &twin, const Place &
 
 } // namespace
 
-std::optional<Moment> choose_moment(Probe &probe, Probe *twin, const Place &place) {
+std::optional<Moment> choose_moment(Tracer &tracer, Tracer *twin, const Place &place) {
     const ir::FuncId id = place.element.func;
-    const size_t last = (place.definitions == 0 ? probe.run.func(id).definitions.size() : place.definitions) - 1;
+    const size_t last = (place.definitions == 0 ? tracer.run.func(id).definitions.size() : place.definitions) - 1;
     for (size_t index = last; index > 0; index--) {
         const Place::Tick limit = index == last ? place.tick : Place::last_tick;
-        const History &own = probe.history(id, index, place.coord);
+        const History &own = tracer.history(id, index, place.coord);
         if (own.is_unknown) {
             return std::nullopt;
         }
         const Place after{place.element, place.coord, index + 1, limit};
-        const std::optional<Place::Tick> parting = twin != nullptr ? find_parting(probe, *twin, after) : std::nullopt;
+        const std::optional<Place::Tick> parting = twin != nullptr ? find_parting(tracer, *twin, after) : std::nullopt;
         if (const size_t count = own.count_until(limit); parting || count != 0) {
-            return Moment{index, parting ? *parting : choose_write(probe, after, own, count)};
+            return Moment{index, parting ? *parting : choose_write(tracer, after, own, count)};
         }
     }
     return Moment{};

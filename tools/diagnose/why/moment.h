@@ -1,7 +1,7 @@
 // Chooses which of the writes to one coordinate why explains.
 #pragma once
 
-#include "diagnose/why/probe.h"
+#include "diagnose/why/tracer.h"
 
 namespace hldump::tool {
 
@@ -12,6 +12,6 @@ struct Moment {
 };
 
 // Given a twin, the write at which the two part. Nothing if the capture does not tell which iterations wrote there.
-std::optional<Moment> choose_moment(Probe &probe, Probe *twin, const Place &place);
+std::optional<Moment> choose_moment(Tracer &tracer, Tracer *twin, const Place &place);
 
 } // namespace hldump::tool

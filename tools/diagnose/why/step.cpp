@@ -1,6 +1,5 @@
 #include "diagnose/why/step.h"
 
-#include "diagnose/why/operands.h"
 #include "ir/print.h"
 #include "recording/recomputed.h"
 #include "recording/source_lines.h"
@@ -19,7 +18,7 @@ std::string reading_text(const Reading &reading) {
 }
 
 std::string working_text(const eval::Run &run, const Trace &trace, NodeId root) {
-    Definition filled = run.func(trace.func).definitions[trace.definition];
+    Definition filled = trace.definition;
     for (NodeId id = 0; id <= root; id++) {
         if (Node &node = filled.nodes[id]; node.op > Op::constant && node.op <= Op::input) {
             node.op = Op::var;
@@ -34,7 +33,7 @@ std::string working_text(const eval::Run &run, const Trace &trace, NodeId root) 
     filled.nodes.emplace_back().op = Op::var;
     filled.nodes.back().name = "...";
     for (NodeId id = 0; id <= root; id++) {
-        const std::vector<NodeId> taken = taken_operands(filled.nodes[id], trace);
+        const std::vector<NodeId> taken = trace.taken_operands(id);
         for (NodeId &operand : filled.nodes[id].operands) {
             operand = std::find(taken.begin(), taken.end(), operand) == taken.end() ? elided : operand;
         }
@@ -48,13 +47,13 @@ std::string definition_name(const ir::Func &func, size_t definition) {
     return definition == 0 ? func.name : state_name(func.name, definition + 1);
 }
 
-WhyValue describe_value(Probe &probe, Probe *twin, const Place &place) {
+WhyValue describe_value(Tracer &tracer, Tracer *twin, const Place &place) {
     WhyValue value;
     value.coord = place.coord;
-    value.value = probe.value(place).known();
+    value.value = tracer.value(place).known();
     value.value_b = twin != nullptr ? twin->value(place).known() : std::nullopt;
     if (!place.argument.empty()) {
-        const Stage *input = probe.stage_of(place);
+        const Stage *input = tracer.stage_of(place);
         value.stage = value.state = place.argument;
         value.provenance = (input != nullptr ? input->input_kind == "scalar" : place.coord.empty())
                                ? Provenance::parameter
@@ -62,53 +61,53 @@ WhyValue describe_value(Probe &probe, Probe *twin, const Place &place) {
         return value;
     }
     const ir::FuncId id = place.element.func;
-    value.stage = probe.run.func(id).stage_name(place.element.index);
+    value.stage = tracer.run.func(id).stage_name(place.element.index);
     value.state = place.definitions == 0 ? value.stage : state_name(value.stage, place.definitions);
-    value.label = unnamed_label(probe.run.algorithm, id);
-    value.provenance = probe.recorded(place) ? Provenance::stored : Provenance::recomputed;
+    value.label = unnamed_label(tracer.run.algorithm, id);
+    value.provenance = tracer.recorded(place) ? Provenance::stored : Provenance::recomputed;
     if (place.tick != Place::last_tick) {
-        value.iteration = probe.iteration_at(id, place.definitions - 1, place.tick);
+        value.iteration = tracer.iteration_at(id, place.definitions - 1, place.tick);
     }
     return value;
 }
 
-std::vector<NodeId> describe_trace(Probe &probe, Probe *twin, const Trace &trace, size_t element, WhyStep &step) {
-    const eval::Run &run = probe.run;
-    const Definition &definition = run.func(trace.func).definitions[trace.definition];
-    const NodeId root = trace.store->values[element];
-    step.update = trace.definition == 0 ? std::nullopt : std::optional(trace.definition - 1);
+std::vector<NodeId> describe_trace(Tracer &tracer, Tracer *twin, const Trace &trace, size_t element, WhyStep &step) {
+    const eval::Run &run = tracer.run;
+    const Definition &definition = trace.definition;
+    const NodeId root = trace.store().values[element];
+    step.update = trace.index == 0 ? std::nullopt : std::optional(trace.index - 1);
     step.source = definition.source;
     step.source_line = source_text(run.algorithm, definition.source);
-    step.definition = definition_text(run.algorithm, trace.func, trace.definition, 4 * ir::usual_length);
+    step.definition = definition_text(run.algorithm, trace.func, trace.index, 4 * ir::usual_length);
     step.working = working_text(run, trace, root);
     step.result = trace.values[root].known();
-    std::vector<NodeId> roots = deciders_of(run, trace);
+    std::vector<NodeId> roots = trace.deciders();
     roots.push_back(root);
     for (const ir::RVar &rvar : definition.rdom) {
         step.rvars.push_back({rvar.name, std::to_string(trace.variables[step.coord.size() + step.rvars.size()])});
         roots.insert(roots.end(), {rvar.min, rvar.extent});
     }
-    const std::vector<bool> is_behind = nodes_behind(run, trace, roots, false);
-    const std::vector<bool> is_used = nodes_behind(run, trace, roots, true);
+    const std::vector<bool> is_behind = trace.nodes_behind(roots, false);
+    const std::vector<bool> is_used = trace.nodes_behind(roots, true);
     std::vector<NodeId> reads;
     for (NodeId id = 0; id < definition.nodes.size(); id++) {
         const Node &node = definition.nodes[id];
         const auto is_known = [&](NodeId index) { return trace.values[index].known().has_value(); };
         if (is_behind[id] && is_read(node) && std::all_of(node.operands.begin(), node.operands.end(), is_known)) {
             step.reads.push_back(
-                {describe_value(probe, twin, looked_through(run, probe.place_of(trace, id))), is_used[id]});
+                {describe_value(tracer, twin, looked_through(run, tracer.place_of(trace, id))), is_used[id]});
             reads.push_back(id);
         }
     }
     return reads;
 }
 
-WhyReduction describe_reduction(Probe &probe, const Place &place, size_t index) {
+WhyReduction describe_reduction(Tracer &tracer, const Place &place, size_t index) {
     constexpr size_t max_writes_listed = 1000;
-    const ir::Func &func = probe.run.func(place.element.func);
+    const ir::Func &func = tracer.run.func(place.element.func);
     const Definition &definition = func.definitions[index];
-    const History &history = probe.history(place.element.func, index, place.coord);
-    const auto iteration = [&](Place::Tick tick) { return probe.iteration_at(place.element.func, index, tick); };
+    const History &history = tracer.history(place.element.func, index, place.coord);
+    const auto iteration = [&](Place::Tick tick) { return tracer.iteration_at(place.element.func, index, tick); };
     WhyReduction reduction;
     for (const ir::RVar &rvar : definition.rdom) {
         reduction.rvars.push_back(rvar.name);
@@ -132,11 +131,10 @@ WhyReduction describe_reduction(Probe &probe, const Place &place, size_t index) 
     return reduction;
 }
 
-WhyOrigin describe_event(Probe &probe, const Trace &trace, NodeId id) {
+WhyOrigin describe_event(Tracer &tracer, const Trace &trace, NodeId id, Cause cause) {
     constexpr size_t operand_length = 60;
-    const ir::Algorithm &algorithm = probe.run.algorithm;
-    const ir::Func &func = algorithm.funcs[trace.func];
-    const Definition &definition = func.definitions[trace.definition];
+    const ir::Algorithm &algorithm = tracer.run.algorithm;
+    const Definition &definition = trace.definition;
     const Node &node = definition.nodes[id];
     WhyOrigin origin;
     origin.expression = expression_text(algorithm, definition, id);
@@ -147,28 +145,22 @@ WhyOrigin describe_event(Probe &probe, const Trace &trace, NodeId id) {
                 {expression_text(algorithm, definition, operand, operand_length), reading_text(trace.values[operand])});
         }
     }
-    const auto say = [&](const char *kind, const std::string &what) {
-        origin.kind = kind;
-        origin.text = fmt::format("In {}, {} {}", definition_name(func, trace.definition), origin.expression, what);
-        return origin;
-    };
-    switch (const Cause cause = trace.causes.at(id)) {
-    case Cause::nan:
-    case Cause::inf:
-        return say(cause == Cause::nan ? "nan" : "inf", "gives " + trace.values[id].scalar.text());
-    case Cause::overflow:
-        return say("overflow", fmt::format("overflows {}", name_of(node.type)));
-    case Cause::wrap:
-        return say("wrap",
-                   fmt::format("does not fit {}, and wraps to {}", name_of(node.type), trace.values[id].scalar.text()));
-    case Cause::out_of_range:
-        return say("out_of_range", is_read(node) ? "reads outside what was computed or given" : "breaks its promise");
-    default:
-        origin.kind = "unknown";
-        origin.text = "The trail ends, because " +
-                      eval::reason_text(algorithm, {trace.func, static_cast<uint32_t>(trace.definition), id, cause});
+    static const std::map<Cause, FindingKind> findings = {{Cause::nan, FindingKind::nan},
+                                                          {Cause::inf, FindingKind::inf},
+                                                          {Cause::overflow, FindingKind::overflow},
+                                                          {Cause::wrap, FindingKind::wrap},
+                                                          {Cause::out_of_range, FindingKind::out_of_range}};
+    if (findings.count(cause) == 0) {
+        origin.kind = WhyOrigin::Kind::unknown_operation;
+        origin.reason = eval::reason_text(algorithm, {trace.func, static_cast<uint32_t>(trace.index), id, cause});
         return origin;
     }
+    origin.kind = WhyOrigin::Kind::finding;
+    origin.finding = findings.at(cause);
+    origin.subject = definition_name(algorithm.funcs[trace.func], trace.index);
+    origin.result = trace.values[id].scalar;
+    origin.is_read = is_read(node);
+    return origin;
 }
 
 } // namespace hldump::tool

@@ -1,7 +1,7 @@
-// Turns what a Probe has found into the steps that why shows.
+// Turns what a Tracer has found into the steps that why shows.
 #pragma once
 
-#include "diagnose/why/probe.h"
+#include "diagnose/why/tracer.h"
 #include "diagnose/why/why.h"
 
 namespace hldump::tool {
@@ -10,14 +10,14 @@ namespace hldump::tool {
 std::string definition_name(const ir::Func &func, size_t definition);
 
 // `twin` is null where there is one run.
-WhyValue describe_value(Probe &probe, Probe *twin, const Place &place);
+WhyValue describe_value(Tracer &tracer, Tracer *twin, const Place &place);
 
 // Fills in the definition and its reads, and returns the node of each read.
-std::vector<ir::NodeId> describe_trace(Probe &probe, Probe *twin, const Trace &trace, size_t element, WhyStep &step);
+std::vector<ir::NodeId> describe_trace(Tracer &tracer, Tracer *twin, const Trace &trace, size_t element, WhyStep &step);
 
-WhyReduction describe_reduction(Probe &probe, const Place &place, size_t index);
+WhyReduction describe_reduction(Tracer &tracer, const Place &place, size_t index);
 
 // The operation at which something happened, with its operands.
-WhyOrigin describe_event(Probe &probe, const Trace &trace, ir::NodeId id);
+WhyOrigin describe_event(Tracer &tracer, const Trace &trace, ir::NodeId id, eval::Cause cause);
 
 } // namespace hldump::tool

@@ -9,7 +9,6 @@
 #include "diagnose/why/start.h"
 #include "diagnose/why/step.h"
 #include "ir/print.h"
-#include "reader/names.h"
 #include "recording/recomputed.h"
 #include "recording/source_lines.h"
 
@@ -17,19 +16,18 @@ namespace hldump::tool {
 namespace {
 
 using eval::Culprit;
-using eval::Fault;
 using ir::FuncId;
 using ir::NodeId;
+using Ending = WhyOrigin::Kind;
 
 // One run, and the means to look into it.
 struct Subject {
-    Subject(const Frame &own_frame)
-        : frame(own_frame), run(run_of(frame)), probe(frame, *run) {
+    Subject(const Frame &own_frame) : frame(own_frame), run(run_of(frame)), tracer(frame, *run) {
     }
 
     const Frame &frame;
     const std::shared_ptr<const eval::Run> run;
-    Probe probe;
+    Tracer tracer;
 };
 
 // A step, and where the path goes from it.
@@ -40,17 +38,12 @@ struct Move {
     WhyOrigin origin; // if there is no next
     bool follows_trouble = false;
 
-    Move &end(std::string kind, std::string text, bool is_trouble) {
-        origin.kind = std::move(kind);
-        origin.text = std::move(text);
+    Move &end(Ending kind, bool is_trouble) {
+        origin.kind = kind;
         follows_trouble = is_trouble;
         return *this;
     }
 };
-
-std::string place_text(const WhyValue &value) {
-    return value.state + (value.provenance == Provenance::parameter ? "" : coord_text(value.coord));
-}
 
 class Walker {
 public:
@@ -60,7 +53,7 @@ public:
         if (b != nullptr) {
             b_.emplace(*b);
             funcs_.emplace(algorithm_of(a), algorithm_of(*b));
-            twin_ = std::make_unique<Probe>(a_.probe, b_->probe, *funcs_);
+            twin_ = std::make_unique<Tracer>(a_.tracer, b_->tracer, *funcs_);
         }
     }
 
@@ -69,7 +62,7 @@ public:
         result.pipeline = a_.frame.pipeline;
         result.frame = a_.frame.number;
         result.is_of_two = twin_ != nullptr;
-        const Place start = place_asked(a_.frame, a_.probe, question);
+        const Place start = place_asked(a_.frame, a_.tracer, question);
         if (twin_ != nullptr && !differs(start)) {
             result.notes.emplace_back("A and B agree on this value, so this is how A came by it");
         }
@@ -95,6 +88,7 @@ private:
         for (std::optional<Place> place = start; place;) {
             Move move = move_from(*place);
             result.follows_trouble |= move.follows_trouble;
+            is_excused_ |= !result.follows_trouble && move.next && a_.tracer.value(*move.next).is_troubled();
             const WhyStep *last = result.path.empty() ? nullptr : &result.path.back();
             alike =
                 last != nullptr && last->stage == move.step.stage && last->update == move.step.update ? alike + 1 : 0;
@@ -110,12 +104,13 @@ private:
 
     // Past a fault, a plain execution gives values that the run need not have had.
     std::string undefined_note(const WhyResult &result) {
-        static const std::map<std::string, const char *> faults = {{"nan", "a NaN"},
-                                                                   {"inf", "an Inf"},
-                                                                   {"overflow", "an overflow"},
-                                                                   {"out_of_range", "an index out of range"}};
-        const auto fault = faults.find(result.origin.kind);
-        if (fault == faults.end()) {
+        static const std::map<FindingKind, const char *> faults = {
+            {FindingKind::nan, "a NaN"},
+            {FindingKind::inf, "an Inf"},
+            {FindingKind::overflow, "an overflow"},
+            {FindingKind::out_of_range, "an index out of range"}};
+        const auto fault = faults.find(result.origin.finding);
+        if (result.origin.kind != Ending::finding || fault == faults.end()) {
             return "";
         }
         const std::string undefined = fmt::format("what is made from {} is undefined, so the values worked out from it "
@@ -126,13 +121,13 @@ private:
                 continue;
             }
             const Place place{run_.algorithm.find_stage(step.stage).value(), step.coord};
-            const Reading stored = a_.probe.value(place), plain = a_.probe.computed(place);
+            const Reading stored = a_.tracer.value(place), plain = a_.tracer.computed(place);
             const double rounding = is_float(stored.scalar.type) && !stored.is_troubled()
                                         ? 0x1p-12 * std::abs(stored.scalar.to_double())
                                         : 0;
             if (plain.is_troubled() && distance(stored, plain) > rounding) {
                 return fmt::format("{} stored {} in {}, where the working gives {}: {}",
-                                   twin_ == nullptr ? "the run" : "A", stored.scalar.text(), place_text(step),
+                                   twin_ == nullptr ? "the run" : "A", stored.scalar.text(), step.place(),
                                    plain.scalar.text(), undefined);
             }
         }
@@ -164,12 +159,12 @@ private:
     }
 
     bool differs(const Place &place) {
-        return twin_ != nullptr && distance(a_.probe.value(place), twin_->value(place)) != 0;
+        return twin_ != nullptr && distance(a_.tracer.value(place), twin_->value(place)) != 0;
     }
 
     Move move_from(const Place &place) {
         Move move;
-        static_cast<WhyValue &>(move.step) = describe_value(a_.probe, twin_.get(), place);
+        static_cast<WhyValue &>(move.step) = describe_value(a_.tracer, twin_.get(), place);
         const bool is_difference = differs(place);
         if (!place.argument.empty()) {
             return end_at_argument(move, is_difference);
@@ -177,31 +172,26 @@ private:
         const ir::Func &func = run_.func(place.element.func);
         if (func.definitions.empty()) {
             move.step.source = func.extern_source;
-            return move.end("unknown",
-                            fmt::format("The trail ends, because {} is {}", func.name,
-                                        summary_text(run_.algorithm, place.element.func)),
-                            is_difference || a_.probe.value(place).is_troubled());
+            move.origin.subject = func.name;
+            move.origin.reason = summary_text(run_.algorithm, place.element.func);
+            return move.end(Ending::extern_stage, is_difference || a_.tracer.value(place).is_troubled());
         }
         Place traced = place;
         std::optional<WhyOrigin> verdict = find_mismatch(a_, traced, side_a);
         if (is_difference && !verdict) {
             verdict = compare_definitions(traced);
         }
-        const std::optional<Moment> moment = choose_moment(a_.probe, is_difference ? twin_.get() : nullptr, traced);
+        const std::optional<Moment> moment = choose_moment(a_.tracer, is_difference ? twin_.get() : nullptr, traced);
         if (!moment) {
-            return move.end("unknown",
-                            fmt::format("The trail ends, because the capture does not tell which "
-                                        "iterations wrote {}",
-                                        place_text(move.step)),
-                            is_difference);
+            return move.end(Ending::unknown_iterations, is_difference);
         }
-        const Trace trace = a_.probe.trace(place.element.func, moment->definition, place.coord, moment->tick);
-        const std::vector<NodeId> reads = describe_trace(a_.probe, twin_.get(), trace, place.element.index, move.step);
+        const Trace trace = a_.tracer.trace(place.element.func, moment->definition, place.coord, moment->tick);
+        const std::vector<NodeId> reads = describe_trace(a_.tracer, twin_.get(), trace, place.element.index, move.step);
         for (const NodeId read : reads) {
-            move.places.push_back(looked_through(run_, a_.probe.place_of(trace, read)));
+            move.places.push_back(looked_through(run_, a_.tracer.place_of(trace, read)));
         }
         if (!move.step.rvars.empty() && place.tick == Place::last_tick) {
-            move.step.reduction = describe_reduction(a_.probe, place, moment->definition);
+            move.step.reduction = describe_reduction(a_.tracer, place, moment->definition);
         }
         if (verdict) {
             move.origin = std::move(*verdict);
@@ -212,60 +202,53 @@ private:
         return move;
     }
 
-    static Move &end_at_argument(Move &move, bool is_difference) {
+    Move &end_at_argument(Move &move, bool is_difference) const {
         const WhyStep &step = move.step;
-        const bool is_parameter = step.provenance == Provenance::parameter;
-        const char *noun = is_parameter ? "parameter" : input_noun(step.stage);
         if (!step.value || (is_difference && !step.value_b)) {
-            return move.end("unknown", "The trail ends, because the capture lacks " + place_text(step), is_difference);
+            return move.end(Ending::not_recorded, is_difference);
         }
         if (is_difference) {
-            return move.end("input",
-                            fmt::format("The {} {} is {} in A, and {} in B", noun, place_text(step), step.value->text(),
-                                        step.value_b->text()),
-                            true);
+            return move.end(Ending::other_argument, true);
         }
-        const double value = step.value->to_double();
-        return move.end(std::isnan(value)   ? "nan"
-                        : std::isinf(value) ? "inf"
-                                            : name_of(step.provenance),
-                        fmt::format("The {} {} is {}", noun, place_text(step), step.value->text()),
-                        !std::isfinite(value));
+        if (const double value = step.value->to_double(); !std::isfinite(value) && !is_excused_) {
+            move.origin.finding = std::isnan(value) ? FindingKind::nan : FindingKind::inf;
+            return move.end(Ending::finding, true);
+        }
+        return move.end(step.provenance == Provenance::parameter ? Ending::parameter : Ending::input, false);
     }
 
     // A plain execution need not give what was stored, so the interpreter's bounds have the last word.
     // The place is moved back to just after the update that check blames.
     std::optional<WhyOrigin> find_mismatch(Subject &subject, Place &place, Side side) {
-        const std::optional<Scalar> stored = subject.probe.recorded(place);
+        const std::optional<Scalar> stored = subject.tracer.recorded(place);
         const bool may_hide_fault = options_.wraps || subject.run->func(place.element.func).is_rewritten();
-        if (!stored || (!may_hide_fault && distance(subject.probe.value(place), subject.probe.computed(place)) == 0)) {
+        if (!stored ||
+            (!may_hide_fault && distance(subject.tracer.value(place), subject.tracer.computed(place)) == 0)) {
             return std::nullopt;
         }
-        const eval::Verdict verdict = check_one_value(subject.frame, *subject.run, place.element,
-                                                      place.coord, options_, accepted_);
+        const eval::Verdict verdict =
+            check_one_value(subject.frame, *subject.run, place.element, place.coord, options_, accepted_);
         const Culprit *culprit = verdict.culprits.empty() ? nullptr : verdict.culprits.data();
-        if (const std::optional<Scalar> plain = subject.probe.computed(place).known();
+        if (const std::optional<Scalar> plain = subject.tracer.computed(place).known();
             plain && verdict.undecided != 0 && verdict.obstacle == eval::Obstacle::rounding &&
             undecided_note_.empty()) {
             undecided_note_ = fmt::format(
                 "{} stored {} in {}{}, where the working gives {}; that is undecided, because {}",
-                twin_ == nullptr ? "the run" : name_of(side), stored->text(), subject.probe.stage_of(place)->name,
+                twin_ == nullptr ? "the run" : name_of(side), stored->text(), subject.tracer.stage_of(place)->name,
                 coord_text(place.coord), plain->text(), verdict.reasons.begin()->first);
         }
-        if (culprit != nullptr && culprit->node && culprit->fault >= Fault::overflow && side == side_a) {
-            subject.probe.watch({culprit->element.func,
-                                 static_cast<uint32_t>(culprit->update ? *culprit->update + 1 : 0), *culprit->node,
-                                 culprit->fault == Fault::wrap ? eval::Cause::wrap : eval::Cause::overflow});
+        if (culprit != nullptr && culprit->node && culprit->fault >= FindingKind::overflow && side == side_a) {
+            subject.tracer.watch({culprit->element.func,
+                                  static_cast<uint32_t>(culprit->update ? *culprit->update + 1 : 0), *culprit->node,
+                                  culprit->fault == FindingKind::wrap ? eval::Cause::wrap : eval::Cause::overflow});
         }
         if (culprit == nullptr || culprit->expected.empty() ||
-            (culprit->node && (twin_ == nullptr || culprit->fault != Fault::out_of_range))) {
+            (culprit->node && (twin_ == nullptr || culprit->fault != FindingKind::out_of_range))) {
             return std::nullopt;
         }
-        WhyOrigin origin;
-        origin.kind = "mismatch";
-        origin.text = fmt::format("{} does not follow the algorithm: it stored {} in {}{}, but the definition gives {}",
-                                  twin_ == nullptr ? "The run" : name_of(side), stored->text(),
-                                  subject.probe.stage_of(place)->name, coord_text(place.coord), culprit->expected);
+        WhyOrigin origin = {Ending::finding, FindingKind::mismatch, subject.tracer.stage_of(place)->name};
+        origin.side = twin_ != nullptr ? std::optional(side) : std::nullopt;
+        origin.culprit = *culprit;
         for (const std::string &cause : culprit->likely_causes) {
             origin.operands.push_back({"likely", cause});
         }
@@ -310,10 +293,10 @@ private:
                                   std::any_of(changed.begin(), changed.end(), is_factored) &&
                                   !differs_beyond_order(place, there);
         const auto gap = [&](const Place &in_a, const Place &in_b) {
-            const Reading a = twin_->computed(in_a), b = b_->probe.computed(in_b);
+            const Reading a = twin_->computed(in_a), b = b_->tracer.computed(in_b);
             return is_reordered && distance(a, b) <= 0x1p-12 * std::abs(a.scalar.to_double()) ? 0 : distance(a, b);
         };
-        if (gap(place, there) < distance(a_.probe.value(place), twin_->value(place)) / 2) {
+        if (gap(place, there) < distance(a_.tracer.value(place), twin_->value(place)) / 2) {
             return std::nullopt;
         }
         const DefinitionPair &first =
@@ -322,36 +305,26 @@ private:
                            {*element, place.coord, pair.count[side_b]}) != 0;
             });
         place.definitions = first.count[side_a];
-        return WhyOrigin{"definition",
-                         definition_name(run_.func(id), first.shown_index()) + " is written differently",
-                         "",
-                         {},
-                         describe_change(*funcs_, id, first)};
+        WhyOrigin origin = {Ending::other_definition, {}, definition_name(run_.func(id), first.shown_index())};
+        origin.change = describe_change(*funcs_, id, first);
+        return origin;
     }
 
     void choose_read(Move &move, const Place &place, const Trace &trace, const std::vector<NodeId> &reads,
                      bool is_difference) {
-        const NodeId root = trace.store->values[place.element.index];
-        std::vector<NodeId> roots = deciders_of(run_, trace);
+        const NodeId root = trace.store().values[place.element.index];
+        std::vector<NodeId> roots = trace.deciders();
         roots.push_back(root);
-        const std::optional<NodeId> event = trace.origin_of(roots);
+        const std::optional<NodeId> event = is_excused_ ? std::nullopt : trace.origin_of(roots);
         const bool is_stored_soundly = move.step.provenance == Provenance::stored && !trace.values[root].known() &&
-                                       !a_.probe.value(place).is_troubled();
+                                       !a_.tracer.value(place).is_troubled();
         std::optional<NodeId> chosen =
             is_difference ? most_telling_difference(move, trace, roots, reads) : std::nullopt;
         if (!chosen && is_difference && !event) {
-            const auto is_recomputed = [](const WhyRead &read) { return read.provenance == Provenance::recomputed; };
-            move.end("rounding",
-                     fmt::format(
-                         fmt::runtime(std::any_of(move.step.reads.begin(), move.step.reads.end(), is_recomputed)
-                                          ? "The operands of {} agree as recomputed, so it differs by rounding, here "
-                                            "or in one of them"
-                                          : "Both sides computed {} from the same operands, so it differs by rounding"),
-                         place_text(move.step)),
-                     true);
+            move.end(Ending::rounding, true);
             return;
         }
-        const eval::Cause cause = event ? trace.causes.at(*event) : eval::Cause::nan;
+        const eval::Cause cause = event ? a_.tracer.cause_at(trace, *event) : eval::Cause::non_finite_operand;
         const bool is_unknown = event && !trace.values[*event].known() && cause != eval::Cause::out_of_range;
         if (!chosen && is_unknown && !is_stored_soundly) {
             // What cannot be computed may still have passed on a NaN.
@@ -360,11 +333,11 @@ private:
             chosen = troubled == reads.end() ? std::nullopt : std::optional(*troubled);
         }
         move.follows_trouble = is_difference || chosen || (event && !is_unknown);
-        if (!chosen && event && cause != eval::Cause::non_finite_operand && cause != eval::Cause::infinite_argument) {
-            move.origin = describe_event(a_.probe, trace, *event);
+        if (!chosen && event && cause != eval::Cause::non_finite_operand) {
+            move.origin = describe_event(a_.tracer, trace, *event, cause);
         } else if (!chosen) {
-            chosen = event ? event : weightiest_read(run_, trace, root, of_inputs_);
-            move.end("constant", place_text(move.step) + " is made of constants and coordinates", move.follows_trouble);
+            chosen = event ? event : weightiest_read(trace, root, of_inputs_);
+            move.end(Ending::constant, move.follows_trouble);
         }
         const size_t position = chosen ? std::find(reads.begin(), reads.end(), *chosen) - reads.begin() : reads.size();
         if (position != reads.size()) {
@@ -374,9 +347,9 @@ private:
         const bool is_inherited = move.next && move.next->definitions != 0 && move.next->tick == Place::last_tick &&
                                   move.next->coord == place.coord;
         if (move.step.reduction && move.follows_trouble && !is_inherited) {
-            const Place after{place.element, place.coord, trace.definition + 1, trace.tick};
-            move.step.reduction->first_wrong = {a_.probe.iteration_at(trace.func, trace.definition, trace.tick),
-                                                a_.probe.computed(after).known()};
+            const Place after{place.element, place.coord, trace.index + 1, trace.tick};
+            move.step.reduction->first_wrong = {a_.tracer.iteration_at(trace.func, trace.index, trace.tick),
+                                                a_.tracer.computed(after).known()};
         }
     }
 
@@ -391,7 +364,7 @@ private:
                 continue;
             }
             const Trace tried =
-                a_.probe.trace(trace.func, trace.definition, move.step.coord, trace.tick, {{reads[i], other}});
+                a_.tracer.trace(trace.func, trace.index, move.step.coord, trace.tick, {{reads[i], other}});
             const auto moved = [&](NodeId id) { return distance(trace.values[id], tried.values[id]); };
             const double size = std::max(std::abs(own.scalar.to_double()), std::abs(other.scalar.to_double()));
             const std::pair<double, double> effect(
@@ -409,11 +382,12 @@ private:
     const eval::Run &run_;
     std::optional<Subject> b_;
     std::optional<Correspondence> funcs_;
-    std::unique_ptr<Probe> twin_;
+    std::unique_ptr<Tracer> twin_;
     const std::vector<bool> of_inputs_;
     const eval::VerifyOptions options_;
     std::string undecided_note_; // on the first stored value on the way that check can neither verify nor blame
     const Accepted accepted_;
+    bool is_excused_ = false; // the path has come from a sound value to an Inf, which therefore did no harm
     std::set<std::tuple<FuncId, size_t, size_t, Place::Tick, Coord>> grown_;
 };
 

@@ -34,6 +34,11 @@ struct WhyValue {
     std::optional<Coord> iteration;
     Provenance provenance = Provenance::recomputed;
     std::optional<Scalar> value, value_b; // nothing where it cannot be known, or there is no B
+
+    // "f(3, 4)", or "gain"
+    std::string place() const {
+        return state + (provenance == Provenance::parameter ? "" : coord_text(coord));
+    }
 };
 
 struct WhyRead : WhyValue {
@@ -71,14 +76,39 @@ struct WhyStep : WhyValue {
     size_t depth = 0;     // in the tree
 };
 
-// Where the path ends.
+// Where the path ends, which is at its last step.
 struct WhyOrigin {
-    // "input", "parameter", "constant" or "unknown"; a kind of finding or of cause; "none" for no path.
-    std::string kind;
-    std::string text; // a sentence
-    std::string expression;
-    std::vector<eval::NamedValue> operands;
-    std::optional<DefinitionChange> change;
+    enum class Kind : uint8_t {
+        none, // there is no path
+        input,
+        parameter,
+        constant,
+        finding,
+        // Between two runs.
+        other_argument,
+        other_definition,
+        rounding,
+        // The trail ends early.
+        extern_stage,
+        not_recorded,
+        unknown_iterations,
+        unknown_operation,
+    };
+
+    Kind kind = Kind::none;
+    FindingKind finding{};
+    std::string subject{}; // the definition or stage that it is in
+    std::string reason{};  // why there is no path, what the extern stage is, or why the operation is unknown
+    // Of an operation.
+    std::string expression{};
+    std::optional<Scalar> result{};
+    bool is_read = false;
+    // Of a mismatch.
+    std::optional<Side> side{};
+    std::optional<eval::Culprit> culprit{};
+
+    std::vector<eval::NamedValue> operands{};
+    std::optional<DefinitionChange> change{};
 };
 
 struct WhyResult {

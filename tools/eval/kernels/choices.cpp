@@ -17,15 +17,6 @@ HLDUMP_KERNEL void blend(T *__restrict out, const Word *condition, const T *if_t
     }
 }
 
-// Which operand an index picks. A mux takes its last for any index that is out of range.
-size_t arm_for(const Node &node, Int128 index) {
-    const size_t last = node.operands.size() - 1;
-    if (node.op == Op::select) {
-        return index != 0 ? 1 : 2;
-    }
-    return index < 0 || index >= static_cast<Int128>(last) ? last : static_cast<size_t>(index) + 1;
-}
-
 Cell choose_lane(const Operation &operation, size_t lane) {
     const Node &node = operation.node;
     const Cell index = operation.in(0).cell(lane);
@@ -139,6 +130,14 @@ void spread_undefs(const Operation &operation) {
 }
 
 } // namespace
+
+size_t arm_for(const Node &node, Int128 index) {
+    const size_t last = node.operands.size() - 1;
+    if (node.op == Op::select) {
+        return index != 0 ? 1 : 2;
+    }
+    return index < 0 || index >= static_cast<Int128>(last) ? last : static_cast<size_t>(index) + 1;
+}
 
 void choose(const Operation &operation) {
     if (operation.node.op == Op::select || operation.node.op == Op::mux) {

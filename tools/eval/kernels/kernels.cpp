@@ -207,6 +207,13 @@ void round_nominally(const Operation &operation) {
     }
 }
 
+bool has_one_result(const Operation &operation) {
+    const Kernel kernel = kernel_of(operation.node.op);
+    return operation.definition.is_exactly_ieee(operation.node) &&
+           (kernel == Kernel::sum || kernel == Kernel::product || kernel == Kernel::quotient) &&
+           operation.in(0).is_exact() && operation.in(1).is_exact();
+}
+
 // A wrap that has become a float, chosen an arm or set a shift can no longer cancel.
 void commit_wraps(const Operation &operation) {
     const Node &node = operation.node;
@@ -268,9 +275,10 @@ void apply(const Definition &definition, const Node &node, Register *const *oper
     const Operation operation{
         definition, node, operands, out, count, witness, grain < precision_of(node.type).tiny ? 0 : grain};
     dispatch(operation);
-    if (witness.mode == Mode::nominal && is_real(node.type)) {
+    if (is_real(node.type) && (witness.mode == Mode::nominal || (node.strict && has_one_result(operation)))) {
         round_nominally(operation);
-    } else if (witness.mode == Mode::unwrapped) {
+    }
+    if (witness.mode == Mode::unwrapped) {
         commit_wraps(operation);
     }
     out.grain = node.traits.varies ? operation.grain : std::max(operation.grain, grain_of(node.type, out.cell(0)));

@@ -60,7 +60,7 @@ struct Operation {
         return *operands[i];
     }
     const Node &operand_node(size_t i) const {
-        return definition.nodes[node.operands[i]];
+        return definition.nodes[definition.resolved(node.operands[i])];
     }
 
     // Whether an integer that leaves its type's range keeps its value, and gets a mark.
@@ -87,6 +87,9 @@ void apply_function(const Operation &operation);
 void compare_reals(const Operation &operation);
 void convert(const Operation &operation);
 void choose(const Operation &operation);
+
+// Which operand of a select or a mux an index picks. A mux takes its last for any index that is out of range.
+size_t arm_for(const Node &node, Int128 index);
 
 // Adds what the compiler's moving of constants across a min or max can cost. Its arms start at `first`.
 void allow_for_moved_constants(const Operation &operation, size_t first);

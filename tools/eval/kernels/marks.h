@@ -56,6 +56,10 @@ constexpr Mark with_gravity(Mark mark, Gravity gravity) {
     return (mark & ((1U << event_bits) - 1)) | static_cast<Mark>(gravity) << event_bits;
 }
 
+constexpr bool is_same_event(Mark a, Mark b) {
+    return with_gravity(a, Gravity::none) == with_gravity(b, Gravity::none);
+}
+
 constexpr bool is_meaningless(Mark mark) {
     return gravity_of(mark) >= Gravity::unknown;
 }

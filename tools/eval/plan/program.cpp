@@ -28,7 +28,7 @@ std::vector<std::vector<NodeId>> groups_for(const Definition &definition, const 
     }
     const auto is_addition = [&](NodeId id) {
         const Node &node = definition.nodes[id];
-        return (node.op == Op::add || node.op == Op::sub) && is_real(node.type) && node.traits.varies;
+        return (node.op == Op::add || node.op == Op::sub) && is_real(node.type) && node.traits.varies && !node.strict;
     };
     std::vector<std::vector<NodeId>> groups(uses.size());
     for (NodeId id = 0; id < uses.size(); id++) {

@@ -31,6 +31,7 @@ public:
     // Steps whose values are the same in every row, and need running only once in each `generation`.
     std::vector<Step> prologue, body;
     uint64_t generation = 0;
+    bool is_running = false;
     std::vector<Register *> results; // one for each root
 
     // The register of a root, or null.

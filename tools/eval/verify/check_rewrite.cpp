@@ -10,7 +10,7 @@ namespace {
 
 const Culprit *mismatch_in(const Verdict &verdict) {
     const auto found = std::find_if(verdict.culprits.begin(), verdict.culprits.end(),
-                                    [](const Culprit &culprit) { return culprit.fault == Fault::mismatch; });
+                                    [](const Culprit &culprit) { return culprit.fault == FindingKind::mismatch; });
     return found != verdict.culprits.end() ? &*found : nullptr;
 }
 

@@ -26,7 +26,7 @@ std::vector<NamedValue> reads_at(Evaluator &evaluator, Element stage, const Coor
     std::vector<NamedValue> reads;
     for (NodeId id = 0; id < used.size() && reads.size() < max_reads; id++) {
         const Node &node = definition.nodes[id];
-        if (!used[id] || (node.op != Op::read && node.op != Op::input && node.op != Op::param)) {
+        if (!used[id] || !is_read(node)) {
             continue;
         }
         std::vector<NodeId> wanted = node.operands;
@@ -36,9 +36,7 @@ std::vector<NamedValue> reads_at(Evaluator &evaluator, Element stage, const Coor
         for (size_t d = 0; d + 1 < cells.size(); d++) {
             place.push_back(cells[d].value.integer);
         }
-        const std::string name =
-            node.op == Op::read ? evaluator.run.func(node.func).stage_name(node.number) : node.name;
-        reads.push_back({name + (node.op == Op::param ? "" : coord_text(place)),
+        reads.push_back({read_name(evaluator.run.algorithm, node) + (node.op == Op::param ? "" : coord_text(place)),
                          is_meaningless(cells.back().mark) ? "unknown" : cell_text(node.type, cells.back())});
     }
     return reads;
@@ -110,19 +108,19 @@ Culprit describe_culprit(const Run &run, Element stage, const Blame &blame, cons
     culprit.may_reach_more = reach.is_partial;
 
     Evaluator evaluator(run);
-    evaluator.restart(blame.fault == Fault::wrap ? Mode::unwrapped
-                      : reach.is_as_written      ? Mode::nominal
-                                                 : Mode::bounded,
+    evaluator.restart(blame.fault == FindingKind::wrap ? Mode::unwrapped
+                      : reach.is_as_written            ? Mode::nominal
+                                                       : Mode::bounded,
                       blame.site);
     evaluator.fills_gaps = true;
     evaluator.is_meant = meant_sites(run.algorithm, stage, options);
     evaluator.known_wraps = reach.known_wraps;
     std::vector<std::shared_ptr<const std::vector<Piece>>> records;
-    for (size_t element = 0; blame.fault == Fault::mismatch && has_scan(func) && element < func.types.size();
+    for (size_t element = 0; blame.fault == FindingKind::mismatch && has_scan(func) && element < func.types.size();
          element++) {
         if (const Source *source = run.stored(stage.func, element)) {
             if (const Piece *piece = piece_at(*records.emplace_back(run.pieces(*source)), reach.first)) {
-                evaluator.stored_steps[element] = piece;
+                evaluator.stored_steps[element] = &piece->whole();
             }
         }
     }
@@ -156,7 +154,7 @@ Culprit describe_culprit(const Run &run, Element stage, const Blame &blame, cons
         evaluator.restart(Mode::nominal);
         culprit.operands = reads_at(evaluator, stage, reach.first);
     }
-    if (blame.fault == Fault::mismatch) {
+    if (blame.fault == FindingKind::mismatch) {
         culprit.likely_causes = likely_causes(run, stage.func);
     }
     return culprit;

@@ -14,21 +14,21 @@ bool reads_non_finite(const Site &site) {
 }
 
 // What the event is blamed as, if it can be. A stage's NaN or Inf is that stage's to answer for.
-std::optional<Fault> fault_for(const Algorithm &algorithm, const Site &site) {
+std::optional<FindingKind> fault_for(const Algorithm &algorithm, const Site &site) {
     if (reads_non_finite(site) && node_at(algorithm, site).op == Op::read) {
         return std::nullopt;
     }
     switch (site.cause) {
     case Cause::nan:
     case Cause::non_finite_operand:
-        return Fault::nan;
+        return FindingKind::nan;
     case Cause::inf:
     case Cause::infinite_argument:
-        return Fault::inf;
+        return FindingKind::inf;
     case Cause::overflow:
-        return Fault::overflow;
+        return FindingKind::overflow;
     case Cause::out_of_range:
-        return Fault::out_of_range;
+        return FindingKind::out_of_range;
     default:
         return std::nullopt;
     }
@@ -79,23 +79,24 @@ bool has_true_middle(const ValueTest &value_test, const Cell &expected) {
     return value_test.is_smooth && is_real(value_test.tightness.type) && gravity_of(expected.mark) < Gravity::doubt;
 }
 
-bool accepts(const ValueTest &value_test, Fault fault, const std::string &name) {
+bool accepts(const ValueTest &value_test, FindingKind fault, const std::string &name) {
     return value_test.options.accepts && value_test.options.accepts(fault, name);
 }
 
 Outcome outcome_of_non_finite(const ValueTest &value_test, const Cell &expected, const Cell &stored,
                               const std::optional<Site> &site) {
     const Algorithm &algorithm = value_test.evaluator.run.algorithm;
-    const Fault own = std::isnan(stored.value.real) ? Fault::nan : Fault::inf;
+    const FindingKind own = std::isnan(stored.value.real) ? FindingKind::nan : FindingKind::inf;
     const bool is_known = !is_meaningless(expected.mark),
                is_equal = is_known && stored.value.real == expected.value.real;
-    const std::optional<Fault> fault = site ? fault_for(algorithm, *site) : std::nullopt;
+    const std::optional<FindingKind> fault = site ? fault_for(algorithm, *site) : std::nullopt;
     if (gravity_of(expected.mark) == Gravity::accepted && site && site->cause != Cause::overflow) {
         // A NaN that Halide made from an accepted Inf is not accepted with it.
         return is_equal ? Outcome{Standing::verified, fault, site, !fault}
-                        : Outcome{Standing::faulty, own == Fault::nan ? own : Fault::mismatch};
+                        : Outcome{Standing::faulty, own == FindingKind::nan ? own : FindingKind::mismatch};
     }
-    if (fault == Fault::nan || fault == Fault::inf || (fault && gravity_of(expected.mark) == Gravity::fault)) {
+    if (fault == FindingKind::nan || fault == FindingKind::inf ||
+        (fault && gravity_of(expected.mark) == Gravity::fault)) {
         return {Standing::faulty, fault, site};
     }
     if (site && site->cause == Cause::non_finite_operand) {
@@ -105,7 +106,7 @@ Outcome outcome_of_non_finite(const ValueTest &value_test, const Cell &expected,
     // Accepting a stage's NaN or Inf excuses only those that its definition gives.
     if (is_known &&
         accepts(value_test, own, algorithm.funcs[value_test.stage.func].stage_name(value_test.stage.index))) {
-        return is_equal ? Outcome{Standing::verified, own} : Outcome{Standing::faulty, Fault::mismatch};
+        return is_equal ? Outcome{Standing::verified, own} : Outcome{Standing::faulty, FindingKind::mismatch};
     }
     return {Standing::faulty, own};
 }
@@ -118,7 +119,7 @@ Outcome outcome_of_unknown(const ValueTest &value_test, const Site &site, Gravit
         return {Standing::unwritten};
     }
     if (site.cause == Cause::non_finite_operand &&
-        accepts(value_test, Fault::nan, name_at(algorithm, site, value_test.stage))) {
+        accepts(value_test, FindingKind::nan, name_at(algorithm, site, value_test.stage))) {
         return {Standing::faulty};
     }
     const bool is_of_rounding = fault_for(algorithm, site) || site.cause == Cause::wide_bound ||
@@ -136,7 +137,7 @@ Outcome ValueTest::outcome_of(const Cell &expected, const Cell &stored, bool is_
     if (is_non_finite) {
         return outcome_of_non_finite(*this, expected, stored, site);
     }
-    const std::optional<Fault> fault = site ? fault_for(evaluator.run.algorithm, *site) : std::nullopt;
+    const std::optional<FindingKind> fault = site ? fault_for(evaluator.run.algorithm, *site) : std::nullopt;
     const bool agrees = !is_meaningless(expected.mark) &&
                         is_within(type, stored, widened(type, expected, slack_for(options, type, expected)));
     const bool is_excused = agrees && (!site || site->cause != Cause::inf || has_vanished(tightness, expected));
@@ -152,12 +153,12 @@ Outcome ValueTest::outcome_of(const Cell &expected, const Cell &stored, bool is_
         return {is_right ? Standing::verified : Standing::open, is_accepted ? fault : std::nullopt,
                 is_accepted ? site : std::nullopt};
     }
-    if (is_accepted && fault == Fault::overflow) {
+    if (is_accepted && fault == FindingKind::overflow) {
         // Halide is free to give anything, so this is no mismatch.
         return {Standing::undecided, fault, site};
     }
     return site && gravity >= Gravity::doubt ? outcome_of_unknown(*this, *site, gravity)
-                                             : Outcome{Standing::faulty, Fault::mismatch};
+                                             : Outcome{Standing::faulty, FindingKind::mismatch};
 }
 
 bool ValueTest::confirms(const Cell &given, const Cell &stored, const Outcome &open) const {
@@ -176,8 +177,9 @@ Outcome ValueTest::outcome_as_written(const Cell &given, const Cell &stored, con
         return open;
     }
     const Site &site = evaluator.events.site_of(given.mark);
-    const std::optional<Fault> fault = fault_for(evaluator.run.algorithm, site);
-    const bool has_happened = fault == Fault::overflow ? open.site == site : fault && is_near(*this, given, stored, 0);
+    const std::optional<FindingKind> fault = fault_for(evaluator.run.algorithm, site);
+    const bool has_happened =
+        fault == FindingKind::overflow ? open.site == site : fault && is_near(*this, given, stored, 0);
     return has_happened ? Outcome{Standing::faulty, fault, site, false, true} : open;
 }
 

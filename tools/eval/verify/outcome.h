@@ -18,7 +18,7 @@ struct Outcome {
 
     Standing standing = Standing::verified;
     // A verified value has one too, if that is accepted.
-    std::optional<Fault> fault{};
+    std::optional<FindingKind> fault{};
     // Of the fault, or else of the doubt. Nothing where the stored value is at fault, or only its bound is too wide.
     std::optional<Site> site{};
     bool inherits = false;      // it is a NaN or an Inf because one was read at the site

@@ -26,7 +26,7 @@ double typical_magnitude(const Piece &piece) {
 }
 
 Tightness::Tightness(const Run &run, Element element, const Piece &piece, bool has_estimates)
-    : type(run.func(element.func).types[element.index]), typical(typical_magnitude(piece)),
+    : type(run.func(element.func).types[element.index]), typical(typical_magnitude(piece.whole())),
       of_itself(std::max(error_beside_terms(type, 1, 1), has_estimates ? 0x1p-9 : 0)),
       of_typical(std::max(of_itself, 0x1p-13)), run_(run), source_(*run.recorded(element.func, element.index)) {
 }

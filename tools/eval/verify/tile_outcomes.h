@@ -7,7 +7,7 @@ namespace hldump::tool::eval {
 
 struct Blame {
     std::optional<Site> site; // nothing where the stored value itself is at fault
-    Fault fault;
+    FindingKind fault;
 
     // The stored value comes after all that it is made from.
     bool operator<(const Blame &other) const {

@@ -65,7 +65,7 @@ public:
     void take_from(Tally &tally, size_t element, size_t tile) {
         for (auto entry = tally.blames.begin(); entry != tally.blames.end();) {
             const std::optional<Site> &site = entry->first.site;
-            if (entry->first.fault != Fault::wrap || !site) {
+            if (entry->first.fault != FindingKind::wrap || !site) {
                 ++entry;
                 continue;
             }
@@ -197,7 +197,7 @@ Verdict verdict_from(const Run &run, Element stage, const Tally &tally, const Ve
     for (const auto &[blame, reach] : tally.blames) {
         const bool is_accepted =
             blame.site && options.accepts && options.accepts(blame.fault, name_at(run.algorithm, *blame.site, stage));
-        if ((is_accepted || blame.fault == Fault::wrap ? uncounted : counted)++ < max_culprits || !blame.site) {
+        if ((is_accepted || blame.fault == FindingKind::wrap ? uncounted : counted)++ < max_culprits || !blame.site) {
             verdict.culprits.push_back(describe_culprit(run, stage, blame, reach, options));
         }
     }
@@ -257,11 +257,6 @@ std::vector<Verdict> verify_form(const Run &run, FuncId id, const VerifyOptions 
 }
 
 } // namespace
-
-const char *name_of(Fault fault) {
-    constexpr const char *names[] = {"nan", "inf", "overflow", "out_of_range", "wrap", "mismatch"};
-    return names[static_cast<size_t>(fault)];
-}
 
 std::optional<Coord> first_unverified(const Run &run, Element stage, const VerifyOptions &options) {
     std::vector<Pieces> elements(stage.index + 1);

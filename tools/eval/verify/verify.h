@@ -2,18 +2,13 @@
 #pragma once
 
 #include "eval/run.h"
+#include "eval/verify/finding_kind.h"
 
 namespace hldump::tool::eval {
 
-enum class Fault : uint8_t { nan, inf, overflow, out_of_range, wrap, mismatch };
-
-using tool::name_of;
-// As `check --json` spells it.
-const char *name_of(Fault fault);
-
 // One operation that went wrong, or a stored stage that does not follow its definition.
 struct Culprit {
-    Fault fault = Fault::mismatch;
+    FindingKind fault = FindingKind::mismatch;
     Element element{};            // inlined or stored
     std::optional<size_t> update; // as f.update(0) counts; nothing for the pure definition
     std::optional<NodeId> node;   // the operation, unless the stored value itself is at fault
@@ -64,7 +59,7 @@ struct VerifyOptions {
     bool stops_at_first_wrap = false; // of each definition, which is much quicker than counting them
     // Whether the user meant this kind of fault in the stage or argument. It is still a culprit. But an Inf or
     // an integer that overflowed is then carried on with, and what is made from a NaN is not undecided.
-    std::function<bool(Fault, const std::string &)> accepts{};
+    std::function<bool(FindingKind, const std::string &)> accepts{};
     std::optional<Box> only{}; // the values to verify, if not all
 };
 

@@ -43,7 +43,7 @@ bool is_open(const Outcome &outcome) {
 }
 
 bool may_be_a_later_step(const Outcome &outcome) {
-    return is_open(outcome) || outcome.standing == Standing::undecided || outcome.fault == Fault::mismatch;
+    return is_open(outcome) || outcome.standing == Standing::undecided || outcome.fault == FindingKind::mismatch;
 }
 
 class TileVerifier {
@@ -228,7 +228,7 @@ private:
         try_variant({Mode::nominal}, parts_where(is_open));
         for (const StoredElement &own : stored_func_.stored_elements) {
             if (evaluator_.run.stored(id_, own.element.index) != nullptr) {
-                evaluator_.stored_steps[own.element.index] = &own.piece;
+                evaluator_.stored_steps[own.element.index] = &own.piece.whole();
             }
         }
         evaluator_.restart(Mode::bounded);
@@ -298,7 +298,7 @@ private:
                     continue;
                 }
                 const Site &site = evaluator_.events.site_of(meant.mark);
-                Reach &reach = tallies[at.element].blames[{site, Fault::wrap}];
+                Reach &reach = tallies[at.element].blames[{site, FindingKind::wrap}];
                 if (Coord coord = at.row.coord(tile_.size(), lane);
                     reach.count++ == 0 || precedes(coord, reach.first)) {
                     reach.first = std::move(coord);
@@ -346,7 +346,7 @@ std::function<bool(const Site &)> meant_sites(const Algorithm &algorithm, Elemen
     return [&algorithm, reached, &options, known = std::map<Site, bool>()](const Site &site) mutable {
         const auto [place, is_new] = known.try_emplace(site);
         if (is_new) {
-            place->second = options.accepts(site.cause == Cause::overflow ? Fault::overflow : Fault::inf,
+            place->second = options.accepts(site.cause == Cause::overflow ? FindingKind::overflow : FindingKind::inf,
                                             name_at(algorithm, site, reached));
         }
         return place->second;

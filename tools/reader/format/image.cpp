@@ -2,7 +2,7 @@
 #include "reader/format/formats.h"
 
 #include "core/error.h"
-#include "reader/format/tiff_directory.h"
+#include "reader/format/tiff/directory.h"
 
 namespace hldump::tool {
 

@@ -1,6 +1,8 @@
 // Takes typed fields out of the JSON that several formats embed.
 #pragma once
 
+#include <optional>
+
 #include <functional>
 
 #include <nlohmann/json.hpp>

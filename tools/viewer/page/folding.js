@@ -14,6 +14,8 @@ function foldedGraph(funcs, groups) {
   }
   funcs.forEach((_, index) =>
     nodeOf.has(index) || nodeOf.set(index, { members: [index], before: new Set(), after: new Set() }));
+  // A Func such as image_im is drawn as its input.
+  funcs.forEach(({ standsFor }, index) => standsFor === null || nodeOf.set(index, nodeOf.get(standsFor)));
   funcs.forEach(({ producers }, index) => producers.forEach((producer) => {
     const [from, to] = [nodeOf.get(producer), nodeOf.get(index)];
     if (from !== to) {

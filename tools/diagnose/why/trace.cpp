@@ -1,0 +1,78 @@
+#include "diagnose/why/trace.h"
+
+#include <algorithm>
+
+#include "eval/kernels/kernels.h"
+
+namespace hldump::tool {
+
+using ir::NodeId;
+
+double distance(const Reading &a, const Reading &b) {
+    if (!a.known() || !b.known()) {
+        return a.known() || b.known() ? INFINITY : 0;
+    }
+    if (!is_float(a.scalar.type) && !is_float(b.scalar.type)) {
+        return std::abs(static_cast<double>(a.scalar.to_integer() - b.scalar.to_integer()));
+    }
+    const double x = a.scalar.to_double(), y = b.scalar.to_double();
+    return x == y || (std::isnan(x) && std::isnan(y)) ? 0 : std::isnan(x - y) ? INFINITY : std::abs(x - y);
+}
+
+std::vector<NodeId> Trace::deciders() const {
+    std::vector<NodeId> nodes = store().at;
+    if (definition.where) {
+        nodes.push_back(*definition.where);
+    }
+    return nodes;
+}
+
+std::vector<NodeId> Trace::taken_operands(NodeId id) const {
+    const ir::Node &node = definition.nodes[id];
+    if (const std::optional<size_t> hinted = ir::hinted_operand(node.op)) {
+        return {node.operands[*hinted]};
+    }
+    if (node.op != ir::Op::select && node.op != ir::Op::mux) {
+        return node.operands;
+    }
+    // A mux by a float is spelled as one by an integer.
+    const ir::Node &evaluated = definition.nodes[definition.resolved(id)];
+    const std::optional<Scalar> choice = values[evaluated.operands[0]].known();
+    return choice ? std::vector{node.operands[eval::arm_for(node, choice->to_integer())], node.operands[0]}
+                  : node.operands;
+}
+
+std::vector<bool> Trace::nodes_behind(const std::vector<NodeId> &roots, bool only_taken) const {
+    std::vector<bool> is_behind(values.size());
+    for (const NodeId root : roots) {
+        is_behind[root] = true;
+    }
+    for (auto id = static_cast<NodeId>(values.size()); id-- > 0;) {
+        if (is_behind[id]) {
+            for (const NodeId operand : only_taken ? taken_operands(id) : definition.nodes[id].operands) {
+                is_behind[operand] = true;
+            }
+        }
+    }
+    return is_behind;
+}
+
+std::optional<NodeId> Trace::origin_of(const std::vector<NodeId> &roots) const {
+    const auto root =
+        std::find_if(roots.begin(), roots.end(), [&](NodeId id) { return values[id].state != Reading::State::sound; });
+    if (root == roots.end()) {
+        return std::nullopt;
+    }
+    // Operands come before their users, so the last to be visited is the earliest that has the mark.
+    std::set<NodeId, std::greater<>> carriers = {definition.resolved(*root)};
+    for (const NodeId id : carriers) {
+        for (const NodeId operand : taken_operands(id)) {
+            if (eval::is_same_event(values[operand].mark, values[*root].mark)) {
+                carriers.insert(definition.resolved(operand));
+            }
+        }
+    }
+    return *carriers.rbegin();
+}
+
+} // namespace hldump::tool

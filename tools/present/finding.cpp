@@ -1,0 +1,252 @@
+#include "present/finding.h"
+
+#include <algorithm>
+#include <utility>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "core/text.h"
+#include "diagnose/check/accept.h"
+#include "ir/print.h"
+#include "present/directive_text.h"
+#include "reader/names.h"
+
+namespace hldump::tool {
+namespace {
+
+// As padding, as a mark for missing data, and in a hash.
+bool is_often_meant(const Finding &finding) {
+    return finding.kind == FindingKind::inf || finding.kind == FindingKind::wrap ||
+           (finding.kind == FindingKind::nan && !finding.stage->input_kind.empty());
+}
+
+void write_labelled(std::string_view label, const std::string &content, Text &text) {
+    text.line(fmt::format("    {:<9}{}", label, content));
+}
+
+std::string finding_label(const Finding &found) {
+    const std::string &kind = found.stage->input_kind;
+    const char *noun = kind == "embedded" ? "embedded buffer"
+                       : kind == "scalar" ? "input"
+                                          : input_noun(found.stage->name);
+    return (kind.empty() ? "" : fmt::format("the {} ", noun)) + definition_label(found);
+}
+
+std::string finding_place(const Finding &found) {
+    const std::string label = finding_label(found);
+    return found.stage->input_kind == "scalar" ? fmt::format("{}, in {}", label, frame_text(*found.frame))
+                                               : value_place(*found.frame, label, found.coord);
+}
+
+std::string culprit_summary(const Finding &finding) {
+    if (!finding.culprit) {
+        return "";
+    }
+    const eval::Culprit &culprit = *finding.culprit;
+    if (finding.kind == FindingKind::mismatch) {
+        return mismatch_text("the run", "", culprit);
+    }
+    if (finding.kind == FindingKind::wrap) {
+        return fmt::format("{} holds {}, and would hold {} had nothing wrapped", finding.reached->name,
+                           culprit.stored.text(), culprit.expected);
+    }
+    return culprit.node || culprit.expected.empty() ? "" : "its definition gives " + culprit.expected;
+}
+
+std::string reach_text(const Finding &finding) {
+    const eval::Culprit &culprit = finding.culprit.value();
+    return fmt::format("{}{} of {}", culprit.may_reach_more ? "at least " : "", counted(culprit.count, "value"),
+                       finding.reached->name);
+}
+
+std::vector<std::string> equations_of(const eval::Culprit &culprit) {
+    std::vector<std::string> equations;
+    for (const auto *values : {&culprit.iteration, &culprit.operands}) {
+        for (const eval::NamedValue &value : *values) {
+            const std::string equation = ir::variable_text(value.name) + " = " + value.value;
+            if (std::count(equations.begin(), equations.end(), equation) == 0) {
+                equations.push_back(equation);
+            }
+        }
+    }
+    return equations;
+}
+
+void write_culprit(const Finding &finding, const eval::Culprit &culprit, Text &text) {
+    write_labelled(culprit.argument.empty() ? "in" : "read as", culprit.expression, text);
+    const char *label = "where";
+    for (const std::string &equation : equations_of(culprit)) {
+        write_labelled(std::exchange(label, ""), equation, text);
+    }
+    write_labelled("reaches",
+                   fmt::format("{}, first at {}, which holds {}", reach_text(finding), coord_text(culprit.stored_coord),
+                               culprit.stored.text()),
+                   text);
+    label = "likely";
+    for (const std::string &cause : culprit.likely_causes) {
+        write_labelled(std::exchange(label, "or"), cause, text);
+    }
+}
+
+Json evidence_json(const Finding &found, const eval::Culprit &culprit) {
+    return {{"expression", culprit.expression},
+            {"operands", values_json(culprit.operands)},
+            {"iteration", values_json(culprit.iteration)},
+            {"likely_causes", culprit.likely_causes},
+            {"reached",
+             {{"stage", found.reached->name},
+              {"count", culprit.count},
+              {"may_reach_more", culprit.may_reach_more},
+              {"coord", culprit.stored_coord},
+              {"stored", json_number(culprit.stored)},
+              {"expected", or_null(culprit.expected)}}}};
+}
+
+} // namespace
+
+std::string on_one_line(std::string text) {
+    std::replace(text.begin(), text.end(), '\n', ' ');
+    return text;
+}
+
+std::string value_place(const Frame &frame, const std::string &stage, const Coord &coord) {
+    return fmt::format("{} at {}{}", stage, coord_text(coord),
+                       frame.pipeline.empty() ? "" : ", in " + frame_text(frame));
+}
+
+std::string disagreement_text(const Disagreement &found) {
+    return fmt::format("record {} has {}, and record {} has {}", found.record_a, found.values.a.text(), found.record_b,
+                       found.values.b.text());
+}
+
+std::string ending_text(const Frame &frame) {
+    return fmt::format("{} {}{}{}", frame_text(frame),
+                       frame.finished ? fmt::format("returned the error {}", frame.result) : "has no end",
+                       frame.last_finished.empty() ? "" : ", after " + frame.last_finished + " had finished",
+                       frame.message.empty() ? "" : ": " + on_one_line(frame.message));
+}
+
+std::string mismatch_text(std::string_view run, const std::string &place, const eval::Culprit &culprit) {
+    return fmt::format("{} does not follow the algorithm{}{}: it stored {}, but the definition gives {}", run,
+                       place.empty() ? "" : " in ", place, culprit.stored.text(), culprit.expected);
+}
+
+std::string iteration_text(const std::vector<eval::NamedValue> &rvars) {
+    std::string text;
+    for (const eval::NamedValue &rvar : rvars) {
+        text += fmt::format("{}{} = {}", text.empty() ? "" : ", ", ir::variable_text(rvar.name), rvar.value);
+    }
+    return text;
+}
+
+std::string finding_text(const Finding &found, const char *lead) {
+    if (found.stage == nullptr) {
+        return fmt::format("{}: {}", words_for(found.kind), ending_text(*found.frame));
+    }
+    const std::optional<NonFinite> &non_finite = found.faults.first_non_finite;
+    const bool is_negative = found.kind == FindingKind::inf && non_finite && non_finite->value.to_double() < 0;
+    const std::string summary = found.kind == FindingKind::disagreement
+                                    ? disagreement_text(found.faults.disagreements.first.value())
+                                    : culprit_summary(found);
+    return fmt::format("{} {}{}: {}{}{}", lead, is_negative ? "-" : "", words_for(found.kind), finding_place(found),
+                       summary.empty() ? "" : ": ", summary);
+}
+
+std::string mark_text(const Finding &found) {
+    const std::string summary = culprit_summary(found);
+    return fmt::format("First {}{}: {}", words_for(found.kind),
+                       found.update ? fmt::format(", in update {}", *found.update) : "",
+                       summary.empty() ? found.culprit.value().expression : summary);
+}
+
+std::string accepted_text(const Finding &found) {
+    if (found.stage == nullptr) {
+        return ending_text(*found.frame);
+    }
+    const uint64_t held = found.kind == FindingKind::nan   ? found.faults.nans
+                          : found.kind == FindingKind::inf ? found.faults.infinities
+                                                           : found.faults.disagreements.count;
+    return fmt::format("{} in {}; {}", name_of(found.kind), finding_place(found),
+                       found.culprit ? "it reaches " + reach_text(found) : "it holds " + grouped(held));
+}
+
+std::string wrap_text(const Finding &found) {
+    return fmt::format("{}: {}", finding_place(found), culprit_summary(found));
+}
+
+std::string definition_label(const Finding &finding) {
+    return finding.stage->name + (finding.update ? fmt::format(".update({})", *finding.update) : "") +
+           (finding.label.empty() ? "" : " (" + finding.label + ")");
+}
+
+void write_evidence(const Finding &finding, Text &text) {
+    if (!finding.source.empty()) {
+        write_labelled("source", finding.source, text);
+    }
+    if (!finding.source_text.empty()) {
+        write_labelled("", finding.source_text, text);
+    }
+    if (finding.culprit) {
+        write_culprit(finding, *finding.culprit, text);
+    }
+    const char *label = "schedule";
+    for (const std::string &code : directives_as_code(finding.directives, max_listed_directives)) {
+        write_labelled(std::exchange(label, ""), code, text);
+    }
+    if (is_often_meant(finding)) {
+        write_labelled("if meant", accept_flag({finding.kind, finding.stage->name}), text);
+    }
+}
+
+void write_wrap_evidence(const Finding &finding, Text &text) {
+    const eval::Culprit &culprit = finding.culprit.value();
+    const std::vector<std::string> equations = equations_of(culprit);
+    write_labelled("in",
+                   fmt::format("{}{}{}{}", culprit.expression, equations.empty() ? "" : ", where ",
+                               fmt::join(equations, ", "), finding.source.empty() ? "" : "; " + finding.source),
+                   text);
+    write_labelled("if meant", accept_flag({finding.kind, finding.stage->name}), text);
+}
+
+Json values_json(const std::vector<eval::NamedValue> &values) {
+    return json_list(values, [](const eval::NamedValue &value) -> Json {
+        return {{"name", value.name}, {"value", value.value}};
+    });
+}
+
+Json finding_json(const Finding &found) {
+    const Frame &frame = *found.frame;
+    const Faults &faults = found.faults;
+    Json entry = json_stage(frame, "");
+    entry.update({{"stage", found.stage != nullptr ? Json(found.stage->name) : Json()},
+                  {"coord", found.stage != nullptr ? Json(found.coord) : Json()},
+                  {"kind", name_of(found.kind)},
+                  {"update", or_null(found.update)},
+                  {"source", or_null(found.source)},
+                  {"source_text", or_null(found.source_text)},
+                  {"label", or_null(found.label)},
+                  {"directives", directives_json(found.directives)},
+                  {"inherited", found.is_inherited},
+                  {"input", found.stage != nullptr ? or_null(found.stage->input_kind) : Json()},
+                  {"nan", faults.nans},
+                  {"inf", faults.infinities},
+                  {"disagreements", faults.disagreements.count},
+                  {"disagreement", nullptr}});
+    if (found.culprit) {
+        entry.update(evidence_json(found, *found.culprit));
+    }
+    if (found.stage == nullptr) {
+        entry.update({{"result", frame.finished ? Json(frame.result) : Json()},
+                      {"message", or_null(frame.message)},
+                      {"last_finished", or_null(frame.last_finished)}});
+    }
+    if (const std::optional<Disagreement> &first = faults.disagreements.first) {
+        entry["disagreement"] = {{"coord", first->values.coord},
+                                 {"records", {first->record_a, first->record_b}},
+                                 {"values", Json::array({json_number(first->values.a), json_number(first->values.b)})}};
+    }
+    return entry;
+}
+
+} // namespace hldump::tool

@@ -1,0 +1,22 @@
+// Writes the report: one HTML file that needs nothing else.
+#pragma once
+
+#include "viewer/model/annotations.h"
+
+namespace hldump::tool {
+
+struct Reduction {
+    std::string frame, stage, what;
+};
+
+struct WrittenPage {
+    uint64_t size = 0;
+    std::vector<Reduction> reductions;
+    size_t frames_left_out = 0;
+};
+
+// The file has at most `max_size` bytes. Stages are loaded one at a time.
+WrittenPage write_html_file(const std::string &path, const Subject &subject, const Annotations &annotations,
+                            uint64_t max_size);
+
+} // namespace hldump::tool
