@@ -21,7 +21,8 @@
 #include "algorithm/find_gpus.cpp"
 #include "algorithm/flatten_exprs.cpp"
 #include "algorithm/source_lines.cpp"
-#include "algorithm/written_updates.cpp"
+#include "algorithm/undo_rewrites.cpp"
+#include "algorithm/written_funcs.cpp"
 
 #include "plan/choose_optional.cpp"
 #include "plan/inline_definitions.cpp"
@@ -60,10 +61,17 @@ public:
 
     void lowering_began(const Environment &copies, const Target &target) override {
         Rehearsal rehearsal(outputs, target);
+        const WrittenFuncs written = options.algorithm ? written_funcs_of(outputs) : WrittenFuncs();
+        const Rewrites rewrites = find_rewrites(rehearsal, outputs, written);
         if (options.algorithm) {
-            algorithm = describe_algorithm(rehearsal, source_lines_of(outputs), rewritten_updates(outputs));
+            algorithm = describe_algorithm(rehearsal, source_lines_of(outputs, written), rewrites);
         }
         plan = plan_capture(rehearsal, options.stages);
+        for (const auto &[reader, funcs] : rewrites.restored) {
+            for (const WrittenFuncPtr &func : funcs) {
+                plan.inlined_away[reader].push_back({func->name, func->types, func->args.size()});
+            }
+        }
         for (const auto &[name, stage] : plan.stages) {
             if (stage.is_marked()) {
                 Function(copies.at(name)).trace_realizations();

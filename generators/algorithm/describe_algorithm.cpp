@@ -8,9 +8,8 @@
 namespace hldump::internal {
 namespace {
 
-std::string describe_stage(const Definition &definition, const std::string &source, const GpuApis &gpus,
-                           const DescribedDefinition *written) {
-    json::Object object = describe_definition(definition).object;
+std::string describe_stage(json::Object object, const std::string &source, const GpuApis &gpus,
+                           const DescribedDefinition *written = nullptr) {
     if (!source.empty()) {
         object.set("source", json::quoted(source));
     }
@@ -41,20 +40,24 @@ std::string describe_extern(const Function &function) {
         .text();
 }
 
+json::Object begin_func(const std::string &name, const std::vector<std::string> &args, const std::vector<Type> &types) {
+    return json::Object()
+        .set("name", json::quoted(name))
+        .set("args", json::list(args, json::quoted))
+        .set("types", json::list(types, [](Type type) { return json::quoted(name_of_type(type)); }));
+}
+
 std::string describe_func(const Function &function, const std::vector<Function> &outputs, const Wrapping &wrapping,
                           const SourceLines &lines, std::vector<std::string> sources, const std::vector<GpuApis> &gpus,
-                          const WrittenUpdates &written) {
+                          const Rewrites &rewrites) {
     const auto is_it = [&](const Function &output) { return output.name() == function.name(); };
     const auto output = std::find_if(outputs.begin(), outputs.end(), is_it);
     const bool is_output = output != outputs.end();
     sources.resize(function.updates().size() + 1);
     const FuncSchedule &schedule = function.schedule();
     const bool is_inline = !is_output && schedule.compute_level().is_inlined();
-    json::Object object;
-    object.set("name", json::quoted(function.name()))
-        .set("args", json::list(function.args(), json::quoted))
-        .set("types", json::list(function.output_types(), [](Type type) { return json::quoted(name_of_type(type)); }))
-        .flag("output", is_output)
+    json::Object object = begin_func(function.name(), function.args(), function.output_types());
+    object.flag("output", is_output)
         .flag("inlined", is_inline && function.can_be_inlined())
         .flag("may_slide", !is_output && !(schedule.store_level() == schedule.compute_level()))
         .set("schedule", describe_schedule(function, is_output, wrapping, lines));
@@ -70,43 +73,55 @@ std::string describe_func(const Function &function, const std::vector<Function> 
         }
         return object.set("extern", describe_extern(function)).text();
     }
-    std::vector<std::string> definitions = {describe_stage(function.definition(), sources[0], gpus[0], nullptr)};
-    for (const Definition &update : function.updates()) {
+    std::vector<std::string> definitions;
+    for (const Definition &definition : all_definitions_of(function)) {
         const size_t index = definitions.size();
-        const auto form = written.find({function.name(), index - 1});
+        const auto form_in = [&](const Rewrites::Forms &forms) {
+            const auto found = forms.find({function.name(), index});
+            return found != forms.end() ? found->second : nullptr;
+        };
+        const DescribedDefinition *written = form_in(rewrites.before_inlining);
         definitions.push_back(
-            describe_stage(update, sources[index], gpus[index], form != written.end() ? &form->second : nullptr));
+            describe_stage(written != nullptr ? written->object : describe_definition(definition).object,
+                           sources[index], gpus[index], form_in(rewrites.before_rfactor)));
     }
     return object.set("definitions", json::list(definitions)).text();
 }
 
-// A clone, or an autoscheduler's inlining, can take a Func that an update read as written out of the pipeline.
-void forget_unreadable(const std::vector<std::string> &order, WrittenUpdates &written) {
-    for (auto form = written.begin(); form != written.end();) {
-        const std::string &reader = form->first.first;
-        const auto end = std::find(order.begin(), order.end(), reader);
-        const auto is_known = [&](const std::string &name) {
-            return name == reader || std::find(order.begin(), end, name) != end;
-        };
-        const std::set<std::string> &reads = form->second.funcs_read;
-        form = std::all_of(reads.begin(), reads.end(), is_known) ? std::next(form) : written.erase(form);
-    }
+// Nothing says where it ran, so it may have on any GPU of the pipeline.
+std::string describe_restored(const WrittenFunc &func, const SourceLines &lines, const GpuApis &gpus) {
+    const std::string definition =
+        describe_stage(func.definitions[0].described.object, lines.by_func.at(func.name)[0], gpus);
+    return begin_func(func.name, func.args, func.types)
+        .flag("inlined", true)
+        .set("definitions", json::list({definition}))
+        .text();
 }
 
 } // namespace
 
-std::string describe_algorithm(const Rehearsal &rehearsal, const SourceLines &sources, WrittenUpdates written) {
-    forget_unreadable(rehearsal.order, written);
+std::string describe_algorithm(const Rehearsal &rehearsal, const SourceLines &sources, const Rewrites &rewrites) {
     const Environment &env = rehearsal.env;
     const std::map<std::string, std::vector<GpuApis>> gpus = find_gpus(rehearsal);
     std::map<std::string, Wrapping> wrappings = find_wrappings(env);
-    const auto describe = [&](const std::string &name) {
+    GpuApis all_gpus;
+    for (const auto &[name, by_definition] : gpus) {
+        for (const GpuApis &apis : by_definition) {
+            all_gpus.insert(apis.begin(), apis.end());
+        }
+    }
+    std::vector<std::string> funcs;
+    for (const std::string &name : rehearsal.order) {
+        for (const WrittenFuncPtr &func : rewrites.restored_before(name)) {
+            funcs.push_back('\n' + describe_restored(*func, sources, all_gpus));
+        }
         // A clone was written where its original was.
         const auto lines = sources.by_func.find(sources.by_func.count(name) > 0 ? name : wrappings[name].wrapped);
-        return '\n' + describe_func(env.at(name), rehearsal.outputs, wrappings[name], sources,
-                                    lines != sources.by_func.end() ? lines->second : std::vector<std::string>(),
-                                    gpus.at(name), written);
-    };
+        funcs.push_back('\n' +
+                        describe_func(env.at(name), rehearsal.outputs, wrappings[name], sources,
+                                      lines != sources.by_func.end() ? lines->second : std::vector<std::string>(),
+                                      gpus.at(name), rewrites));
+    }
     json::Object lines;
     for (const auto &[place, hash] : sources.hashes) {
         lines.set(place.c_str(), json::quoted(hash));
@@ -114,7 +129,7 @@ std::string describe_algorithm(const Rehearsal &rehearsal, const SourceLines &so
     return json::Object()
                .set("version", "2")
                .set("halide", std::to_string(halide_major))
-               .set("funcs", json::list(rehearsal.order, describe))
+               .set("funcs", json::list(funcs))
                .set("arguments", describe_arguments(rehearsal, sources))
                .set("lines", lines.text())
                .text() +

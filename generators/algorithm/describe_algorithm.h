@@ -3,11 +3,11 @@
 
 #include "../hooks/rehearsal.h"
 #include "source_lines.h"
-#include "written_updates.h"
+#include "undo_rewrites.h"
 
 namespace hldump::internal {
 
 // The rehearsal must not have begun its steps.
-std::string describe_algorithm(const Rehearsal &rehearsal, const SourceLines &sources, WrittenUpdates written);
+std::string describe_algorithm(const Rehearsal &rehearsal, const SourceLines &sources, const Rewrites &rewrites);
 
 } // namespace hldump::internal

@@ -4,7 +4,15 @@
 
 namespace hldump::internal {
 
-DescribedDefinition describe_definition(const Definition &definition) {
+std::vector<Definition> all_definitions_of(const Function &function) {
+    std::vector<Definition> definitions = function.updates();
+    if (function.has_pure_definition()) {
+        definitions.insert(definitions.begin(), function.definition());
+    }
+    return definitions;
+}
+
+DescribedDefinition describe_definition(const Definition &definition, std::map<std::string, FunctionPtr> *called) {
     NodeList nodes;
     const auto position = [&](const Expr &e) { return std::to_string(nodes.add(e)); };
     json::Object object;
@@ -25,7 +33,14 @@ DescribedDefinition describe_definition(const Definition &definition) {
         stores.push_back(store.text());
     }
     object.set("stores", json::list(stores)).set("nodes", nodes.text());
-    return {object, nodes.funcs_read};
+    DescribedDefinition described = {object, {}, nodes.asks_about_target};
+    for (const auto &[name, callee] : nodes.funcs_read) {
+        described.funcs_read.insert(name);
+    }
+    if (called != nullptr) {
+        *called = std::move(nodes.funcs_read);
+    }
+    return described;
 }
 
 } // namespace hldump::internal

@@ -9,8 +9,14 @@ namespace hldump::internal {
 struct DescribedDefinition {
     json::Object object;
     std::set<std::string> funcs_read;
+    bool asks_about_target = false; // which only lowering answers
 };
 
-DescribedDefinition describe_definition(const Definition &definition);
+// The pure one, and then the updates.
+std::vector<Definition> all_definitions_of(const Function &function);
+
+// `called` gets the Funcs that it reads.
+DescribedDefinition describe_definition(const Definition &definition,
+                                        std::map<std::string, FunctionPtr> *called = nullptr);
 
 } // namespace hldump::internal

@@ -1,5 +1,7 @@
 #include "find_gpus.h"
 
+#include "describe_definition.h"
+
 namespace hldump::internal {
 namespace {
 
@@ -23,14 +25,6 @@ void add_gpu_loops(const Definition &definition, const std::string &var, const T
     for (const Specialization &specialization : definition.specializations()) {
         add_gpu_loops(specialization.definition, var, target, apis);
     }
-}
-
-std::vector<Definition> all_definitions_of(const Function &function) {
-    std::vector<Definition> definitions = function.updates();
-    if (function.has_pure_definition()) {
-        definitions.insert(definitions.begin(), function.definition());
-    }
-    return definitions;
 }
 
 } // namespace

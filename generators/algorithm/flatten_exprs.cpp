@@ -111,11 +111,11 @@ int NodeList::operation(const std::string &op, const Type &type, const std::vect
 }
 
 template<typename T>
-int NodeList::flatten_binary(const char *op, const Expr &e) {
-    return operation(op, e.type(), {e.as<T>()->a, e.as<T>()->b});
+int NodeList::flatten_binary(const char *op, const Expr &e, const std::string &rest) {
+    return operation(op, e.type(), {e.as<T>()->a, e.as<T>()->b}, rest);
 }
 
-int NodeList::flatten(const Expr &e) {
+int NodeList::flatten(const Expr &e, const std::string &rest) {
     const Type &type = e.type();
     const Expr reinterpreted = reinterpreted_by(e);
     const Expr converted = e.as<Cast>() != nullptr ? e.as<Cast>()->value : reinterpreted;
@@ -135,35 +135,35 @@ int NodeList::flatten(const Expr &e) {
     case IRNodeType::Variable:
         return flatten_variable(e.as<Variable>());
     case IRNodeType::Add:
-        return flatten_binary<Add>("add", e);
+        return flatten_binary<Add>("add", e, rest);
     case IRNodeType::Sub:
-        return flatten_binary<Sub>("sub", e);
+        return flatten_binary<Sub>("sub", e, rest);
     case IRNodeType::Mul:
-        return flatten_binary<Mul>("mul", e);
+        return flatten_binary<Mul>("mul", e, rest);
     case IRNodeType::Div:
-        return flatten_binary<Div>("div", e);
+        return flatten_binary<Div>("div", e, rest);
     case IRNodeType::Mod:
-        return flatten_binary<Mod>("mod", e);
+        return flatten_binary<Mod>("mod", e, rest);
     case IRNodeType::Min:
-        return flatten_binary<Min>("min", e);
+        return flatten_binary<Min>("min", e, rest);
     case IRNodeType::Max:
-        return flatten_binary<Max>("max", e);
+        return flatten_binary<Max>("max", e, rest);
     case IRNodeType::EQ:
-        return flatten_binary<EQ>("eq", e);
+        return flatten_binary<EQ>("eq", e, rest);
     case IRNodeType::NE:
-        return flatten_binary<NE>("ne", e);
+        return flatten_binary<NE>("ne", e, rest);
     case IRNodeType::LT:
-        return flatten_binary<LT>("lt", e);
+        return flatten_binary<LT>("lt", e, rest);
     case IRNodeType::LE:
-        return flatten_binary<LE>("le", e);
+        return flatten_binary<LE>("le", e, rest);
     case IRNodeType::GT:
-        return flatten_binary<GT>("gt", e);
+        return flatten_binary<GT>("gt", e, rest);
     case IRNodeType::GE:
-        return flatten_binary<GE>("ge", e);
+        return flatten_binary<GE>("ge", e, rest);
     case IRNodeType::And:
-        return flatten_binary<And>("and", e);
+        return flatten_binary<And>("and", e, rest);
     case IRNodeType::Or:
-        return flatten_binary<Or>("or", e);
+        return flatten_binary<Or>("or", e, rest);
     case IRNodeType::Not:
         return operation("not", type, {e.as<Not>()->a});
     case IRNodeType::Select: {
@@ -223,7 +223,7 @@ int NodeList::flatten_variable(const Variable *variable) {
 int NodeList::flatten_call(const Call *call) {
     switch (call->call_type) {
     case Call::Halide:
-        funcs_read.insert(call->name);
+        funcs_read.emplace(call->name, call->func);
         return operation("read", call->type, call->args, named(call->name, call->value_index));
     case Call::Image:
         return operation("input", call->type, call->args, named(call->name));
@@ -244,12 +244,22 @@ int NodeList::flatten_call(const Call *call) {
 
 // By name, because each version of Halide has a different set.
 int NodeList::flatten_intrinsic(const Call *call) {
-    static const std::map<std::string, size_t> passed_through = {
-        {"likely", 0},       {"likely_if_innermost", 0}, {"memoize_expr", 0}, {"promise_clamped", 0},
-        {"strict_float", 0}, {"return_second", 1},       {"require", 1}};
     const std::string &name = call->name;
-    if (const auto passed = passed_through.find(name); passed != passed_through.end()) {
-        return add(call->args[passed->second]);
+    asks_about_target |= starts_with(name, "target_");
+    if (name == "promise_clamped" || name == "return_second") {
+        return add(call->args[name == "return_second" ? 1 : 0]);
+    }
+    if (name == "require") {
+        // Halide adds the `likely`.
+        const Call *hint = Call::as_intrinsic(call->args[0], {Call::likely});
+        return operation(name, call->type, {hint != nullptr ? hint->args[0] : call->args[0], call->args[1]});
+    }
+    if (name == "memoize_expr") {
+        return operation("memoize_tag", call->type, call->args);
+    }
+    // Before Halide 21, it is around each operation. From then on, each has a strict twin.
+    if (name == "strict_float") {
+        return flatten(call->args[0], named("strict"));
     }
     if (name == "scatter_gather") {
         gathered = std::max(gathered, call->args.size());

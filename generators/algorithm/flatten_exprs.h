@@ -26,7 +26,8 @@ public:
     void choose_alternative(size_t index);
 
     std::string text() const;
-    std::set<std::string> funcs_read;
+    std::map<std::string, FunctionPtr> funcs_read;
+    bool asks_about_target = false;
 
 private:
     std::vector<std::string> nodes;
@@ -39,13 +40,14 @@ private:
     int node(const std::string &op, const Type &type, const std::vector<int> &operands, const std::string &rest = "");
     int operation(const std::string &op, const Type &type, const std::vector<Expr> &operands,
                   const std::string &rest = "");
-    int flatten(const Expr &e);
+    // `rest` is for an operation on two numbers.
+    int flatten(const Expr &e, const std::string &rest = "");
     int flatten_let(const Let *let);
     int flatten_variable(const Variable *variable);
     int flatten_call(const Call *call);
     int flatten_intrinsic(const Call *call);
     template<typename T>
-    int flatten_binary(const char *op, const Expr &e);
+    int flatten_binary(const char *op, const Expr &e, const std::string &rest);
 };
 
 } // namespace hldump::internal

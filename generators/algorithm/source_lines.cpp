@@ -8,34 +8,19 @@
 
 #include <cinttypes>
 #include <fstream>
-#include <mutex>
 
 #include "../hooks/algorithm_nodes.h"
 #include "../hooks/call_hooks.h"
-#include "../hooks/directive_hooks.h"
-#include "written_updates.h"
 
 namespace hldump::internal {
 
 // Resolving an address takes far longer than noting it, and most Funcs are never instrumented.
 struct CallSite {
-    std::string func;
     std::vector<uintptr_t> callers; // innermost first, without those in libHalide
     std::string python_line;
 };
 
 namespace {
-
-struct CallSites {
-    std::mutex mutex;
-    // An entry outlives its Func, until another is defined at that address.
-    std::map<FuncIdentity, std::vector<CallSite>> by_func;
-};
-
-CallSites &call_sites() {
-    static auto *const sites = new CallSites; // a Func may be defined while the program exits
-    return *sites;
-}
 
 void ignore_error(void * /*context*/, const char * /*message*/, int /*number*/) {
 }
@@ -153,7 +138,7 @@ std::string hash_of_line(std::string line) {
 
 // The user's code may call a directive's hook directly, so this stack begins with hldump's own functions.
 CallSitePtr directive_site() {
-    CallSite site = {"", {}, running_python_line()};
+    CallSite site = {{}, running_python_line()};
     const auto step = [](void *context, uintptr_t address) {
         std::vector<uintptr_t> &callers = static_cast<CallSite *>(context)->callers;
         if (!is_in_halide(address)) {
@@ -184,7 +169,7 @@ SettingLines lines_of(const SettingSites &sites) {
             continue;
         }
         const auto first = std::find_if_not(site->callers.begin(), site->callers.end(), is_in_hook);
-        if (const Line line = line_of({"", {first, site->callers.end()}, site->python_line}); !line.place.empty()) {
+        if (const Line line = line_of({{first, site->callers.end()}, site->python_line}); !line.place.empty()) {
             lines[setting] = line.place;
         }
     }
@@ -209,10 +194,7 @@ ScheduleLines lines_of(const Function &function) {
 
 // Without the first, is_in_halide knows nothing.
 bool observe_front_end() {
-    const bool is_possible = observe_definitions([](const Function &function) {
-        note_source_line(function);
-        note_written_form(function);
-    });
+    const bool is_possible = observe_definitions(note_definition);
     if (is_possible) {
         observe_directives(directive_site);
     }
@@ -223,11 +205,11 @@ bool observe_front_end() {
 
 } // namespace
 
-void note_source_line(const Function &function) {
+void note_definition(const Function &function) {
     struct Walk {
         bool reached_halide;
         CallSite site;
-    } walk = {false, {function.name(), {}, running_python_line()}};
+    } walk = {false, {{}, running_python_line()}};
     const auto step = [](void *context, uintptr_t address) {
         auto &[reached_halide, site] = *static_cast<Walk *>(context);
         if (is_in_halide(address)) {
@@ -239,14 +221,10 @@ void note_source_line(const Function &function) {
         return site.callers.size() < 12 ? 0 : 1;
     };
     backtrace_simple(debug_information(), 0, step, ignore_error, &walk);
-
-    const std::lock_guard<std::mutex> lock(call_sites().mutex);
-    std::vector<CallSite> &sites = call_sites().by_func[identity_of(function)];
-    sites.resize(function.updates().size());
-    sites.push_back(std::move(walk.site));
+    note_written_form(function, std::make_shared<const CallSite>(std::move(walk.site)));
 }
 
-SourceLines source_lines_of(const std::vector<Function> &outputs) {
+SourceLines source_lines_of(const std::vector<Function> &outputs, const WrittenFuncs &written) {
     SourceLines lines;
     std::map<std::string, std::vector<std::string>> files;
     const auto add_hash = [&](const Line &line) {
@@ -259,19 +237,15 @@ SourceLines source_lines_of(const std::vector<Function> &outputs) {
             lines.hashes[line.place] = hash_of_line(file->second[index]);
         }
     };
-    const std::lock_guard<std::mutex> lock(call_sites().mutex);
     for (const auto &[parameter, is_output] : parameters_of(outputs)) {
         lines.arguments[parameter.name()] = lines_of(setting_sites(parameter));
     }
     for (const auto &[name, function] : build_environment(outputs)) {
         lines.schedules[name] = lines_of(function);
-        const auto found = call_sites().by_func.find(identity_of(function));
-        if (found == call_sites().by_func.end()) {
-            continue;
-        }
-        for (const CallSite &site : found->second) {
-            // A copy of a Func has no entries of its own, but may lie where another Func was.
-            const Line line = site.func == name ? line_of(site) : Line();
+    }
+    for (const auto &[name, func] : written) {
+        for (const WrittenDefinition &definition : func->definitions) {
+            const Line line = definition.site != nullptr ? line_of(*definition.site) : Line();
             lines.by_func[name].push_back(line.place);
             if (!line.place.empty()) {
                 add_hash(line);
@@ -285,10 +259,11 @@ SourceLines source_lines_of(const std::vector<Function> &outputs) {
 
 #else
 
-void hldump::internal::note_source_line(const Function & /*function*/) {
+void hldump::internal::note_definition(const Function & /*function*/) {
 }
 
-hldump::internal::SourceLines hldump::internal::source_lines_of(const std::vector<Function> & /*outputs*/) {
+hldump::internal::SourceLines hldump::internal::source_lines_of(const std::vector<Function> & /*outputs*/,
+                                                                const WrittenFuncs & /*written*/) {
     return {};
 }
 

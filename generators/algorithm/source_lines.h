@@ -1,13 +1,13 @@
 // Where in the user's C++ or Python each definition and directive was written.
 #pragma once
 
-#include "../hooks/halide_version.h"
+#include "written_funcs.h"
 
 namespace hldump::internal {
 
-// Notes the present call stack for the Func's latest definition. Linking this file makes that happen
+// Notes the Func's latest definition, with the present call stack. Linking this file makes that happen
 // for every definition, where Halide can be observed.
-void note_source_line(const Function &function);
+void note_definition(const Function &function);
 
 // "file:line" of the directive behind each setting of hooks/schedule_settings.h, where that is known.
 using SettingLines = std::map<std::string, std::string>;
@@ -32,7 +32,6 @@ struct SourceLines {
     std::map<std::string, SettingLines> arguments;
 };
 
-// For the Funcs that the user made, and not for copies of them.
-SourceLines source_lines_of(const std::vector<Function> &outputs);
+SourceLines source_lines_of(const std::vector<Function> &outputs, const WrittenFuncs &written);
 
 } // namespace hldump::internal

@@ -21,9 +21,26 @@ bool uses_undef(const Function &function) {
            has_call(function, [](const Call &call) { return call.is_intrinsic(Call::undef); });
 }
 
+std::vector<InlinedAway> listed_before(const Plan &plan, const std::string &name) {
+    const auto found = plan.inlined_away.find(name);
+    return found != plan.inlined_away.end() ? found->second : std::vector<InlinedAway>();
+}
+
 std::vector<Expr> describe_stages(const Plan &plan) {
     std::vector<Expr> fields;
+    const auto add = [&](const std::string &name, const std::vector<Type> &types, size_t rank,
+                         const std::string &unless_named, const std::string &notes) {
+        for (size_t element = 0; element < types.size(); element++) {
+            fields.emplace_back(stage_name(name, types.size(), element));
+            std::string members = unless_named;
+            members += R"("type": ")" + name_of_type(types[element]) + R"(", "rank": )" + std::to_string(rank);
+            fields.emplace_back(members + notes);
+        }
+    };
     for (const std::string &name : plan.order) {
+        for (const InlinedAway &func : listed_before(plan, name)) {
+            add(func.name, func.types, func.rank, "", R"(, "not_captured": "inlined")");
+        }
         const StagePlan &stage = plan.stages.at(name);
         const Function &function = stage.function;
         std::string notes = stage.is_output ? R"(, "output": true)" : "";
@@ -36,12 +53,7 @@ std::vector<Expr> describe_stages(const Plan &plan) {
         const std::string unless_named = stage.optional.empty() || !stage.not_captured.empty()
                                              ? ""
                                              : R"("not_captured": ")" + stage.optional + R"(", )";
-        for (int element = 0; element < function.outputs(); element++) {
-            fields.emplace_back(stage_name(function, element));
-            const std::string members = R"("type": ")" + name_of_type(function.output_types()[element]) +
-                                        R"(", "rank": )" + std::to_string(function.dimensions()) + notes;
-            fields.emplace_back(unless_named + members);
-        }
+        add(name, function.output_types(), function.dimensions(), unless_named, notes);
     }
     return fields;
 }
@@ -63,6 +75,9 @@ std::map<std::string, int> number_stages(const Plan &plan) {
     std::map<std::string, int> numbers;
     int next = 0;
     for (const std::string &name : plan.order) {
+        for (const InlinedAway &func : listed_before(plan, name)) {
+            next += int(func.types.size());
+        }
         numbers[name] = std::exchange(next, next + plan.env.at(name).outputs());
     }
     return numbers;

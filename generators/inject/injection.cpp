@@ -47,8 +47,7 @@ void instrument_for_plugin(Pipeline &pipeline) {
 bool hldump_install_hooks(hldump_injection what, const void *just_defined) {
     using namespace hldump::internal;
     if (just_defined != nullptr) {
-        note_source_line(*static_cast<const Function *>(just_defined));
-        note_written_form(*static_cast<const Function *>(just_defined));
+        note_definition(*static_cast<const Function *>(just_defined));
     }
     return what == HLDUMP_INJECT_JIT   ? observe_jit_compilation(instrument_for_run)
            : what == HLDUMP_INJECT_AOT ? observe_aot_compilation(instrument_for_plugin)

@@ -69,12 +69,20 @@ struct StagePlan {
     }
 };
 
+// A Func that is listed among the stages, though an autoscheduler has taken it out of the pipeline.
+struct InlinedAway {
+    std::string name;
+    std::vector<Type> types;
+    size_t rank;
+};
+
 struct Plan {
     Environment env; // copies, with calls redirected to wrappers
     std::vector<std::string> order;
     std::map<std::string, StagePlan> stages;
     FuncValueBounds value_bounds;
     Target target;
+    std::map<std::string, std::vector<InlinedAway>> inlined_away{}; // by the Func that they come before
 };
 
 // Whether its storage outlasts one production.
@@ -83,8 +91,12 @@ inline bool may_slide(const Function &function) {
 }
 
 // A stage is a Func, or one element of its Tuple.
+inline std::string stage_name(const std::string &func, size_t elements, size_t element) {
+    return elements > 1 ? func + "." + std::to_string(element) : func;
+}
+
 inline std::string stage_name(const Function &function, int element) {
-    return function.outputs() > 1 ? function.name() + "." + std::to_string(element) : function.name();
+    return stage_name(function.name(), function.outputs(), element);
 }
 
 } // namespace hldump::internal

@@ -1,6 +1,7 @@
-hldump_add_gtest(eval_test SOURCES causes_test.cpp culprits_test.cpp operations_test.cpp random_test.cpp
+hldump_add_gtest(eval_test SOURCES causes_test.cpp culprits_test.cpp ir_test.cpp operations_test.cpp random_test.cpp
                  tightness_test.cpp ../../support/random_floats.cpp ../../support/random_pipeline.cpp
-                 LIBRARIES hldump::gtest hldump::halide hldump_commands fmt::fmt)
+                 LIBRARIES hldump::gtest hldump::halide hldump_commands fmt::fmt nlohmann_json::nlohmann_json)
+target_compile_definitions(eval_test PRIVATE TEST_SOURCE_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
 target_include_directories(eval_test PRIVATE "${PROJECT_SOURCE_DIR}/tools")
 set_target_properties(eval_test PROPERTIES ENABLE_EXPORTS ON)
 # As for the other JIT tests.

@@ -1,4 +1,4 @@
-"""A reduction that rfactor rewrote is also checked as it was written."""
+"""What rfactor or an autoscheduler rewrote is checked, and shown, as it was written."""
 
 import io
 import json
@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from tooling import ask, npy_bytes, run, write_tar
+from tooling import ask, npy_bytes, read, run, stages, write_tar
 
 SCRIPT = Path(__file__).parents[2] / "support" / "rewritten_pipelines.py"
 SUMS = [kind + split for kind in ("integers", "floats", "alternating", "whole") for split in ("_outer", "_inner")]
@@ -71,3 +71,30 @@ def test_a_capture_without_the_written_form_says_so(folder):
     members = [(name, stripped(name, content)) for name, content in members_of(folder, "saturating")]
     notes = ask("check", write_tar("run.tar", members))["notes"]
     assert "the capture has saturating only as rfactor rewrote it, not as it was written" in notes
+
+
+@pytest.fixture(scope="module")
+def autoscheduled(folder):
+    for name in ("automatic", "plain"):
+        script = SCRIPT.with_name("autoscheduled_pipeline.py")
+        run("run", "-o", f"auto_{name}.tar", "--", sys.executable, script, name, cwd=folder)
+    return folder / "auto_automatic.tar"
+
+
+def test_funcs_that_an_autoscheduler_inlined_away_are_printed_and_blamed(autoscheduled, folder):
+    assert ask("check", autoscheduled, "--frame", 0)["clean"]
+    first = ask("check", autoscheduled, status=1)["first"]
+    assert (first["kind"], first["stage"], first["coord"]) == ("nan", "root", [30, 20])
+    assert first["source_text"] == "root[x, y] = hl.sqrt(shifted[x, y])"
+    expected = np.arange(48 * 64, dtype=np.float32).reshape(48, 64)
+    np.testing.assert_array_equal(read(f"{autoscheduled}:shifted", "--frame", 0)[1:-1, 2:-2], expected)
+    assert ask("diff", folder / "auto_plain.tar", autoscheduled, "--frame", 0, "--rounding")["equal"]
+
+
+def test_text_has_the_users_own_names_and_json_has_halides(autoscheduled):
+    why = ["why", f"{autoscheduled}:out", "--at", "3,3", "--frame", 0, "--depth", 9]
+    texts = [run(*words).stdout for words in (["info", autoscheduled], why)]
+    assert not any(re.search(r"_im\b|lambda_|\$x", text) for text in texts) and "r.x = " in texts[1]
+    assert "image_im" in run("info", f"{autoscheduled}:image_im").stdout
+    assert {"image_im", "lambda_0"} < set(stages(autoscheduled))
+    assert "r$x" in {rvar["name"] for step in ask(*why)["path"] for rvar in step["rvars"]}
