@@ -73,7 +73,8 @@ struct Argument {
 
 // The definitions of a pipeline's Funcs, which its frames share.
 struct AlgorithmText {
-    AlgorithmText(std::string name, std::function<std::string_view()> text) : id(std::move(name)), json(std::move(text)) {
+    AlgorithmText(std::string name, std::function<std::string_view()> text)
+        : id(std::move(name)), json(std::move(text)) {
     }
 
     const std::string id;

@@ -12,8 +12,7 @@ std::optional<Coord> first_undecided_in(const StageDiff &stage, const Tolerances
     const FramePair &frame = stage.frame;
     std::optional<Coord> first;
     try {
-        const RunPair sides{
-            {frame.a, frame.b}, {run_of(*frame.a), run_of(*frame.b)}, *frame.funcs};
+        const RunPair sides{{frame.a, frame.b}, {run_of(*frame.a), run_of(*frame.b)}, *frame.funcs};
         for (const Side side : {side_a, side_b}) {
             const Stage *own = side == side_a ? stage.pair.a : stage.pair.b;
             const eval::Run &run = *sides.runs[side];
