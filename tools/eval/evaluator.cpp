@@ -355,7 +355,9 @@ Cell Evaluator::evaluate_on(FuncId func, size_t definition, NodeId id, const Cel
     const Program &program = program_for(func, definition, {});
     const Scratch registers(*this, 3);
     const Step step = {id, &program.definition.nodes[id], {&registers[0], &registers[1]}, &registers[2]};
-    const Temporarily position(position_, {&program, &step});
+    const std::vector<Lanes> variables =
+        lanes_at(Coord(program.definition.pure.size() + program.definition.rdom.size()));
+    const Temporarily position(position_, {&program, &step, variables.data()});
     registers[0].set_uniform(step.node->type, a);
     registers[1].set_uniform(step.node->type, b);
     perform(program, step, 1);
