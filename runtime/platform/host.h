@@ -12,6 +12,9 @@ constexpr bool has_standard_streams = false;
 constexpr bool has_standard_streams = true;
 #endif
 
+[[maybe_unused]] constexpr const char *in_place_warning =
+    "cannot be replaced atomically here, so it was written in place";
+
 // Not 0 once a dump or a capture has been sent to standard output.
 uint32_t standard_output_is_taken;
 

@@ -35,6 +35,8 @@ HLDUMP_PUBLIC int hldump_platform_open(hldump_file *file, const char *path, uint
     const int error = PosixFile::of(file).open(*file, path, size);
     if (error != 0) {
         PosixFile::of(file).release();
+    } else if (file->keeps != 0) {
+        PosixFile::of(file).note_identities();
     }
     return error;
 }

@@ -20,8 +20,6 @@ namespace {
 static_assert(sizeof(off_t) == 8, "compile with _FILE_OFFSET_BITS=64");
 static_assert(sizeof(iovec) == sizeof(hldump_span) && offsetof(iovec, iov_len) == offsetof(hldump_span, size));
 
-constexpr const char *in_place_warning = "cannot be replaced atomically here, so it was written in place";
-
 constexpr uint64_t worth_reserving = 256 << 10;
 
 struct __attribute__((may_alias)) PosixFile {
@@ -34,10 +32,64 @@ struct __attribute__((may_alias)) PosixFile {
     uint64_t appended, reserved;
     CaptureClaim claim;
     Location location;
-    char temporary[40];
+    char temporary[32];
+    // A capture stays open between calls, while the program may close every descriptor and open files of its own.
+    // These are what `descriptor`, the location's directory and the claim's older file were, or 0 for a dump.
+    uint64_t identities[3];
 
     static PosixFile &of(hldump_file *file) {
         return *reinterpret_cast<PosixFile *>(file->state);
+    }
+
+    // A deleted file's number is soon another's, so on Linux the open file also bears a mark that has no effect.
+    static uint64_t identity_of(int number) {
+        struct stat info;
+        if (number < 0 || fstat(number, &info) != 0) {
+            return 0;
+        }
+        uint64_t identity = uint64_t(info.st_dev) << 40 ^ uint64_t(info.st_ino);
+#ifdef F_GETSIG
+        identity ^= uint64_t(fcntl(number, F_GETSIG)) << 56;
+#endif
+        return identity * 2 + 1;
+    }
+
+    void mark_as_own([[maybe_unused]] int number) const {
+#ifdef F_SETSIG
+        if (number >= 0 && claim.path != nullptr) {
+            fcntl(number, F_SETSIG, SIGIO);
+        }
+#endif
+    }
+
+    void note_identities() {
+        mark_as_own(descriptor);
+        identities[0] = identity_of(descriptor);
+        identities[1] = identity_of(location.directory);
+        identities[2] = identity_of(claim.older);
+    }
+
+    // Lets go of what is no longer ours, and opens the file again if it is still at its path.
+    void reclaim() {
+        if (identities[0] == 0 ||
+            (identities[1] == 0 && identities[2] == 0 && identity_of(descriptor) == identities[0])) {
+            return;
+        }
+        location.directory = identity_of(location.directory) == identities[1] ? location.directory : -1;
+        claim.older = identity_of(claim.older) == identities[2] ? claim.older : -1;
+        if (identity_of(descriptor) == identities[0]) {
+            return;
+        }
+        const int again = state == State::AtPath && claim.path != nullptr
+                              ? open_at(AT_FDCWD, claim.path, O_WRONLY | O_APPEND | O_NONBLOCK)
+                              : -1;
+        mark_as_own(again);
+        descriptor = identity_of(again) == identities[0] ? again : -1;
+        if (descriptor >= 0) {
+            lock_file(descriptor);
+        } else if (again >= 0) {
+            close(again);
+        }
     }
 
     template<typename Write>
@@ -65,6 +117,7 @@ struct __attribute__((may_alias)) PosixFile {
 
     template<typename Write>
     int64_t append(uint64_t size, Write write) {
+        reclaim();
         grow(appended, size);
         const int64_t result = transfer(write);
         appended += larger<int64_t>(result, 0);
@@ -78,6 +131,7 @@ struct __attribute__((may_alias)) PosixFile {
         };
         const auto write_at = [](void *context, const void *data, size_t size, uint64_t offset) {
             auto &self = *static_cast<PosixFile *>(context);
+            self.reclaim();
             self.grow(offset, size);
             return self.transfer([&] { return pwrite(self.descriptor, data, size, off_t(offset)); });
         };
@@ -171,7 +225,7 @@ struct __attribute__((may_alias)) PosixFile {
         descriptor = -1;
         state = State::AtPath;
         reserves_as_it_grows = false;
-        appended = reserved = 0;
+        appended = reserved = identities[0] = 0;
         claim = {nullptr, file.keeps, -1, false};
         Found found = {};
         if (const int error = locate(path, location, found)) {
@@ -261,9 +315,14 @@ struct __attribute__((may_alias)) PosixFile {
     }
 
     int publish(hldump_file &file) {
+        reclaim();
         const int error = move_to_path(file);
         if (error == 0) {
             claim.settle(descriptor);
+            close_directory();
+        }
+        if (error == 0 && identities[0] != 0) {
+            note_identities();
         }
         return error;
     }
@@ -307,14 +366,20 @@ struct __attribute__((may_alias)) PosixFile {
         state = State::AtPath;
     }
 
+    void close_directory() {
+        if (location.directory >= 0) {
+            close(location.directory);
+        }
+        location.directory = -1;
+    }
+
     int release() {
+        reclaim();
         claim.release(descriptor);
         remove_temporary();
         // After EINTR the descriptor is closed all the same.
         const int error = descriptor >= 0 && close(descriptor) != 0 && errno != EINTR ? errno : 0;
-        if (location.directory >= 0) {
-            close(location.directory);
-        }
+        close_directory();
         return error;
     }
 };

@@ -1,5 +1,5 @@
 // The hooks in ISO C alone. That cannot tell a device from a file or follow a link, so files are
-// written in place, by one thread at a time.
+// written in place, by one thread at a time. On Windows they are written beside the path, and then moved.
 
 #include <errno.h>
 #include <stdio.h>
@@ -38,35 +38,53 @@ int last_error() {
     return errno != 0 ? errno : EIO; // NOLINT(clang-analyzer-unix.Errno): callers clear it first
 }
 
-int64_t write_to_stream(void *stream, const void *data, size_t size) {
-    errno = 0;
-    const size_t written = fwrite(data, 1, size, static_cast<FILE *>(stream));
-    return written > 0 ? int64_t(written) : -last_error();
-}
-
 struct __attribute__((may_alias)) StdioFile {
     FILE *stream;
-    const char *unfinished; // the path, if it was made here and is not yet published
-    uint32_t *turn;         // the lock that keeps other threads off the path until then
+    const char *path;
+    uint32_t draft; // the number in the name that it has until it is published, or 0 if it is at the path
+    bool is_new;    // it was made here, and is not yet published
+    uint32_t *turn; // the lock that keeps other threads off the path until then
 
     static StdioFile &of(hldump_file *file) {
         return *reinterpret_cast<StdioFile *>(file->state);
     }
 
-    int open(const char *path, int32_t keeps) {
-        static uint32_t turns[61];
+    static int64_t write(void *context, const void *data, size_t size) {
+        errno = 0;
+        const size_t written = fwrite(data, 1, size, static_cast<StdioFile *>(context)->stream);
+        return written > 0 ? int64_t(written) : -last_error();
+    }
+
+    template<typename Use>
+    HLDUMP_NOINLINE auto with_draft_path(Use use) const {
+        char name[max_path_bytes + 32];
+        ByteWriter out(name, sizeof name);
+        out.text(path);
+        out.text(".hldump-");
+        out.decimal(process_id());
+        out.u8('-');
+        out.decimal(draft);
+        return use(out.terminated());
+    }
+
+    int open(const char *given, int32_t keeps) {
+        static uint32_t turns[61], drafts;
+        path = given;
         turn = &turns[uint32_t(file_name_of(path).hash()) % 61];
         hldump_platform_lock(turn);
-        stream = create_new_file(path);
-        unfinished = stream != nullptr ? path : nullptr;
+        // A capture that must replace nothing has nothing to lose.
+        if (keeps != HLDUMP_KEEP_ANY && can_replace(path)) {
+            draft = __atomic_add_fetch(&drafts, 1, __ATOMIC_RELAXED);
+            stream = with_draft_path(create_new_file);
+            draft = stream != nullptr ? draft : 0;
+        }
+        stream = stream != nullptr ? stream : create_new_file(path);
+        is_new = stream != nullptr;
         if (stream == nullptr && keeps == HLDUMP_KEEP_ANY && errno == EEXIST && !(Text(path).first(5) == "/dev/")) {
             settle(false);
             return EEXIST;
         }
-        errno = 0;
-        stream = stream != nullptr ? stream : fopen(path, "wb");
-        if (stream == nullptr) {
-            const int error = last_error();
+        if (const int error = stream != nullptr ? 0 : open_at_path("wb")) {
             settle(false);
             return error;
         }
@@ -77,20 +95,50 @@ struct __attribute__((may_alias)) StdioFile {
         return 0;
     }
 
+    int open_at_path(const char *mode) {
+        errno = 0;
+        stream = fopen(path, mode);
+        return stream != nullptr ? 0 : last_error();
+    }
+
     void settle(bool keep) {
-        if (!keep && unfinished != nullptr) {
-            remove(unfinished);
+        if (draft != 0) {
+            with_draft_path(remove);
+        } else if (!keep && is_new) {
+            remove(path);
         }
         if (turn != nullptr) {
             hldump_platform_unlock(turn);
         }
-        unfinished = nullptr;
+        draft = 0;
+        is_new = false;
         turn = nullptr;
     }
 
-    int close(bool keep) {
+    // Windows moves no file that is open.
+    int publish(hldump_file &file) {
+        if (draft == 0) {
+            settle(true);
+            return 0;
+        }
+        int error = close(file, true);
+        error = error != 0 ? error : open_at_path("ab");
+        if (error == 0) {
+            setvbuf(stream, nullptr, _IONBF, 0);
+        }
+        return error;
+    }
+
+    int close(hldump_file &file, bool keep) {
         errno = 0;
-        const int error = fclose(stream) == 0 ? 0 : last_error();
+        int error = stream == nullptr || fclose(stream) == 0 ? 0 : last_error();
+        stream = nullptr;
+        if (keep && error == 0 && draft != 0 &&
+            !with_draft_path([&](const char *from) { return move_over(from, path); })) {
+            // A program that has the older file open keeps it from being replaced.
+            file.warning = in_place_warning;
+            error = with_draft_path([&](const char *from) { return copy_over(from, path); }) ? 0 : EACCES;
+        }
         settle(keep && error == 0);
         return error;
     }
@@ -100,21 +148,20 @@ struct __attribute__((may_alias)) StdioFile {
 
 HLDUMP_PUBLIC int hldump_platform_open(hldump_file *file, const char *path, uint64_t /*size*/) {
     const int error = StdioFile::of(file).open(path, file->keeps);
-    file->sink = {StdioFile::of(file).stream, write_to_stream, nullptr, nullptr};
+    file->sink = {&StdioFile::of(file), StdioFile::write, nullptr, nullptr};
     return error;
 }
 
 HLDUMP_PUBLIC int hldump_platform_publish(hldump_file *file) {
-    StdioFile::of(file).settle(true);
-    return 0;
+    return StdioFile::of(file).publish(*file);
 }
 
 HLDUMP_PUBLIC int hldump_platform_close(hldump_file *file) {
-    return StdioFile::of(file).close(true);
+    return StdioFile::of(file).close(*file, true);
 }
 
 HLDUMP_PUBLIC void hldump_platform_discard(hldump_file *file) {
-    StdioFile::of(file).close(false);
+    StdioFile::of(file).close(*file, false);
 }
 
 HLDUMP_PUBLIC const char *hldump_platform_getenv(const char *name) {

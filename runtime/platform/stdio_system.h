@@ -7,6 +7,11 @@
 #include <direct.h>
 #include <io.h>
 #include <process.h>
+#include <sys/stat.h>
+
+// <windows.h> would bring its macros.
+extern "C" __declspec(dllimport) int __stdcall MoveFileExA(const char *from, const char *to, unsigned long flags);
+extern "C" __declspec(dllimport) int __stdcall CopyFileA(const char *from, const char *to, int fails_if_there);
 #endif
 
 #include "../base/text.h"
@@ -40,6 +45,22 @@ inline FILE *create_new_file(const char *path) {
     return fopen(path, "wb");
 }
 
+// Not a device or a pipe, which merely looking at could disturb.
+inline bool can_replace(const char *path) {
+    struct _stat64 info;
+    return !(Text(path).first(4) == R"(\\.\)") && !stem_of(path).is_one_of("nul NUL con CON") &&
+           (_stat64(path, &info) != 0 || (info.st_mode & _S_IFMT) == _S_IFREG);
+}
+
+inline bool move_over(const char *from, const char *to) {
+    constexpr unsigned long replace_existing = 1;
+    return MoveFileExA(from, to, replace_existing) != 0;
+}
+
+inline bool copy_over(const char *from, const char *to) {
+    return CopyFileA(from, to, 0) != 0;
+}
+
 #else
 
 inline uint32_t process_id() {
@@ -49,6 +70,18 @@ inline uint32_t process_id() {
 // Null if something is there already.
 inline FILE *create_new_file(const char *path) {
     return fopen(path, "wbx");
+}
+
+inline bool can_replace(const char * /*path*/) {
+    return false;
+}
+
+inline bool move_over(const char * /*from*/, const char * /*to*/) {
+    return false;
+}
+
+inline bool copy_over(const char * /*from*/, const char * /*to*/) {
+    return false;
 }
 
 #endif

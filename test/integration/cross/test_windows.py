@@ -68,6 +68,20 @@ def test_missing_folders_are_made(wine, ours, pipeline, tmp_path):
     np.testing.assert_array_equal(np.load(tmp_path / "new/folder/doubled.npy"), RAMP * 2)
 
 
+def test_only_a_whole_dump_replaces_an_older_one(wine, ours, pipeline, tmp_path):
+    dump = tmp_path / "doubled.npy"
+    dump.write_text("older")
+    dying = ROOT / "test/integration/cross/dies_in_a_dump.c"
+    run(*GNU_LINK, *includes(), dying, *ours, pipeline, "-o", tmp_path / "dying.exe")
+    run("sh", "-c", "wine dying.exe; test $? = 3", cwd=tmp_path, env=wine)
+    assert dump.read_text() == "older"
+    run(
+        *GNU_LINK, f'-DDUMP_OUTPUT="{dump.name}"', *includes(), RAMP_MAIN, *ours, pipeline, "-o", tmp_path / "sound.exe"
+    )
+    run("wine", "sound.exe", cwd=tmp_path, env=wine)
+    np.testing.assert_array_equal(np.load(dump), RAMP * 2)
+
+
 OWN_FILES = """
 #include <stdio.h>
 #include "hldump.h"
