@@ -76,15 +76,19 @@ debian_halide_dir() {
 # Into the folder that the preset "newest" searches first. Remove it to get newer ones. The system's
 # matio would bring a second HDF5 into the tool.
 install_newest_libraries() {
-    local folder=$PWD/build-newest/libraries libraries=(cli11 fmt hdf5 liblzma-devel libmatio nlohmann_json zlib)
-    local description=$folder/lib/pkgconfig/hdf5.pc version
-    [[ ! -f $description ]] || return 0
+    local folder=$PWD/build-newest/libraries libraries=(cli11 cpp-httplib fmt hdf5 liblzma-devel libmatio nlohmann_json zlib)
+    local descriptions=$folder/lib/pkgconfig version
+    [[ ! -f $descriptions/cpp-httplib.pc ]] || return 0
     say "installing into $folder with micromamba: ${libraries[*]}"
     micromamba create -q -y -p "$folder" --override-channels -c conda-forge "${libraries[@]}"
-    # conda-forge's HDF5 comes with this file only from version 2.
+    # conda-forge describes HDF5 to pkg-config only from version 2, and cpp-httplib not at all.
+    describe() {
+        [[ -f $descriptions/$1.pc ]] || printf '%s\n' "Name: $1" "Description: $1" "Version: $2" \
+            "Cflags: -I$folder/include" "Libs: $3" >"$descriptions/$1.pc"
+    }
     version=$(awk -F '"' '/^#define H5_VERSION/ { print $2 }' "$folder/include/H5pubconf.h")
-    [[ -f $description ]] || printf '%s\n' "Name: hdf5" "Description: HDF5" "Version: $version" \
-        "Cflags: -I$folder/include" "Libs: -L$folder/lib -lhdf5" >"$description"
+    describe hdf5 "$version" "-L$folder/lib -lhdf5"
+    describe cpp-httplib 0 -pthread
 }
 
 # From version 22 it skips system headers, such as Halide.h, which more than halves its time.

@@ -55,8 +55,8 @@ std::optional<Answer> refusal_of(const httplib::Request &request, const std::str
     if (request.get_header_value_count("Host") != 1 || !is_local_host(host)) {
         return refusal(403, "hldump serve answers only to localhost.\n");
     }
-    for (size_t i = 0; i < request.get_header_value_count("Origin"); i++) {
-        if (request.get_header_value("Origin", i) != "http://" + host) {
+    for (auto [origin, end] = request.headers.equal_range("Origin"); origin != end; ++origin) {
+        if (origin->second != "http://" + host) {
             return refusal(403, "hldump serve answers only its own page.\n");
         }
     }
