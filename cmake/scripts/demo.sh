@@ -7,11 +7,29 @@ if (($# > 0)); then
     [[ $1 == /* ]] && image=("$1") || image=("$CALLER_DIR/$1")
 fi
 
-cmake --build --preset default --target run_camera run_corners hldump_cli
+cmake --build --preset default --target demo_programs
 root=$PWD
 bin=$root/build/bin
 mkdir -p build/demo
 cd build/demo
+
+# show <expected exit status> <arguments of hldump>
+show() {
+    local expected=$1 status=0
+    shift
+    printf '\n$ hldump %s\n' "$*"
+    "$bin/hldump" "$@" || status=$?
+    ((status == expected))
+}
+
+# The script runs on the Halide in .venv, so hldump must have been built for that one.
+if [[ -f $root/build/lib/hldump/libhldump_run.so ]] && grep -q '^Halide_DIR:.*/site-packages/' ../CMakeCache.txt; then
+    cp "$root/docs/tutorial/enhance.py" .
+    printf '\nenhance.py does not mention hldump, and has a NaN in an inlined Func.\n'
+    show 0 run -o run.tar -- python enhance.py
+    show 1 check run.tar
+    echo
+fi
 
 "$bin/run_camera" "${image[@]}"
 cat <<END
@@ -26,15 +44,6 @@ The camera pipeline's debug_to_file calls wrote these files in $PWD:
 
 $root/.venv/bin/python has NumPy, SciPy and tifffile.
 END
-
-# show <expected exit status> <arguments of hldump>
-show() {
-    local expected=$1 status=0
-    shift
-    printf '\n$ hldump %s\n' "$*"
-    "$bin/hldump" "$@" || status=$?
-    ((status == expected))
-}
 
 HLDUMP_CAPTURE=bad.tar "$bin/run_corners" --bug "${image[@]}"
 cat <<END
@@ -53,4 +62,10 @@ show 0 check good.tar
 show 1 diff good.tar bad.tar
 show 0 view good.tar bad.tar -o report.html
 printf '\nOpen %s in a browser to see every stage of both runs.\n' "$PWD/report.html"
-printf '\nThe tool is %s; try its info, stats and print on these files.\n' "$bin/hldump"
+cat <<END
+
+To try the tool's info, stats and print on these files:
+
+  export PATH="$bin:$root/.venv/bin:\$PATH"
+  cd "$PWD"
+END

@@ -30,3 +30,11 @@ if (HLDUMP_TOOLS)
     target_link_libraries(run_layer PRIVATE layer hldump::reader hldump::runtime)
     hldump_add_replay(replay_camera camera_instrumented)
 endif ()
+
+# What ./run demo and the README's examples need.
+add_custom_target(demo_programs)
+foreach (part run_camera run_corners hldump_cli hldump_run hldump_plugin)
+    if (TARGET ${part})
+        add_dependencies(demo_programs ${part})
+    endif ()
+endforeach ()
