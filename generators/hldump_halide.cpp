@@ -50,10 +50,13 @@ namespace {
 // How a pipeline came to be instrumented.
 enum class Route { Source, Plugin, Run };
 
+using PresentRetreat = const Retreat &(*)();
+
 // Plants markers as lowering begins, and turns them into records as it ends.
 class Instrumentation : public LoweringObserver {
 public:
-    Instrumentation(const Pipeline &pipeline, Options given, Route by) : options(std::move(given)), route(by) {
+    Instrumentation(const Pipeline &pipeline, Options given, Route by, PresentRetreat retreating)
+        : options(std::move(given)), route(by), retreat(retreating) {
         for (const Func &output : pipeline.outputs()) {
             outputs.push_back(output.function());
         }
@@ -66,7 +69,7 @@ public:
         if (options.algorithm) {
             algorithm = describe_algorithm(rehearsal, source_lines_of(outputs, written), rewrites);
         }
-        plan = plan_capture(rehearsal, options.stages);
+        plan = plan_capture(rehearsal, options.stages, retreat != nullptr ? retreat() : Retreat());
         for (const auto &[reader, funcs] : rewrites.restored) {
             for (const WrittenFuncPtr &func : funcs) {
                 plan.inlined_away[reader].push_back({func->name, func->types, func->args.size()});
@@ -88,13 +91,14 @@ public:
 private:
     Options options;
     Route route;
+    PresentRetreat retreat;
     std::vector<Function> outputs;
     Plan plan;
     std::string algorithm;
 };
 
-void add_instrumentation(Pipeline &pipeline, const Options &options, Route route) {
-    observe_lowering(pipeline, std::make_shared<Instrumentation>(pipeline, options, route),
+void add_instrumentation(Pipeline &pipeline, const Options &options, Route route, PresentRetreat retreat = nullptr) {
+    observe_lowering(pipeline, std::make_shared<Instrumentation>(pipeline, options, route, retreat),
                      route == Route::Source ? Lowerings::All : Lowerings::OnlyWhileBeingCompiled);
 }
 

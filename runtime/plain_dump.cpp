@@ -2,6 +2,7 @@
 
 #include "base/name_table.h"
 #include "include/hldump_internal.h"
+#include "platform/run_spool.h"
 #include "settings/path_template.h"
 #include "settings/settings.h"
 
@@ -102,12 +103,19 @@ hldump_status plain_dump(const Caller &caller, const char *path, halide_buffer_t
     if (path == nullptr || path[0] == 0) {
         return write_plain_file(caller, path, nullptr, buffer);
     }
+    // There the settings are the capture's, and the program may read its own files back.
+    const bool keeps_file = is_under_run();
     if (!is_selected(Spellings::of_file(path))) {
         note_filtered_dump();
-        return success();
-    }
-    if (is_capturing(caller.user_context)) {
-        return tell(caller, record_plain_dump(caller.user_context, path, plain_frame_number, buffer));
+        if (!keeps_file) {
+            return success();
+        }
+    } else if (is_capturing(caller.user_context)) {
+        const hldump_status status =
+            tell(caller, record_plain_dump(caller.user_context, path, plain_frame_number, buffer));
+        if (!keeps_file || failed(status)) {
+            return status;
+        }
     }
     const bool redirected =
         has_setting(Setting::Dir) || has_setting(Setting::Format) || Text(path).find('{') < length_of(path);
@@ -117,7 +125,7 @@ hldump_status plain_dump(const Caller &caller, const char *path, halide_buffer_t
     }
     const uint32_t frame = __atomic_load_n(&plain_frame_number, __ATOMIC_RELAXED);
     // Until the program says where its frames end, each call for a path counts as one.
-    if (!is_frame_selected(frame > 0 ? frame : call)) {
+    if (!keeps_file && !is_frame_selected(frame > 0 ? frame : call)) {
         return success();
     }
     return redirected ? write_redirected(caller, path, call, buffer) : write_plain_file(caller, path, nullptr, buffer);

@@ -4,18 +4,17 @@
 #include <string>
 #include <vector>
 
+#include "../../runtime/base/json.h"
+
 namespace hldump::internal::json {
 
+// As the runtime writes names, whatever bytes they have.
 inline std::string quoted(const std::string &text) {
-    std::string result = "\"";
-    for (const char c : text) {
-        if (static_cast<unsigned char>(c) < 0x20 || c == '"' || c == '\\') {
-            result += {'\\', 'u', '0', '0', "0123456789abcdef"[c >> 4], "0123456789abcdef"[c & 15]};
-        } else {
-            result += c;
-        }
-    }
-    return result + '"';
+    std::string result(6 * text.size() + 2, 0);
+    ByteWriter out(result.data(), result.size());
+    write_json_string(out, {text.data(), text.size()});
+    result.resize(out.held().size);
+    return result;
 }
 
 inline std::string joined(const std::vector<std::string> &parts, const char *separator) {

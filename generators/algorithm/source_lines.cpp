@@ -8,9 +8,11 @@
 
 #include <cinttypes>
 #include <fstream>
+#include <mutex>
 
 #include "../hooks/algorithm_nodes.h"
 #include "../hooks/call_hooks.h"
+#include "../hooks/redirect_calls.h"
 
 namespace hldump::internal {
 
@@ -25,8 +27,15 @@ namespace {
 void ignore_error(void * /*context*/, const char * /*message*/, int /*number*/) {
 }
 
+// A state knows only the libraries that were loaded when it was first asked, and cannot be freed.
 backtrace_state *debug_information() {
-    static backtrace_state *const state = backtrace_create_state(nullptr, 1, ignore_error, nullptr);
+    static std::mutex mutex;
+    static backtrace_state *state;
+    static uint64_t libraries;
+    const std::lock_guard<std::mutex> lock(mutex);
+    if (const uint64_t count = count_loaded_libraries(); std::exchange(libraries, count) != count || state == nullptr) {
+        state = backtrace_create_state(nullptr, 1, ignore_error, nullptr);
+    }
     return state;
 }
 
@@ -47,12 +56,17 @@ std::string running_python_line() {
         return "";
     }
     void *name = call_python<void *>("PyObject_GetAttrString", code, "co_filename");
-    void *bytes = call_python<void *>("PyUnicode_EncodeFSDefault", name);
-    std::string line = call_python<const char *>("PyBytes_AsString", bytes);
+    void *bytes = name != nullptr ? call_python<void *>("PyUnicode_EncodeFSDefault", name) : nullptr;
+    const char *file = bytes != nullptr ? call_python<const char *>("PyBytes_AsString", bytes) : nullptr;
+    const int number = call_python<int>("PyFrame_GetLineNumber", frame);
+    std::string line = file != nullptr && number > 0 ? file + (':' + std::to_string(number)) : "";
+    if (file == nullptr) {
+        call_python<void>("PyErr_Clear");
+    }
     for (void *object : {bytes, name, code}) {
         call_python<void>("Py_DecRef", object);
     }
-    return line + ':' + std::to_string(call_python<int>("PyFrame_GetLineNumber", frame));
+    return line;
 }
 
 struct Line {
@@ -221,7 +235,14 @@ void note_definition(const Function &function) {
         return site.callers.size() < 12 ? 0 : 1;
     };
     backtrace_simple(debug_information(), 0, step, ignore_error, &walk);
+#ifdef __cpp_exceptions
+    try {
+        note_written_form(function, std::make_shared<const CallSite>(std::move(walk.site)));
+    } catch (...) { // NOLINT(bugprone-empty-catch): the Func then has no line and no written form
+    }
+#else
     note_written_form(function, std::make_shared<const CallSite>(std::move(walk.site)));
+#endif
 }
 
 SourceLines source_lines_of(const std::vector<Function> &outputs, const WrittenFuncs &written) {

@@ -86,7 +86,8 @@ private:
     std::map<std::string, Realization> realizations;
     std::map<std::string, Need> productions;
     Stmt production, fork;
-    std::set<std::string> buffers;
+    std::set<std::string> buffers, dropped_realizations;
+    Scope<> lets_around;
     std::map<int, Expr> is_wanted;                 // of each optional stage, asked once for the whole call
     std::optional<std::set<int>> optional_in_loop; // those met so far in the outermost loop
     std::set<std::string> recorded;                // in the latest produce node of each
@@ -198,14 +199,27 @@ private:
         return IRMutator::visit(block);
     }
 
+    // Halide drops a realization that nothing touches, as in a specialization, and with it the lets of its bounds.
+    bool is_dropped(const Marker &realization) const {
+        const Box region = realization.region();
+        return !region.empty() && is_unfolded(region[0].min) &&
+               !lets_around.contains(region[0].min.as<Variable>()->name);
+    }
+
     Stmt visit(const LetStmt *let) override {
+        const ScopedBinding<> binding(lets_around, let->name);
         const std::optional<Marker> marker = Marker::in(let->value);
         Lets lets;
         Stmt body;
         if (marker && marker->event == halide_trace_begin_pipeline) {
             body = begin_pipeline(*marker, let->body, lets);
         } else if (marker && marker->event == halide_trace_begin_realization && is_captured(marker->name)) {
-            body = begin_realization(*marker, let->body, lets);
+            if (is_dropped(*marker)) {
+                dropped_realizations.insert(marker->name);
+            }
+            body = dropped_realizations.count(marker->name) > 0 ? mutate(let->body)
+                                                                : begin_realization(*marker, let->body, lets);
+            dropped_realizations.erase(marker->name);
         } else {
             const bool is_new_buffer = ends_with(let->name, conventions().buffer) && buffers.insert(let->name).second;
             body = mutate(let->body);
@@ -237,7 +251,7 @@ private:
         const auto planned = plan.stages.find(node->name);
         assumes::pass_order.check(planned == plan.stages.end() || !planned->second.is_inlined(),
                                   "a production of " + node->name + ", which the rehearsal inlined");
-        if (!node->is_producer || !is_captured(node->name)) {
+        if (!node->is_producer || !is_captured(node->name) || dropped_realizations.count(node->name) > 0) {
             return IRMutator::visit(node);
         }
         recorded.erase(node->name);

@@ -45,7 +45,7 @@ std::vector<Expr> describe_stages(const Plan &plan) {
         const Function &function = stage.function;
         std::string notes = stage.is_output ? R"(, "output": true)" : "";
         if (!stage.not_captured.empty()) {
-            notes += R"(, "not_captured": ")" + stage.not_captured + '"';
+            notes += R"(, "not_captured": ")" + stage.not_captured + (stage.is_gap ? R"(", "gap": true)" : "\"");
         } else {
             notes += uses_undef(function) ? R"(, "undef": true)" : "";
             notes += stage.is_unproven || may_be_half_done(stage) ? R"(, "unproven": true)" : "";

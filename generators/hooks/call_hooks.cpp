@@ -1,6 +1,7 @@
 #include "call_hooks.h"
 
-#include "lowering_hook.h"
+#include <optional>
+
 #include "mangled_names.h"
 #include "redirect_calls.h"
 
@@ -14,6 +15,7 @@ struct AroundDefinition {
     template<typename Define, typename... Arguments>
     static void run(const Function &function, Define define, const Arguments &.../*arguments*/) {
         define();
+        redirect_calls_of_new_libraries();
         definition_observer(function);
     }
 };
@@ -35,16 +37,25 @@ const Target &target_among(JITUserContext * /*context*/, const Pipeline::Realiza
 }
 #endif
 
+template<typename Compile>
+auto observed(CompilationObserver observer, Pipeline &pipeline, Compile compile, bool can_repeat,
+              const Target &target) {
+    const bool is_for_wasm = target.arch == Target::WebAssembly;
+    if constexpr (std::is_void_v<decltype(compile())>) {
+        observer(pipeline, {compile, can_repeat, is_for_wasm});
+    } else {
+        std::optional<decltype(compile())> result;
+        observer(pipeline, {[&] { result.emplace(compile()); }, can_repeat, is_for_wasm});
+        return std::move(result).value();
+    }
+}
+
+template<bool CanRepeat>
 struct AroundJit {
     template<typename Compile, typename... Arguments>
     static auto run(Pipeline &pipeline, Compile compile, const Arguments &...arguments) {
-        // WebAssembly cannot call the runtime.
-        if (!pipeline.defined() || target_among(arguments...).arch == Target::WebAssembly) {
-            return compile();
-        }
-        jit_observer(pipeline);
-        const BeingCompiled being_compiled(pipeline);
-        return compile();
+        return pipeline.defined() ? observed(jit_observer, pipeline, compile, CanRepeat, target_among(arguments...))
+                                  : compile();
     }
 };
 
@@ -52,12 +63,9 @@ struct AroundAot {
     template<typename Compile>
     static Module run(Pipeline &pipeline, Compile compile, const std::vector<Argument> & /*arguments*/,
                       const std::string & /*name*/, const Target &target, LinkageType /*linkage*/) {
-        if (!pipeline.defined() || target.has_feature(Target::JIT)) {
-            return compile();
-        }
-        aot_observer(pipeline);
-        const BeingCompiled being_compiled(pipeline);
-        return compile();
+        return pipeline.defined() && !target.has_feature(Target::JIT)
+                   ? observed(aot_observer, pipeline, compile, true, target)
+                   : compile();
     }
 };
 
@@ -77,16 +85,16 @@ bool is_in_halide(uintptr_t address) {
 bool observe_jit_compilation(CompilationObserver observer) {
     jit_observer = observer;
 #if HLDUMP_COMPILER_MAJOR >= 15
-    if (!MemberHook<AroundJit, decltype(&Pipeline::compile_to_callable)>::install(mangled_compile_to_callable)) {
+    if (!MemberHook<AroundJit<true>, decltype(&Pipeline::compile_to_callable)>::install(mangled_compile_to_callable)) {
         return false;
     }
 #else
     // Debian's build has compile_jit inlined there.
-    if (!MemberHook<AroundJit, Realize14>::install(mangled_realize)) {
+    if (!MemberHook<AroundJit<false>, Realize14>::install(mangled_realize)) {
         return false;
     }
 #endif
-    return MemberHook<AroundJit, decltype(&Pipeline::compile_jit)>::install(mangled_compile_jit);
+    return MemberHook<AroundJit<true>, decltype(&Pipeline::compile_jit)>::install(mangled_compile_jit);
 }
 
 bool observe_aot_compilation(CompilationObserver observer) {

@@ -12,8 +12,14 @@ bool observe_definitions(DefinitionObserver observer);
 // Whether the code at that address is libHalide's. Known once definitions are observed.
 bool is_in_halide(uintptr_t address);
 
-// Called just before a pipeline is compiled.
-using CompilationObserver = void (*)(Pipeline &pipeline);
+struct Compilation {
+    std::function<void()> run;
+    bool can_repeat; // after it has failed
+    bool is_for_wasm;
+};
+
+// Called in place of a pipeline's compilation, which it must run.
+using CompilationObserver = void (*)(Pipeline &pipeline, const Compilation &compilation);
 bool observe_jit_compilation(CompilationObserver observer);
 bool observe_aot_compilation(CompilationObserver observer);
 

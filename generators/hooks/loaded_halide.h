@@ -1,13 +1,12 @@
-// Finds the Halide that a process has loaded, and its version, without linking it.
+// Finds the Halide that a process has loaded, and its version, with nothing but libc.
 #pragma once
 
 #include <dlfcn.h>
+#include <limits.h>
 #include <link.h>
-
-#include <cstdlib>
-#include <cstring>
-#include <string>
-#include <vector>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "HalideRuntime.h"
 #include "mangled_names.h"
@@ -26,47 +25,62 @@ inline constexpr const char *built_for_halide = HLDUMP_TEXT_OF(HLDUMP_COMPILER_M
 #endif
 
 struct LoadedHalide {
-    std::string path;
-    void *handle = nullptr;
-    void *define = nullptr; // Function::define
+    char path[PATH_MAX] = "";
+    void *handle = nullptr; // null if there is none
+    void *function = nullptr;
 
-    // The first library that defines that function itself.
-    static LoadedHalide find() {
-        std::vector<std::string> paths;
-        dl_iterate_phdr(
-            [](dl_phdr_info *library, size_t, void *list) {
-                static_cast<std::vector<std::string> *>(list)->emplace_back(library->dlpi_name);
-                return 0;
-            },
-            &paths);
-        Dl_info other = {};
-        for (const std::string &path : paths) {
-            void *handle = path.empty() ? nullptr : dlopen(path.c_str(), RTLD_LAZY | RTLD_NOLOAD);
-            void *define = handle != nullptr ? dlsym(handle, HLDUMP_MANGLED_DEFINE) : nullptr;
+    // The first library that defines this function of Halide's itself.
+    explicit LoadedHalide(const char *symbol = HLDUMP_MANGLED_DEFINE) {
+        for (int index = 0; take_path(index); index++) {
+            handle = path[0] == 0 ? nullptr : dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
+            function = handle != nullptr ? dlsym(handle, symbol) : nullptr;
             // Each of hldump's loaders has a stand-in.
-            if (define != nullptr && dlsym(handle, "hldump_inject") == nullptr && dladdr(define, &other) != 0 &&
-                path == other.dli_fname) {
-                return {path, handle, define};
+            if (Dl_info owner = {}; function != nullptr && dlsym(handle, "hldump_inject") == nullptr &&
+                                    dladdr(function, &owner) != 0 && strcmp(path, owner.dli_fname) == 0) {
+                return;
+            }
+            if (handle != nullptr) {
+                dlclose(handle);
             }
         }
-        return {};
+        handle = function = nullptr;
     }
+
+    struct Version {
+        char text[40];
+    };
 
     // libHalide holds the text of HalideRuntime.h, which has the version from 17. Before that, only the
     // file's name does.
-    std::string version() const {
+    Version version() const {
         const auto *header = static_cast<const char *>(dlsym(handle, "halide_internal_runtime_header_HalideRuntime_h"));
-        std::string numbers;
-        for (const std::string part : {"MAJOR", "MINOR", "PATCH"}) {
-            const std::string macro = "#define HALIDE_VERSION_" + part + " ";
-            if (const char *found = header != nullptr ? std::strstr(header, macro.c_str()) : nullptr) {
-                numbers += (numbers.empty() ? "" : ".") + std::to_string(std::atoi(found + macro.size()));
-            }
+        const auto number_after = [&](const char *macro) {
+            const char *found = header != nullptr ? strstr(header, macro) : nullptr;
+            return found != nullptr ? atoi(found + strlen(macro)) : -1;
+        };
+        const char *slash = strrchr(path, '/'), *digit = strpbrk(slash != nullptr ? slash : path, "123456789");
+        Version version = {"of an unknown version"};
+        if (const int major = number_after("#define HALIDE_VERSION_MAJOR "); major >= 0) {
+            snprintf(version.text, sizeof version.text, "%d.%d.%d", major,
+                     number_after("#define HALIDE_VERSION_MINOR "), number_after("#define HALIDE_VERSION_PATCH "));
+        } else if (digit != nullptr) {
+            snprintf(version.text, sizeof version.text, "%d", atoi(digit));
         }
-        const size_t digit = path.find_first_of("123456789", path.rfind('/') + 1);
-        return !numbers.empty()             ? numbers
-               : digit != std::string::npos ? std::to_string(std::atoi(&path[digit]))
-                                            : "of an unknown version";
+        return version;
+    }
+
+private:
+    // One at a time, since nothing may be opened while the list is being walked.
+    bool take_path(int index) {
+        struct Search {
+            int left;
+            char *path;
+        } search = {index, path};
+        const auto visit = [](dl_phdr_info *library, size_t, void *context) {
+            auto &[left, into] = *static_cast<Search *>(context);
+            return left-- == 0 && snprintf(into, PATH_MAX, "%s", library->dlpi_name) >= 0 ? 1 : 0;
+        };
+        return dl_iterate_phdr(visit, &search) != 0;
     }
 };
 

@@ -1,5 +1,7 @@
 #include "lowering_hook.h"
 
+#include <random>
+
 #include "assumptions.h"
 #include "lowering_target.h"
 #include "version_differences.h"
@@ -193,7 +195,10 @@ void observe_lowering(Pipeline &pipeline, std::shared_ptr<LoweringObserver> obse
     hook->type = Int(32);
     hook->value = 0;
     hook->observation = observation;
-    pipeline.outputs().front().function().schedule().estimates().push_back({hook_name, 0, 1, hook, {}});
+    // From Halide 22, a generator's outputs may be cached by its serialized pipeline, which has this estimate but
+    // neither hldump's options nor the source lines. So no two are to be alike.
+    const int unique = HLDUMP_COMPILER_MAJOR >= 22 ? int(std::random_device()() >> 1) : 0;
+    pipeline.outputs().front().function().schedule().estimates().push_back({hook_name, unique, 1, hook, {}});
     pipeline.add_custom_lowering_pass(new LastPass(std::move(observation)));
 }
 

@@ -6,6 +6,11 @@
     "_ZN6Halide8Internal8Function6defineERKSt6vectorINSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEESaIS8_EES2_"  \
     "INS_4ExprESaISD_EE"
 
+// Pipeline's constructors: from a Func, from several, and as a deserializer calls it.
+#define HLDUMP_MANGLED_PIPELINE_OF_FUNC "_ZN6Halide8PipelineC1ERKNS_4FuncE"
+#define HLDUMP_MANGLED_PIPELINE_OF_FUNCS "_ZN6Halide8PipelineC1ERKSt6vectorINS_4FuncESaIS2_EE"
+#define HLDUMP_MANGLED_PIPELINE_OF_PARTS HLDUMP_MANGLED_PIPELINE_OF_FUNCS "RKS1_INS_8Internal4StmtESaIS8_EE"
+
 namespace hldump::internal {
 
 // How each of these begins, since their arguments differ between versions.

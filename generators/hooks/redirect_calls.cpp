@@ -8,6 +8,9 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <map>
+#include <mutex>
+#include <string>
 #include <vector>
 
 namespace hldump::internal {
@@ -83,7 +86,44 @@ bool fill_slot(const CallSlot &slot, void *function) {
     return true;
 }
 
+struct Redirections {
+    std::mutex mutex;
+    std::map<std::string, void *, std::less<>> hooks; // by mangled name
+    uint64_t libraries = count_loaded_libraries();
+};
+
+Redirections &redirections() {
+    static auto *const all = new Redirections; // a Func may be defined while the program exits
+    return *all;
+}
+
 } // namespace
+
+uint64_t count_loaded_libraries() {
+    uint64_t count = 0;
+    const auto take_count = [](dl_phdr_info *library, size_t, void *into) {
+        *static_cast<uint64_t *>(into) = library->dlpi_adds;
+        return 1;
+    };
+    dl_iterate_phdr(take_count, &count);
+    return count;
+}
+
+void redirect_calls_of_new_libraries() {
+    const std::lock_guard<std::mutex> lock(redirections().mutex);
+    if (const uint64_t count = count_loaded_libraries(); std::exchange(redirections().libraries, count) == count) {
+        return;
+    }
+    SlotSearch search = {"_ZN6Halide", {}};
+    dl_iterate_phdr(find_slots, &search);
+    for (const CallSlot &slot : search.found) {
+        const auto hook =
+            slot.definition == nullptr ? redirections().hooks.find(slot.name) : redirections().hooks.end();
+        if (hook != redirections().hooks.end() && *slot.address != hook->second) {
+            fill_slot(slot, hook->second);
+        }
+    }
+}
 
 void redirect_calls(std::string_view prefix, void *hook, Redirection &result) {
     SlotSearch search = {prefix, {}};
@@ -109,6 +149,8 @@ void redirect_calls(std::string_view prefix, void *hook, Redirection &result) {
             fill_slot(slot, hook);
         }
     }
+    const std::lock_guard<std::mutex> lock(redirections().mutex);
+    redirections().hooks[own->name] = hook;
     // The hook must outlast a dlclose of the library that it is in.
     if (Dl_info info; dladdr(hook, &info) != 0) {
         dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
@@ -120,6 +162,13 @@ void redirect_calls(std::string_view prefix, void *hook, Redirection &result) {
 #else
 
 void hldump::internal::redirect_calls(std::string_view /*prefix*/, void * /*hook*/, Redirection & /*result*/) {
+}
+
+void hldump::internal::redirect_calls_of_new_libraries() {
+}
+
+uint64_t hldump::internal::count_loaded_libraries() {
+    return 0;
 }
 
 #endif

@@ -20,6 +20,12 @@ struct Redirection {
 // `prefix` starts the function's mangled name. It affects the libraries that are loaded by now.
 void redirect_calls(std::string_view prefix, void *hook, Redirection &result);
 
+// Does the same in the libraries that were loaded since. It is quick if there are none.
+void redirect_calls_of_new_libraries();
+
+// How many libraries have been loaded so far.
+uint64_t count_loaded_libraries();
+
 // A hook for a member function, which runs it inside Around::run(object, call, arguments...).
 template<typename Around, typename Member>
 struct MemberHook;

@@ -70,8 +70,14 @@ struct FindWarmUpSigns : IRGraphVisitor {
 
 // A loop that starts early gets a new name. Where none does, only sliding changes a bound.
 void check_warm_ups(const Outline &before, const Outline &after, const Environment &env) {
+    // Sliding through registers also renames the Func's own loops.
+    const auto is_renamed = [&](const std::string &loop) {
+        const auto func = env.find(loop.substr(0, loop.find('.')));
+        return after.loops.count(loop) == 0 &&
+               (func == env.end() || func->second.schedule().memory_type() != MemoryType::Register);
+    };
     FindWarmUpSigns signs;
-    if (after.loops != before.loops) {
+    if (std::any_of(before.loops.begin(), before.loops.end(), is_renamed)) {
         for (const Expr &condition : after.conditions) {
             condition.accept(&signs);
         }

@@ -32,5 +32,13 @@ set_target_properties(hldump_plugin PROPERTIES HLDUMP_HALIDE_VERSION ${Halide_VE
 add_library(hldump::plugin ALIAS hldump_plugin)
 target_compile_definitions(hldump_plugin PRIVATE HLDUMP_LOADERS_JOB=HLDUMP_INJECT_AOT HLDUMP_IS_PLUGIN)
 
+# A preloaded libstdc++ would take the place of a newer one that the program brings.
+set(CMAKE_CXX_IMPLICIT_LINK_LIBRARIES "")
+foreach (loader hldump_run hldump_plugin)
+    set_target_properties(${loader} PROPERTIES LINKER_LANGUAGE C)
+    target_compile_options(${loader} PRIVATE -fno-exceptions -funwind-tables)
+    target_link_options(${loader} PRIVATE LINKER:--no-undefined -pthread)
+endforeach ()
+
 add_dependencies(hldump_run hldump_inject)
 add_dependencies(hldump_plugin hldump_inject)

@@ -4,6 +4,7 @@
 
 #include "../../runtime/settings/values.h"
 #include "../hldump_halide.cpp"
+#include "fall_back.cpp"
 #include "hldump.h"
 
 namespace hldump::internal {
@@ -27,18 +28,25 @@ Options options_from_environment() {
 }
 
 // The program's own dumps stay as they are, since it may read them back.
-void instrument_for_run(Pipeline &pipeline) {
+void compile_for_run(Pipeline &pipeline, const Compilation &compilation) {
+    // WebAssembly cannot call the runtime.
+    if (compilation.is_for_wasm) {
+        run::leave_note(run::Note::WebAssembly);
+        return compilation.run();
+    }
     if (!is_instrumented(pipeline)) {
         provide_runtime(pipeline);
-        add_instrumentation(pipeline, options_from_environment(), Route::Run);
+        add_instrumentation(pipeline, options_from_environment(), Route::Run, present_retreat);
     }
+    compile_with_fallbacks(pipeline, compilation);
 }
 
-void instrument_for_plugin(Pipeline &pipeline) {
+void compile_for_plugin(Pipeline &pipeline, const Compilation &compilation) {
     if (!is_instrumented(pipeline)) {
         attach(pipeline);
-        add_instrumentation(pipeline, options_from_environment(), Route::Plugin);
+        add_instrumentation(pipeline, options_from_environment(), Route::Plugin, present_retreat);
     }
+    compile_with_fallbacks(pipeline, compilation);
 }
 
 } // namespace
@@ -49,8 +57,9 @@ bool hldump_install_hooks(hldump_injection what, const void *just_defined) {
     if (just_defined != nullptr) {
         note_definition(*static_cast<const Function *>(just_defined));
     }
-    return what == HLDUMP_INJECT_JIT   ? observe_jit_compilation(instrument_for_run)
-           : what == HLDUMP_INJECT_AOT ? observe_aot_compilation(instrument_for_plugin)
+    redirect_calls_of_new_libraries();
+    return what == HLDUMP_INJECT_JIT   ? observe_jit_compilation(compile_for_run)
+           : what == HLDUMP_INJECT_AOT ? observe_aot_compilation(compile_for_plugin)
                                        : true;
 }
 

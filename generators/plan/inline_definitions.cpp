@@ -16,35 +16,87 @@ class BranchOnSelects : public IRMutator {
     }
 };
 
-class InlineCalls : public IRMutator {
-public:
-    std::set<std::string> callees; // that were left as calls
+struct FindCallees : IRGraphVisitor {
+    std::set<std::string> names;
 
-    explicit InlineCalls(const Plan &pipeline) : plan(pipeline) {
+    using IRGraphVisitor::visit;
+
+    void visit(const Call *call) override {
+        if (call->call_type == Call::Halide) {
+            names.insert(call->name);
+        }
+        IRGraphVisitor::visit(call);
+    }
+};
+
+class InlineFunc : public IRMutator {
+public:
+    int calls = 0;
+
+    explicit InlineFunc(const Function &inlined) : function(inlined) {
     }
 
 private:
-    const Plan &plan;
+    const Function &function;
 
     using IRMutator::visit;
 
     Expr visit(const Call *call) override {
-        if (call->call_type != Call::Halide) {
+        if (call->call_type != Call::Halide || call->name != function.name()) {
             return IRMutator::visit(call);
         }
-        const auto callee = plan.stages.find(call->name);
-        if (callee == plan.stages.end() || !callee->second.is_inlined() || !callee->second.function.can_be_inlined()) {
-            callees.insert(call->name);
-            return IRMutator::visit(call);
-        }
-        const Function &function = callee->second.function;
+        calls++;
         const std::string prefix = call->name + ".";
-        Expr body = mutate(qualify(prefix, function.values()[call->value_index]));
+        Expr body = qualify(prefix, function.values()[call->value_index]);
         for (size_t d = 0; d < call->args.size(); d++) {
             body = Let::make(prefix + function.args()[d], mutate(call->args[d]), body);
         }
         return body;
     }
+};
+
+// One Func at a time, consumers first. Equal calls are merged before their Func's turn, or a chain in which each
+// Func reads the two before it would grow exponentially.
+class InlineCalls {
+public:
+    std::set<std::string> callees; // that were left as calls
+
+    explicit InlineCalls(const Plan &plan) {
+        for (const std::string &name : plan.order) {
+            if (const StagePlan &stage = plan.stages.at(name); stage.is_inlined() && stage.function.can_be_inlined()) {
+                inlined.emplace(name, std::pair(inlined.size(), stage.function));
+            }
+        }
+    }
+
+    Expr operator()(Expr e) {
+        for (bool is_merged = true;;) {
+            FindCallees found;
+            e.accept(&found);
+            const std::pair<size_t, Function> *last = nullptr;
+            for (const std::string &name : found.names) {
+                const auto func = inlined.find(name);
+                last = func != inlined.end() && (last == nullptr || func->second.first > last->first) ? &func->second
+                                                                                                      : last;
+            }
+            if (last == nullptr) {
+                callees.merge(found.names);
+                return is_merged ? e : common_subexpression_elimination(e);
+            }
+            InlineFunc pass(last->second);
+            const Expr whole = mutated(pass, e);
+            if (pass.calls > 1 && !is_merged) {
+                e = common_subexpression_elimination(e);
+                is_merged = true;
+            } else {
+                e = whole;
+                is_merged = false;
+            }
+        }
+    }
+
+private:
+    std::map<std::string, std::pair<size_t, Function>> inlined; // each with its place in the pipeline
 };
 
 InlinedDefinition inlined(const Definition &definition, const Expr &condition, InlineCalls &inline_calls) {
@@ -54,10 +106,7 @@ InlinedDefinition inlined(const Definition &definition, const Expr &condition, I
         for (const Expr &where : definition.split_predicate()) {
             e = Call::make(e.type(), Call::if_then_else, {where, e, make_zero(e.type())}, Call::PureIntrinsic);
         }
-        e = mutated(BranchOnSelects(), e);
-        if (const Expr whole = mutated(inline_calls, e); !whole.same_as(e)) {
-            e = common_subexpression_elimination(whole);
-        }
+        e = inline_calls(mutated(BranchOnSelects(), e));
     }
     for (const Specialization &special : definition.specializations()) {
         if (special.failure_message.empty()) {
@@ -68,8 +117,7 @@ InlinedDefinition inlined(const Definition &definition, const Expr &condition, I
 }
 
 // Returns the Funcs that it then calls.
-std::set<std::string> inline_into(StagePlan &stage, const Plan &plan) {
-    InlineCalls inline_calls(plan);
+std::set<std::string> inline_into(StagePlan &stage, InlineCalls &inline_calls) {
     if (stage.function.has_extern_definition()) {
         for (const auto &[callee, function] : find_direct_calls(stage.function)) {
             inline_calls.callees.insert(callee);
@@ -80,18 +128,19 @@ std::set<std::string> inline_into(StagePlan &stage, const Plan &plan) {
             stage.definitions.push_back(inlined(update, {}, inline_calls));
         }
     }
-    return std::move(inline_calls.callees);
+    return std::exchange(inline_calls.callees, {});
 }
 
 } // namespace
 
 void inline_definitions(Plan &plan) {
+    InlineCalls inline_calls(plan);
     for (auto name = plan.order.rbegin(); name != plan.order.rend(); ++name) {
         StagePlan &stage = plan.stages.at(*name);
         if (stage.is_inlined() && stage.consumers.empty()) {
             continue;
         }
-        for (const std::string &callee : inline_into(stage, plan)) {
+        for (const std::string &callee : inline_into(stage, inline_calls)) {
             if (const auto producer = plan.stages.find(callee); callee != *name && producer != plan.stages.end()) {
                 producer->second.consumers.push_back(*name);
             }

@@ -52,6 +52,7 @@ struct StagePlan {
     std::vector<Window> windows;
     std::vector<Slide> slides;
     std::string not_captured; // the reason, or empty
+    bool is_gap = false;      // that reason leaves a gap in the capture
     std::string optional;     // why it is recorded only if a filter names it, or empty
     bool is_named = false;    // by Options::stages
     // More than one where the consumer's specializations store it differently.
@@ -74,6 +75,12 @@ struct InlinedAway {
     std::string name;
     std::vector<Type> types;
     size_t rank;
+};
+
+// What to give up, after a failure to instrument a pipeline.
+struct Retreat {
+    std::string error; // the inner stages that it names
+    bool all_inner_stages = false;
 };
 
 struct Plan {

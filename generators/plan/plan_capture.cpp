@@ -51,8 +51,8 @@ private:
     }
 };
 
-std::string obstacle_in(const Function &function) {
-    const FuncSchedule &schedule = function.schedule();
+// No other Func that reads one of these can be verified either.
+std::string obstacle_in_values(const Function &function) {
     const std::vector<Type> &types = function.output_types();
     if (std::any_of(types.begin(), types.end(), [](const Type &type) { return type.is_handle(); })) {
         return "holds pointers";
@@ -63,9 +63,11 @@ std::string obstacle_in(const Function &function) {
     if (std::any_of(types.begin(), types.end(), has_odd_width)) {
         return "has a type that npy lacks";
     }
-    if (function.dimensions() > 16) {
-        return "has more than 16 dimensions";
-    }
+    return function.dimensions() > 16 ? "has more than 16 dimensions" : "";
+}
+
+std::string obstacle_in_storage(const Function &function) {
+    const FuncSchedule &schedule = function.schedule();
     if (schedule.memory_type() == MemoryType::Register && may_slide(function)) {
         return "slides through registers";
     }
@@ -135,6 +137,26 @@ void find_readers_of_stored_funcs(Plan &plan) {
     }
 }
 
+bool has_word(const std::string &text, const std::string &word) {
+    const auto is_of_name = [&](size_t at) {
+        return at < text.size() && (std::isalnum(uint8_t(text[at])) != 0 || text[at] == '_' || text[at] == '$');
+    };
+    for (size_t at = text.find(word); at != std::string::npos; at = text.find(word, at + 1)) {
+        if (!is_of_name(at - 1) && !is_of_name(at + word.size())) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void find_obstacles(StagePlan &stage, const Retreat &retreat) {
+    const bool is_given_up =
+        !stage.is_output && (retreat.all_inner_stages || has_word(retreat.error, stage.function.name()));
+    stage.not_captured = is_given_up ? "hldump could not instrument it" : obstacle_in_values(stage.function);
+    stage.is_gap = !stage.not_captured.empty();
+    stage.not_captured = stage.is_gap ? stage.not_captured : obstacle_in_storage(stage.function);
+}
+
 void apply_filter(const std::string &filter, StagePlan &stage) {
     bool is_selected = false;
     for (int element = 0; element < stage.function.outputs(); element++) {
@@ -149,7 +171,7 @@ void apply_filter(const std::string &filter, StagePlan &stage) {
 
 } // namespace
 
-Plan plan_capture(Rehearsal &rehearsal, const std::string &stages) {
+Plan plan_capture(Rehearsal &rehearsal, const std::string &stages, const Retreat &retreat) {
     const Stmt loop_nest = logged("the rehearsal made the loop nest", rehearsal.make_loop_nest());
     Plan plan = {rehearsal.env, rehearsal.order, {}, {}, rehearsal.target};
     list_stages(rehearsal, plan);
@@ -158,7 +180,9 @@ Plan plan_capture(Rehearsal &rehearsal, const std::string &stages) {
     find_readers_of_stored_funcs(plan);
     inline_definitions(plan);
     for (auto &[name, stage] : plan.stages) {
-        stage.not_captured = stage.not_captured.empty() ? obstacle_in(stage.function) : stage.not_captured;
+        if (stage.not_captured.empty()) {
+            find_obstacles(stage, retreat);
+        }
         apply_filter(stages, stage);
         if (stage.is_marked()) {
             stage.function.trace_realizations();
@@ -167,7 +191,7 @@ Plan plan_capture(Rehearsal &rehearsal, const std::string &stages) {
 
     std::set<std::string> reshaped;
     for (auto &[name, stage] : plan.stages) {
-        if (!stage.is_inlined() && may_be_reshaped(stage.function)) {
+        if (!stage.is_inlined() && !retreat.all_inner_stages && may_be_reshaped(stage.function)) {
             reshaped.insert(name);
         } else {
             stage.storages = {Storage(stage.function.dimensions())};

@@ -10,6 +10,6 @@
 namespace hldump::internal {
 
 // `stages` is Options::stages.
-Plan plan_capture(Rehearsal &rehearsal, const std::string &stages);
+Plan plan_capture(Rehearsal &rehearsal, const std::string &stages, const Retreat &retreat);
 
 } // namespace hldump::internal

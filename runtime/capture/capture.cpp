@@ -56,8 +56,7 @@ void explain_if_nothing_was_recorded() {
     const char *why = nullptr;
     // A child may have recorded, or another copy of the runtime in this process.
     // `hldump run` speaks once for all its processes.
-    if (progress() == Progress::NoCall && is_wanted && hldump_platform_getenv("HLDUMP_UNDER_RUN") == nullptr &&
-        !is_capture_of_this_run(path)) {
+    if (progress() == Progress::NoCall && is_wanted && !is_under_run() && !is_capture_of_this_run(path)) {
         why = "nothing was recorded for HLDUMP_CAPTURE, because this process ran no instrumented pipeline and no "
               "debug_to_file. Call hldump::instrument on the pipeline, and build it again";
     } else if (progress() == Progress::FrameLeftOut) {

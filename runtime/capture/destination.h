@@ -104,6 +104,9 @@ public:
         bool off = false;
         with_setting(Setting::Filter, [&](Text filter) { off = filter_is_off(filter); });
         if (off || stopped || !is_frame_selected(frame)) {
+            if (progress() == Progress::NoCall) {
+                hldump::run::leave_note(Note::FramesLeftOut);
+            }
             note_progress(Progress::FrameLeftOut);
             return nullptr;
         }
@@ -264,7 +267,7 @@ private:
             return;
         }
         Stream &stream = streams[&slot - slots];
-        stream.close(user_context);
+        stream.release(user_context);
         spent += slot.capture == capture_number ? stream.size() : 0;
         slot.open = false;
     }

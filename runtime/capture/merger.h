@@ -35,10 +35,48 @@ struct alignas(64) Batch {
     int32_t records;
     int32_t line; // records in one, or 0 during the first
     int along, across;
-    alignas(64) uint8_t values[128 << 10];
+    hldump::run::SpooledBatch *spooled; // has the values, unless it is null
+    alignas(64) uint8_t own_values[sizeof hldump::run::SpooledBatch::values];
+
+    uint8_t *values() {
+        return spooled != nullptr ? spooled->values : own_values;
+    }
+
+    // Returns false if the spool has no room for the stage's name.
+    bool begin(const Series &from, const Array &array, size_t size, hldump::run::SpooledBatch *in_spool) {
+        series = from;
+        first = array;
+        record_size = size;
+        along = across = -1;
+        spooled = in_spool;
+        if (spooled == nullptr) {
+            return true;
+        }
+        spooled->rank = array.rank;
+        static_assert(sizeof spooled->min == sizeof array.min);
+        __builtin_memcpy(spooled->min, array.min, sizeof array.min);
+        __builtin_memcpy(spooled->extent, array.extent, sizeof array.extent);
+        __builtin_memcpy(spooled->type, npy_stored_type(array).name, sizeof array.type.name);
+        ByteWriter folder(spooled->folder, sizeof spooled->folder);
+        series.frame->name([&](ByteWriter &out) { write_escaped(out, series.stage), out.u8('/'); })(folder);
+        folder.terminated();
+        return folder.position() < sizeof spooled->folder;
+    }
+
+    void add(const View &elements) {
+        gather_all(elements, values() + records++ * record_size);
+        if (spooled != nullptr) {
+            spooled->along = along;
+            spooled->across = across;
+            __atomic_signal_fence(__ATOMIC_RELEASE);
+            spooled->line = line;
+            __atomic_signal_fence(__ATOMIC_RELEASE);
+            spooled->records = records;
+        }
+    }
 
     bool can_take(const Series &from, const Array &next) {
-        if (records == 0 || !(series == from) || (records + 1) * record_size > sizeof values) {
+        if (records == 0 || !(series == from) || (records + 1) * record_size > sizeof own_values) {
             return false;
         }
         int moved = 0;
@@ -66,15 +104,20 @@ struct alignas(64) Batch {
         append(0, lines, line);
         append(lines, 1, records - lines * line);
         records = line = 0;
+        if (spooled != nullptr) {
+            spooled->records = 0;
+            __atomic_signal_fence(__ATOMIC_SEQ_CST);
+        }
+        spooled = nullptr;
     }
 
-    void append(int32_t first_line, int32_t lines, int32_t length) const {
+    void append(int32_t first_line, int32_t lines, int32_t length) {
         if (lines == 0 || length == 0) {
             return;
         }
         Array merged = first;
         int64_t stride = npy_stored_type(first).size;
-        View view(values + first_line * line * record_size, int(stride));
+        View view(values() + first_line * line * record_size, int(stride));
         for (int d = 0; d < first.rank; d++) {
             view.add_axis(first.extent[d], stride);
             stride *= first.extent[d];
@@ -96,18 +139,20 @@ public:
         }
         const uint32_t index = batch_for(series.key());
         Batch &batch = batches[index];
+        bool is_taken = true;
         with_lock(batch.lock, [&] {
             if (!batch.can_take(series, array)) {
                 batch.flush();
-                batch.series = series;
-                batch.first = array;
-                batch.record_size = size_t(size);
-                batch.along = batch.across = -1;
+                Spool *spool = series.frame->stream->spool();
+                is_taken =
+                    batch.begin(series, array, size_t(size), spool != nullptr ? &spool->batches[index] : nullptr);
                 __atomic_store_n(&keys[index], series.key(), __ATOMIC_RELAXED);
             }
-            gather_all(elements, batch.values + batch.records++ * batch.record_size);
+            if (is_taken) {
+                batch.add(elements);
+            }
         });
-        return true;
+        return is_taken;
     }
 
     void flush(const Frame &frame) {
@@ -129,11 +174,12 @@ public:
         for (uint32_t index = 0; index < batch_count; index++) {
             batches[index].lock = keys[index] = 0;
             batches[index].records = batches[index].line = 0;
+            batches[index].spooled = nullptr;
         }
     }
 
 private:
-    static constexpr uint32_t batch_count = 64;
+    static constexpr uint32_t batch_count = sizeof Spool::batches / sizeof(hldump::run::SpooledBatch);
 
     // A hint for finding a series's batch without a lock; 0 where the batch is empty.
     uint32_t keys[batch_count] = {};

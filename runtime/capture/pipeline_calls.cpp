@@ -29,6 +29,9 @@ struct PipelineCall {
     uint32_t has_result, process;
     Arguments arguments;
     const char *finished; // the last root stage that did, or null
+    const char *target, *algorithm;
+    int32_t stage_count;
+    bool is_query; // a bounds query gets a frame only if it fails
 
     static PipelineCall &of(void *call) {
         return *static_cast<PipelineCall *>(call);
@@ -37,7 +40,7 @@ struct PipelineCall {
         return reinterpret_cast<Stage *>(this + 1)[index];
     }
 
-    void write_description(ByteWriter &out, const char *target, int32_t stage_count) {
+    void write_description(ByteWriter &out) {
         out.text("{\"target\": ");
         write_json_string(out, target);
         out.text(may_flush_subnormals() ? ", \"flushes_subnormals\": true" : "");
@@ -52,6 +55,41 @@ struct PipelineCall {
             out.text(stage(index).wanted || optional ? "}" : ", \"filtered\": true}");
         }
         out.text("]}");
+    }
+
+    // Returns whether the call is to be recorded.
+    bool begin_frame() {
+        with_capture(frame.user_context, [&] {
+            with_lock(destination.lock, [&] {
+                frame.number = destination.next_frame_of(frame.pipeline);
+                frame.stream = destination.enter(frame.user_context, frame.number);
+            });
+        });
+        if (frame.stream == nullptr) {
+            return false;
+        }
+        frame.write_through =
+            frame.stream->must_write_through() || parsed_setting(Setting::Sync, parse_switch, int32_t(0)) != 0;
+        arguments = Arguments(parsed_setting(Setting::Arguments, parse_switch, int32_t(Arguments::Filtered)));
+        bool wants_any = false;
+        for (int32_t index = 0; index < stage_count; index++) {
+            const Spellings spellings = Spellings::of_stage(descriptions[index].name);
+            stage(index) = {0, is_optional(descriptions[index]) ? is_named(spellings) : is_selected(spellings), 0};
+            wants_any = wants_any || stage(index).wanted;
+        }
+        frame.append_json([](ByteWriter &out) { out.text("@begin.json"); },
+                          [&](ByteWriter &out) { write_description(out); });
+        // A crash must leave an unfinished frame, and not an older run's capture. A mistyped filter spares that.
+        if (wants_any) {
+            frame.replace_older();
+        }
+        frame.flush();
+        error_watch.begin(this, frame);
+        return true;
+    }
+
+    bool has_frame() const {
+        return frame.stream != nullptr && !is_parents();
     }
 
     // An extern stage may fork, and the child return through the pipeline.
@@ -143,49 +181,31 @@ HLDUMP_PUBLIC void *hldump_begin_call(void *user_context, void *memory, const ch
                                       const void *stages, int32_t stage_count, const void *buffers,
                                       int32_t buffer_count) {
     note_float_mode();
-    Frame frame = {nullptr, user_context, {}, 0, false};
-    with_capture(user_context, [&] {
-        if (!is_bounds_query(static_cast<const halide_buffer_t *const *>(buffers), buffer_count)) {
-            with_lock(destination.lock, [&] {
-                frame.number = destination.next_frame_of(pipeline);
-                frame.stream = destination.enter(user_context, frame.number);
-            });
-        }
-    });
-    if (frame.stream == nullptr) {
+    if (!is_capturing(user_context)) {
         return nullptr;
     }
-    frame.pipeline = pipeline;
-    frame.write_through = parsed_setting(Setting::Sync, parse_switch, int32_t(0)) != 0;
     auto &call =
         PipelineCall::of(reinterpret_cast<void *>(uintptr_t(round_up(uintptr_t(memory), alignof(PipelineCall)))));
-    call = {frame,
+    call = {{nullptr, user_context, pipeline, 0, false},
             static_cast<const hldump_stage *>(stages),
             -1, // Halide's generic error, for a failure that passes no assertion of ours
             0,
             hldump_platform_process_id(),
-            Arguments(parsed_setting(Setting::Arguments, parse_switch, int32_t(Arguments::Filtered))),
-            nullptr};
-    bool wants_any = false;
-    for (int32_t index = 0; index < stage_count; index++) {
-        const Spellings spellings = Spellings::of_stage(call.descriptions[index].name);
-        call.stage(index) = {0, is_optional(call.descriptions[index]) ? is_named(spellings) : is_selected(spellings),
-                             0};
-        wants_any = wants_any || call.stage(index).wanted;
-    }
-    call.frame.append_json([](ByteWriter &out) { out.text("@begin.json"); },
-                           [&](ByteWriter &out) { call.write_description(out, target, stage_count); });
-    // A crash must leave an unfinished frame, and not an older run's capture. A mistyped filter spares that.
-    if (wants_any) {
-        call.frame.replace_older();
-    }
-    call.frame.flush();
-    error_watch.begin(&call, call.frame);
-    return &call;
+            Arguments::None,
+            nullptr,
+            target,
+            nullptr,
+            stage_count,
+            is_bounds_query(static_cast<const halide_buffer_t *const *>(buffers), buffer_count)};
+    return call.is_query || call.begin_frame() ? &call : nullptr;
 }
 
 HLDUMP_PUBLIC int32_t hldump_record_algorithm(void *call, const char *json) {
-    PipelineCall::of(call).frame.append_algorithm(json);
+    PipelineCall &self = PipelineCall::of(call);
+    self.algorithm = json;
+    if (self.has_frame()) {
+        self.frame.append_algorithm(json);
+    }
     return 0;
 }
 
@@ -233,7 +253,8 @@ HLDUMP_PUBLIC int32_t hldump_record_argument(void *call, const char *name, const
 }
 
 HLDUMP_PUBLIC int32_t hldump_wants_stage(void *call, int32_t stage) {
-    return PipelineCall::of(call).stage(stage).wanted && PipelineCall::of(call).frame.stream->is_running() ? 1 : 0;
+    PipelineCall &self = PipelineCall::of(call);
+    return self.frame.stream != nullptr && self.stage(stage).wanted && self.frame.stream->is_running() ? 1 : 0;
 }
 
 HLDUMP_PUBLIC int32_t hldump_record_region(void *call, int32_t stage, const void *storage, int32_t type_code,
@@ -260,7 +281,7 @@ HLDUMP_PUBLIC int32_t hldump_record_region(void *call, int32_t stage, const void
 
 HLDUMP_PUBLIC int32_t hldump_finish_stage(void *call, int32_t stage) {
     PipelineCall &self = PipelineCall::of(call);
-    if (!self.is_parents()) {
+    if (self.has_frame()) {
         self.flush();
     }
     __atomic_store_n(&self.finished, self.descriptions[stage].name, __ATOMIC_RELAXED);
@@ -269,7 +290,7 @@ HLDUMP_PUBLIC int32_t hldump_finish_stage(void *call, int32_t stage) {
 
 HLDUMP_PUBLIC int32_t hldump_note_distinct(void *call, int32_t stage, int64_t values) {
     PipelineCall &self = PipelineCall::of(call);
-    const uint64_t recorded = self.stage(stage).values, worth_a_word = 1 << 22;
+    const uint64_t recorded = self.is_query ? 0 : self.stage(stage).values, worth_a_word = 1 << 22;
     if (recorded >= worth_a_word && recorded / 4 > uint64_t(values)) {
         report(self.frame.user_context,
                {HLDUMP_OK, 0, nullptr,
@@ -281,9 +302,16 @@ HLDUMP_PUBLIC int32_t hldump_note_distinct(void *call, int32_t stage, int64_t va
 }
 
 HLDUMP_PUBLIC int32_t hldump_flush_call(void *call) {
-    if (call != nullptr && !PipelineCall::of(call).is_parents()) {
-        PipelineCall::of(call).flush();
-        error_watch.expect(call, PipelineCall::of(call).last_finished());
+    if (call == nullptr) {
+        return 0;
+    }
+    PipelineCall &self = PipelineCall::of(call);
+    if (self.is_query && self.frame.stream == nullptr && self.begin_frame() && self.algorithm != nullptr) {
+        self.frame.append_algorithm(self.algorithm);
+    }
+    if (self.has_frame()) {
+        self.flush();
+        error_watch.expect(call, self.last_finished());
     }
     return 0;
 }
@@ -301,7 +329,7 @@ HLDUMP_PUBLIC int32_t hldump_note_result(void *call, int32_t result) {
 
 HLDUMP_PUBLIC void hldump_end_call(void *user_context, void *call) {
     const PipelineCall &self = PipelineCall::of(call);
-    if (self.is_parents()) {
+    if (!self.has_frame()) {
         return;
     }
     merger.flush(self.frame);

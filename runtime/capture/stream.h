@@ -5,6 +5,7 @@
 #include "../format/npy.h"
 #include "../io/lock.h"
 #include "../io/log.h"
+#include "../platform/run_spool.h"
 #include "../write/elements.h"
 #include "progress.h"
 #include "tar.h"
@@ -25,6 +26,16 @@ public:
     // `sink` is null after open_path. `memory` makes two buffers, and `spent` counts against the limit.
     void start(void *user_context, const hldump_sink *sink, int error, Scratch memory, uint64_t size_limit,
                uint64_t spent) {
+        is_runs = is_in_run_folder(path);
+        if (!is_runs) {
+            hldump::run::leave_note(Note::CapturedElsewhere);
+        } else if (error == 0) {
+            spool_file.open(path);
+        }
+        if (Spool *shared = spool()) {
+            shared->mark = hldump::run::spool_mark;
+            memory = {shared->buffers[0], sizeof shared->buffers};
+        }
         buffer_bytes = memory.size / 2;
         buffers[0] = memory.data;
         buffers[1] = memory.data + buffer_bytes;
@@ -48,6 +59,15 @@ public:
     void forget_parent() {
         lock = behind_lock = running = 0;
         behind = {};
+        spool_file.unmap();
+    }
+
+    Spool *spool() const {
+        return spool_file.spool;
+    }
+    // Under `hldump run`, a crash must lose no record.
+    bool must_write_through() const {
+        return is_runs && spool() == nullptr;
     }
 
     // Runs `work` under the lock. If that fills a buffer, other threads can go on while it is written.
@@ -65,7 +85,7 @@ public:
     }
 
     bool is_running() const {
-        return __atomic_load_n(&running, __ATOMIC_RELAXED) != 0;
+        return __atomic_load_n(&running, __ATOMIC_RELAXED) != 0 && !spool_file.is_parents();
     }
     uint64_t size() const {
         return out.position();
@@ -127,6 +147,24 @@ public:
         }
     }
 
+    // No call may still be using the stream.
+    void release(void *user_context) {
+        close(user_context);
+        spool_file.remove(path);
+    }
+
+private:
+    hldump_file file = {};
+    SpoolFile spool_file;
+    Output out, behind;
+    uint32_t lock = 0, behind_lock = 0, running = 0;
+    uint64_t limit = 0, spent_before = 0;
+    bool owns_file = false, may_replace = false, published = false, is_runs = false;
+    int filling = 0;
+    NameTable algorithms;
+    uint8_t *buffers[2] = {};
+    size_t buffer_bytes = 0;
+
     void close(void *user_context) {
         if (!is_running()) {
             return;
@@ -148,16 +186,14 @@ public:
         }
     }
 
-private:
-    hldump_file file = {};
-    Output out, behind;
-    uint32_t lock = 0, behind_lock = 0, running = 0;
-    uint64_t limit = 0, spent_before = 0;
-    bool owns_file = false, may_replace = false, published = false;
-    int filling = 0;
-    NameTable algorithms;
-    uint8_t *buffers[2] = {};
-    size_t buffer_bytes = 0;
+    // Follows each whole member.
+    void commit() const {
+        if (Spool *shared = spool()) {
+            shared->starts[filling] = out.position() - out.held().size;
+            __atomic_signal_fence(__ATOMIC_RELEASE);
+            shared->end = out.position();
+        }
+    }
 
     // Must come before `out` writes anything.
     void catch_up() {
@@ -180,6 +216,7 @@ private:
     template<typename WriteJson>
     void append_mark(const char *name, WriteJson json) {
         TarMember([=](ByteWriter &to) { to.text(name); }, measure(json)).write(out, [&] { json(out); });
+        commit();
     }
 
     template<typename Member, typename WriteContent>
@@ -203,6 +240,7 @@ private:
             }
             member.write(out, content);
         }
+        commit();
         check(user_context);
     }
 
@@ -231,6 +269,12 @@ private:
     void stop(void *user_context, const hldump_status &status) {
         set_running(false);
         catch_up();
+        if (Spool *shared = spool()) {
+            shared->mark = 0;
+        }
+        if (is_runs && failed(status)) {
+            hldump::run::leave_note(Note::CannotWrite, status.error);
+        }
         if (owns_file) {
             owns_file = false;
             hldump_platform_discard(&file);

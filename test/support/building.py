@@ -18,6 +18,7 @@ def run(*arguments, env=None, **options):
     environment = {**os.environ, **{name: str(value) for name, value in (env or {}).items()}}
     result = subprocess.run(arguments, env=environment, capture_output=True, text=True, timeout=1500, **options)
     assert result.returncode == 0, f"{' '.join(map(str, arguments))}\n{result.stdout}{result.stderr}"
+    assert "could not instrument all of" not in result.stderr, result.stderr
     return result.stdout
 
 

@@ -4,8 +4,9 @@ import re
 
 MEMORY = "memcmp memcpy memmove memset"
 SYSTEM = """__errno_location close faccessat fallocate fchmod fchown fcntl fremovexattr fsetxattr fstat fstatat fstatfs
-    getenv getpid getrlimit getxattr linkat mkdirat openat poll pread pthread_sigmask pwrite readlinkat renameat
-    sigaddset sigemptyset sigismember sigpending sigtimedwait strerror strerrordesc_np syscall unlinkat write writev"""
+    getenv getpid getrlimit getxattr linkat madvise mkdirat mmap munmap openat poll pread pthread_sigmask
+    pwrite readlinkat renameat shmat shmdt sigaddset sigemptyset sigismember sigpending sigtimedwait
+    strerror strerrordesc_np syscall unlinkat write writev"""
 
 
 def plain_name(name):

@@ -10,12 +10,13 @@ import numpy as np
 from dumping import assert_same
 
 
-def run(*arguments, program="HLDUMP", status=0, **options):
+def run(*arguments, program="HLDUMP", status=0, may_fall_back=False, **options):
     command = [os.environ[program], *map(str, arguments)]
     result = subprocess.run(command, capture_output=True, timeout=120, **options)
     result.stdout, result.stderr = result.stdout.decode(), result.stderr.decode()
     assert result.returncode == status, result.stdout + result.stderr
     assert "Sanitizer" not in result.stderr and "runtime error" not in result.stderr, result.stderr
+    assert may_fall_back or "could not instrument all of" not in result.stderr, result.stderr
     return result
 
 

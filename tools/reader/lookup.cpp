@@ -68,6 +68,14 @@ size_t count_stages_with_values(const Dump &dump) {
     return count;
 }
 
+bool has_uncapturable_stage(const Dump &dump) {
+    return dump.is_capture() && std::any_of(dump.frames.begin(), dump.frames.end(), [](const Frame &frame) {
+               return std::any_of(frame.stages.begin(), frame.stages.end(), [](const Stage &stage) {
+                   return !stage.has_values() && stage.absence_kind == Absence::unread;
+               });
+           });
+}
+
 void require_values(const Dump &dump) {
     if (count_stages_with_values(dump) != 0) {
         return;

@@ -20,6 +20,8 @@ const Stage &only_stage(const Dump &dump);
 // `stage` is one of the dump's own.
 const Frame &frame_of(const Dump &dump, const Stage &stage);
 size_t count_stages_with_values(const Dump &dump);
+// Whether it is a capture with a stored stage that hldump could not record, such as one of pointers.
+bool has_uncapturable_stage(const Dump &dump);
 
 // Each name once, in pipeline order.
 std::vector<std::string> stage_names(const Dump &dump);

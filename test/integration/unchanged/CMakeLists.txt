@@ -26,6 +26,16 @@ add_executable(aot_program aot_program.cpp)
 target_compile_options(aot_program PRIVATE -O0)
 target_link_libraries(aot_program PRIVATE ratios_autoscheduled ratios_left_alone ratios_multi_target)
 
+add_executable(plain_aot_program aot_program.cpp)
+target_compile_definitions(plain_aot_program PRIVATE ONLY_PLAIN)
+target_link_libraries(plain_aot_program PRIVATE ratios_left_alone)
+
+add_library(awkward_library MODULE awkward_library.cpp)
+target_compile_options(awkward_library PRIVATE -O0 -g1)
+target_link_libraries(awkward_library PRIVATE Halide::Halide)
+add_executable(load_and_call load_and_call.c)
+target_link_libraries(load_and_call PRIVATE ${CMAKE_DL_LIBS})
+
 add_custom_target(unchanged_programs ALL)
 add_dependencies(unchanged_programs aot_program hldump_cli hldump_run jit_program ramp_generator ratios_secret)
 hldump_add_pytest(unchanged test_unchanged.py
@@ -33,6 +43,12 @@ hldump_add_pytest(unchanged test_unchanged.py
                               JIT_PROGRAM=$<TARGET_FILE:jit_program> AOT_PROGRAM=$<TARGET_FILE:aot_program>
                               RATIOS_GENERATOR=$<TARGET_FILE:ratios_generator> SECRET_LIBRARY=$<TARGET_FILE:ratios_secret>
                               JIT_SCENARIOS=$<TARGET_FILE:jit_scenarios> ASAN_OPTIONS=detect_leaks=0)
+
+hldump_add_pytest(awkward test_awkward.py
+                  ENVIRONMENT ${builders} HLDUMP=$<TARGET_FILE:hldump::cli> LOAD_AND_CALL=$<TARGET_FILE:load_and_call>
+                              AWKWARD_LIBRARY=$<TARGET_FILE:awkward_library> ASAN_OPTIONS=detect_leaks=0
+                              PLAIN_AOT_PROGRAM=$<TARGET_FILE:plain_aot_program>
+                              TROUBLED_DRIVER=$<TARGET_FILE:troubled_driver>)
 
 # Its script runs on the Halide wheel.
 if (Halide_VERSION_MAJOR EQUAL 21)

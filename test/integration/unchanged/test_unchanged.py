@@ -144,8 +144,7 @@ def test_a_signal_reaches_the_program():
 
 def test_a_run_that_captures_nothing_says_why_and_keeps_the_older_file():
     Path("run.tar").write_text("older")
-    message = refusal("run", "--", "true")
-    assert all(words in message for words in ["no pipeline was seen", "hldump_instrument", "static libHalide"])
+    assert "the older capture is still there" in refusal("run", "--", "true")
     only_defines = "import halide as hl; hl.Func()[hl.Var()] = 1"
     assert "nothing was recorded" not in refusal("run", "--", sys.executable, "-c", only_defines)
     assert "cannot run ./missing" in refusal("run", "--", "./missing")

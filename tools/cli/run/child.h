@@ -6,8 +6,15 @@
 
 namespace hldump::tool {
 
-// Returns its wait status.
-int run_child(const std::vector<std::string> &command);
+struct Ending {
+    int status = 0;              // as wait() gives it
+    bool left_processes = false; // some that it started still run, two seconds later
+};
+
+Ending run_child(const std::vector<std::string> &command);
+
+// "ended with status 3"
+std::string ending_text(int wait_status);
 
 // Ends this process as that status says that the child ended.
 [[noreturn]] void end_like(int wait_status);

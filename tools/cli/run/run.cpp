@@ -1,25 +1,30 @@
 // hldump run: captures a program whose source does not mention hldump.
+#include <fcntl.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <cstring>
 #include <filesystem>
 #include <iostream>
+#include <set>
 
 #include "cli/command.h"
+#include "cli/run/captures.h"
 #include "cli/run/child.h"
-#include "cli/run/strip_algorithms.h"
+#include "cli/run/ledger.h"
 #include "cli/terminal.h"
 #include "core/error.h"
 #include "core/text.h"
 #include "hldump.h"
 #include "reader/dump.h"
-#include "reader/parts.h"
+#include "reader/file.h"
+#include "reader/lookup.h"
 
 namespace hldump::tool {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr const char *how_to_instrument = "For a generator, add hldump_instrument(<library>) to CMakeLists.txt, or "
+                                          "-p libhldump_plugin.so to its command";
 
 struct RunArguments {
     std::string output = "run.tar";
@@ -50,12 +55,11 @@ bool preload_loader() {
         if (!fs::exists(loader)) {
             continue;
         }
-        // LD_PRELOAD splits at spaces.
-        const bool has_space = loader.string().find(' ') != std::string::npos;
-        if (has_space) {
-            prepend_to("LD_LIBRARY_PATH", loader.parent_path());
-        }
-        prepend_to("LD_PRELOAD", has_space ? loader.filename() : loader);
+        // LD_PRELOAD splits at these, and has no way to quote them.
+        prepend_to("LD_PRELOAD",
+                   loader.string().find_first_of(" :") == std::string::npos
+                       ? loader.string()
+                       : fmt::format("/proc/{}/fd/{}", getpid(), open(loader.c_str(), O_RDONLY | O_CLOEXEC)));
         // AddressSanitizer would otherwise refuse to start behind any preloaded library.
         prepend_to("ASAN_OPTIONS", "verify_asan_link_order=0");
         return true;
@@ -63,62 +67,63 @@ bool preload_loader() {
     return false;
 }
 
-// Each process writes a file of its own in here, so that none can replace another's.
-fs::path make_folder_beside(const fs::path &output) {
-    if (output.string().find_first_of("{}") != std::string::npos ||
-        (fs::exists(output) && !fs::is_regular_file(output))) {
-        fail("{}: run writes one ordinary file; for a pipe, {{n}} or {{pid}}, set HLDUMP_CAPTURE instead",
-             output.string());
-    }
-    fs::create_directories(output.parent_path());
-    std::string folder = output.string() + ".running-XXXXXX";
-    if ((fs::exists(output) && access(output.c_str(), W_OK) != 0) || mkdtemp(folder.data()) == nullptr) {
-        fail("cannot write {}: {}", output.string(), std::strerror(errno));
-    }
-    return folder;
+void say(const std::string &line) {
+    std::cerr << "hldump: " << printable(line) << '\n';
 }
 
-// Returns how many captures there were. With none, an older one stays.
-size_t move_into_place(const fs::path &folder, const fs::path &output) {
-    std::vector<fs::path> captures(fs::directory_iterator(folder), {});
-    std::sort(captures.begin(), captures.end(),
-              [](const fs::path &a, const fs::path &b) { return natural_less(a.stem().string(), b.stem().string()); });
-    if (!captures.empty()) {
-        for (const auto &[number, older] : later_parts(output)) {
-            fs::remove(older);
-        }
-    }
-    for (size_t i = captures.size(); i-- > 0;) {
-        if (fs::exists(output)) {
-            fs::permissions(captures[i], fs::status(output).permissions());
-        }
-        fs::rename(captures[i], i == 0 ? output : part_path(output, int64_t(i) + 1));
-    }
-    std::error_code unused; // a child that outlives the program may be writing there
-    fs::remove(folder, unused);
-    return captures.size();
-}
-
-// Returns whether it holds any value of a stage, or a frame that went wrong.
-bool summarise(const std::string &path, size_t files) {
+void summarise(const std::string &path, size_t files) {
     const Dump dump = open_dump(path);
-    std::vector<std::string> pipelines;
-    size_t stages = 0;
-    bool went_wrong = false;
+    std::set<std::string> pipelines;
     for (const Frame &frame : dump.frames) {
-        if (std::find(pipelines.begin(), pipelines.end(), frame.pipeline) == pipelines.end()) {
-            pipelines.push_back(frame.pipeline);
-        }
-        stages += std::count_if(frame.stages.begin(), frame.stages.end(), std::mem_fn(&Stage::has_values));
-        went_wrong |= !frame.finished || frame.result != 0;
+        pipelines.insert(frame.pipeline);
     }
-    std::cerr << printable(fmt::format("hldump: captured {} of {}, with {}, in {}{}",
-                                       counted(dump.frames.size(), "call"), counted(pipelines.size(), "pipeline"),
-                                       counted(stages, "stored stage"), path,
-                                       files > 1 ? " and " + counted(files - 1, "part") + " beside it" : ""))
-              << '\n'
-              << printable("hldump: next, run: hldump check " + shell_word(path)) << '\n';
-    return stages > 0 || went_wrong;
+    say(fmt::format("captured {} of {}, with {}, in {}{}", counted(dump.frames.size(), "call"),
+                    counted(pipelines.size(), "pipeline"), counted(count_stages_with_values(dump), "stored stage"),
+                    path, files > 1 ? " and " + counted(files - 1, "part") + " beside it" : ""));
+    say("next, run: hldump check " + shell_word(path));
+}
+
+// What Halide's own messages, which stay in a program even when it is stripped, tell of how it was built.
+std::optional<std::string> fault_of_build(const std::string &program) {
+    if (program.find('/') == std::string::npos || access(program.c_str(), R_OK) != 0) {
+        return std::nullopt;
+    }
+    const File file = map_file(program);
+    const auto holds = [&](std::string_view text) { return file.bytes.text().find(text) != std::string_view::npos; };
+    if (!starts_with(file.bytes.text(), "\177ELF") || holds("HLDUMP_UNDER_RUN")) {
+        return std::nullopt;
+    }
+    if (holds("HL_JIT_TARGET")) {
+        return program + " has a static libHalide, which hldump cannot step into. Call hldump::instrument on the "
+                         "pipeline's output";
+    }
+    if (holds("Output buffer ")) {
+        return fmt::format("{} has pipelines that were compiled ahead of time, and none is instrumented. {}", program,
+                           how_to_instrument);
+    }
+    return std::nullopt;
+}
+
+std::string why_no_call(const RunLedger &ledger, const std::string &program, int status, bool sees_jit) {
+    if (ledger.has(run::Note::FramesLeftOut)) {
+        const char *frames = std::getenv("HLDUMP_FRAMES");
+        return frames != nullptr ? fmt::format("the frames chosen, {}, never came; they count from 0", frames)
+                                 : "the program's settings leave every call out";
+    }
+    const bool has_halide = ledger.has(run::Note::HalideSeen);
+    if (const std::optional<std::string> fault = has_halide ? std::nullopt : fault_of_build(program)) {
+        return *fault;
+    }
+    if (status != 0) {
+        return fmt::format("the program {} before any pipeline was seen", ending_text(status));
+    }
+    if (has_halide) {
+        return "the program loaded Halide, but ran no pipeline with its JIT, and none that is instrumented";
+    }
+    return sees_jit
+               ? fmt::format("no process loaded libHalide or called an instrumented pipeline. {}", how_to_instrument)
+               : "no process called an instrumented pipeline, and this hldump can see no other: it was built "
+                 "without a shared libHalide on Linux";
 }
 
 ExitStatus run_program(const RunArguments &arguments) {
@@ -126,51 +131,51 @@ ExitStatus run_program(const RunArguments &arguments) {
         fail("give the program after --, as in: hldump run -o run.tar -- ./my_program");
     }
     const fs::path output = fs::weakly_canonical(fs::absolute(arguments.output));
-    const fs::path folder = make_folder_beside(output);
-    setenv("HLDUMP_CAPTURE", (folder / "{pid}.tar").c_str(), 1);
-    setenv("HLDUMP_UNDER_RUN", "1", 1);
+    const RunLedger ledger;
+    RunCaptures captures(output);
+    setenv("HLDUMP_CAPTURE", (captures.folder() / "{pid}.tar").c_str(), 1);
+    setenv(run::variable, fmt::format("{}:{}", ledger.id(), captures.folder().string()).c_str(), 1);
     if (arguments.leaves_algorithm_out) {
         setenv("HLDUMP_ALGORITHM", "off", 1);
     }
     const bool sees_jit = preload_loader();
-    int status = 0;
+    Ending ending;
     try {
-        status = run_child(arguments.command);
+        ending = run_child(arguments.command);
     } catch (const Error &) {
-        fs::remove(folder);
+        captures.discard();
         throw;
     }
 
-    // A pipeline that was instrumented before this run brings its algorithm along.
-    if (arguments.leaves_algorithm_out) {
-        for (const fs::path &capture : std::vector<fs::path>(fs::directory_iterator(folder), {})) {
-            strip_algorithms(capture);
+    std::vector<Gap> gaps = ledger.gaps();
+    if (ending.left_processes) {
+        gaps.push_back({GapKind::unfinished, "a process that the program started was still running at its end",
+                        "have the program wait for it"});
+    }
+    captures.collect(gaps);
+    for (const Gap &gap : gaps) {
+        say(gap.text());
+    }
+    if (captures.have_content()) {
+        // A pipeline that was instrumented before this run brings its algorithm along.
+        if (arguments.leaves_algorithm_out) {
+            captures.strip_algorithms();
         }
+        summarise(arguments.output, captures.move_into_place(gaps));
+    } else {
+        const char *filter = std::getenv("HLDUMP_FILTER");
+        say(fmt::format("nothing was captured{}{}", fs::exists(output) ? ", and the older capture is still there" : "",
+                        !gaps.empty() ? ""
+                        : !captures.has_call()
+                            ? ": " + why_no_call(ledger, arguments.command[0], ending.status, sees_jit)
+                        : filter != nullptr ? fmt::format(": the filter {} selects no stored stage", filter)
+                                            : ": the program's calls stored no values"));
+        captures.discard();
     }
-    const size_t files = move_into_place(folder, output);
-    bool has_content = false;
-    try {
-        has_content = files > 0 && summarise(arguments.output, files);
-    } catch (const Error &error) {
-        std::cerr << "hldump: " << printable(error.what()) << '\n';
+    if (ending.status != 0) {
+        end_like(ending.status);
     }
-    if (files == 0) {
-        std::cerr
-            << "hldump: no pipeline was seen, so nothing was captured"
-            << (fs::exists(output) ? ", and the older capture is still there" : "") << ". The likely reasons:\n"
-            << "  - Its pipelines are compiled ahead of time and are not instrumented. Add "
-               "hldump_instrument(<library>)\n    to CMakeLists.txt, or -p libhldump_plugin.so to the generator's "
-               "command.\n"
-            << (sees_jit ? "  - It JIT-compiles with a static libHalide, or with another version than hldump's.\n"
-                         : "  - It JIT-compiles, and this hldump was built without a shared libHalide on Linux.\n")
-            << "    Call hldump::instrument on the pipeline's output.\n"
-            << (std::getenv("HLDUMP_FRAMES") != nullptr ? "  - The frames chosen, which count from 0, never came.\n"
-                                                        : "");
-    }
-    if (status != 0) {
-        end_like(status);
-    }
-    return has_content ? exit_clean : exit_trouble;
+    return captures.have_content() ? exit_clean : exit_trouble;
 }
 
 } // namespace

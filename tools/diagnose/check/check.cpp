@@ -254,7 +254,8 @@ CheckResult check(const Dump &dump, const CheckOptions &options) {
         checker.add_frame(frame);
     }
     const std::vector<Finding> &findings = result.findings;
-    if (findings.empty() && result.accepted.empty() && verdict.coverage.examined == 0) {
+    if (findings.empty() && result.accepted.empty() && verdict.coverage.examined == 0 &&
+        !has_uncapturable_stage(dump)) {
         require_values(dump);
         if (!verdict.damage().empty()) {
             fail("{}", verdict.damage());

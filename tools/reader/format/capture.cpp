@@ -95,6 +95,11 @@ private:
             dump_.gaps.push_back({GapKind::unfinished, "the capture stops early",
                                   fmt::format("it reached its limit of {}; raise HLDUMP_LIMIT, or capture less",
                                               counted(integer_field(parse_json(content.text()), "limit"), "byte"))});
+        } else if (parts[0] == "@gaps.json") {
+            const Json fields = parse_json(content.text());
+            for (const Json &gap : child_field(fields, "gaps", Json::value_t::array)) {
+                dump_.gaps.push_back({GapKind::unfinished, string_field(gap, "what"), string_field(gap, "why")});
+            }
         } else if (parts[0] == "@replay.json") {
             replayed_frame_ = integer_field(parse_json(content.text()), "frame");
         } else if (parts[0] == "@algorithms" && parts.size() == 2) {

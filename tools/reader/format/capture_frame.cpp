@@ -99,7 +99,9 @@ void FrameIndex::add_json(std::string_view name, const Bytes &content) {
             stage.undef = bool_field(entry, "undef");
             stage.unproven = bool_field(entry, "unproven");
             const bool filtered = bool_field(entry, "filtered");
-            stage.absence_kind = filtered ? Absence::filtered : Absence::not_stored;
+            stage.absence_kind = filtered                   ? Absence::filtered
+                                 : bool_field(entry, "gap") ? Absence::unread
+                                                            : Absence::not_stored;
             stage.absence = filtered ? "left out by HLDUMP_FILTER" : string_field(entry, "not_captured");
         }
         begun = true;

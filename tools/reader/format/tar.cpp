@@ -84,7 +84,13 @@ void seal_tar_header(uint8_t *header) {
     std::memcpy(header + tar_checksum_offset, fmt::format("{:07o}", tar_checksum(header)).c_str(), tar_checksum_width);
 }
 
-std::string tar_member(std::string_view name, std::string_view content) {
+std::string tar_member(std::string_view name, std::string_view content, char kind) {
+    if (name.size() > 100) {
+        const std::string record = fmt::format(" path={}\n", name);
+        const size_t digits = std::to_string(record.size() + std::to_string(record.size()).size()).size();
+        return tar_member("@pax", std::to_string(digits + record.size()) + record, 'x') +
+               tar_member(name.substr(0, 100), content);
+    }
     std::string member(name);
     const auto put = [&](size_t offset, std::string_view field) {
         member.resize(offset);
@@ -92,7 +98,7 @@ std::string tar_member(std::string_view name, std::string_view content) {
     };
     put(100, "0000644");
     put(124, fmt::format("{:011o}", content.size()));
-    put(156, "0");
+    put(156, {&kind, 1});
     put(257, "ustar");
     put(263, "00");
     put(tar_block_size, content);

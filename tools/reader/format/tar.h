@@ -19,7 +19,7 @@ std::vector<Gap> walk_tar(const Bytes &bytes, const TarVisitor &visit);
 
 // Fills in the checksum of a header block.
 void seal_tar_header(uint8_t *header);
-// A whole member, for a name of up to 100 bytes.
-std::string tar_member(std::string_view name, std::string_view content);
+// A whole member. The default kind is a regular file.
+std::string tar_member(std::string_view name, std::string_view content, char kind = '0');
 
 } // namespace hldump::tool
