@@ -11,8 +11,8 @@ namespace {
 thread_local Retreat retreat_under_way;
 
 // Returns the error, if there is one.
-std::optional<std::string> attempt(Pipeline &pipeline, const Compilation &compilation, Retreat retreat) {
-    const ScopedValue<Retreat> scoped(retreat_under_way, std::move(retreat));
+std::optional<std::string> attempt(Pipeline &pipeline, const Compilation &compilation, const Retreat &retreat) {
+    const ScopedValue<Retreat> scoped(retreat_under_way, retreat);
     const BeingCompiled being_compiled(pipeline);
     std::string error = "an error that has no text";
     try {

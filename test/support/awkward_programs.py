@@ -15,7 +15,7 @@ x, y = hl.Var("x"), hl.Var("y")
 
 
 def show(pipeline, *size):
-    print(np.asarray(pipeline.realize(list(size))).sum(), flush=True)
+    os.write(1, f"{np.asarray(pipeline.realize(list(size))).sum()}\n".encode())  # one write, for the pool's sake
 
 
 def ramp(_=None):

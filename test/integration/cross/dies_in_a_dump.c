@@ -2,6 +2,7 @@
 
 #include <windows.h>
 
+#include "HalideRuntime.h"
 #include "hldump.h"
 
 static LONG WINAPI die(EXCEPTION_POINTERS *exception) {

@@ -8,7 +8,10 @@ import pytest
 from building import RAMP_MAIN, ROOT, generate_ramp, includes, run, winner_in
 from symbols import MEMORY, SYSTEM, plain_name
 
-STDIO = "_access _errno _getpid _mkdir __acrt_iob_func fclose fopen fputs fwrite getenv remove setvbuf strerror"
+STDIO = (
+    "_access _errno _getpid _mkdir _stat __acrt_iob_func CopyFileA MoveFileExA "
+    "fclose fopen fputs fwrite getenv remove setvbuf strerror"
+)
 
 # The object's format, and what it may ask of a C library beyond the memory functions.
 TARGETS = {

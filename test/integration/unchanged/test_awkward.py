@@ -178,7 +178,7 @@ def test_a_full_disk_keeps_the_older_capture():
     [
         (["sh", "-c", "kill -SEGV $$"], -signal.SIGSEGV, "ended by signal 11"),
         (["sh", "-c", "exit 3"], 3, "ended with status 3"),
-        (["true"], 2, "no process loaded libHalide"),
+        (["true"], 2, "no process defined a Func"),
         ([os.environ["PLAIN_AOT_PROGRAM"]], 2, "none is instrumented"),
     ],
 )

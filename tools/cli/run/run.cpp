@@ -120,10 +120,11 @@ std::string why_no_call(const RunLedger &ledger, const std::string &program, int
     if (has_halide) {
         return "the program loaded Halide, but ran no pipeline with its JIT, and none that is instrumented";
     }
-    return sees_jit
-               ? fmt::format("no process loaded libHalide or called an instrumented pipeline. {}", how_to_instrument)
-               : "no process called an instrumented pipeline, and this hldump can see no other: it was built "
-                 "without a shared libHalide on Linux";
+    return sees_jit ? fmt::format(
+                          "no process defined a Func with a shared libHalide, or called an instrumented pipeline. {}",
+                          how_to_instrument)
+                    : "no process called an instrumented pipeline, and this hldump can see no other: it was built "
+                      "without a shared libHalide on Linux";
 }
 
 ExitStatus run_program(const RunArguments &arguments) {
