@@ -16,8 +16,8 @@ foreach (name reading tiff foreign_files inspecting many_frames verdicts gaps di
     hldump_add_pytest(tool_${name} test_${name}.py ENVIRONMENT ${programs})
 endforeach ()
 
-hldump_add_pytest(tool_threads test_threads.py ENVIRONMENT HLDUMP=$<TARGET_FILE:hldump::cli> TSAN_OPTIONS=halt_on_error=1
-                  LABELS threads)
+hldump_add_pytest(tool_threads test_threads.py ENVIRONMENT HLDUMP=$<TARGET_FILE:hldump::cli>
+                  TSAN_OPTIONS=halt_on_error=1:suppressions=${CMAKE_CURRENT_SOURCE_DIR}/tsan.supp LABELS threads)
 
 # Its pipeline is in Python, whose Halide is 21.
 if (Halide_VERSION_MAJOR EQUAL 21 AND TARGET hldump_run AND NOT HLDUMP_SANITIZE)

@@ -31,6 +31,7 @@ target_compile_definitions(plain_aot_program PRIVATE ONLY_PLAIN)
 target_link_libraries(plain_aot_program PRIVATE ratios_left_alone)
 
 add_library(awkward_library MODULE awkward_library.cpp)
+target_compile_definitions(awkward_library PRIVATE HALIDE_MAJOR=${Halide_VERSION_MAJOR})
 target_compile_options(awkward_library PRIVATE -O0 -g1)
 target_link_libraries(awkward_library PRIVATE Halide::Halide)
 add_executable(load_and_call load_and_call.c)

@@ -55,6 +55,9 @@ private:
 void run_despite(const char *mark, const char *error) {
     Pipeline pipeline(Chain().last);
     pipeline.add_custom_lowering_pass(new Objection(mark, error));
+#if HALIDE_MAJOR < 15
+    pipeline.compile_jit(); // there, a compilation inside realize() cannot be tried again
+#endif
     std::cout << Buffer<int>(pipeline.realize({8, 4}))(7, 3) << '\n';
 }
 

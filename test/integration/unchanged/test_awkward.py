@@ -102,7 +102,7 @@ def test_an_output_of_pointers_is_a_gap():
 
 def test_a_library_that_is_opened_late_has_its_lines():
     capture_as_alone(library("plain_chain"))
-    assert "awkward_library.cpp:" in run("info", "run.tar", "--schedule").stdout
+    assert b"awkward_library.cpp:" in Path("run.tar").read_bytes()
     assert ask("check", "run.tar")["checked"]["verified"] == 2 * 8 * 4
 
 

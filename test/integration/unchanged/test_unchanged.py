@@ -61,7 +61,9 @@ def test_a_jit_program_is_captured_with_its_lines():
     for frame in frames:
         assert_holds_ratios(frame, 16, 8)
     texts = ["repeat_edge", "= 0.0F", "+= edged", "ratio(x, y) ="]
-    directives = {line_of(text, "jit_program.cpp") for text in ("vectorize", "bound", "reorder", "set_min")}
+    # Debian's Halide 14 calls the last two where no hook can see them.
+    hooked = ("vectorize", "reorder", "bound", "set_min")[: 4 if HALIDE > 14 else 2]
+    directives = {line_of(text, "jit_program.cpp") for text in hooked}
     assert sources_in("run.tar") == {line_of(text, "ratios.h") for text in texts} | directives
     assert ask("check", "run.tar")["checked"]["verified"] > 0
     assert os.listdir() == ["run.tar"]

@@ -8,6 +8,11 @@ set_target_properties(eval_test PROPERTIES ENABLE_EXPORTS ON)
 set_tests_properties(eval_test PROPERTIES COST 80 ENVIRONMENT
                      "ASAN_OPTIONS=detect_leaks=0:malloc_context_size=0;HL_COMPILER_STACK_SIZE=0;HL_JIT_TARGET=${hldump_host_target}")
 
+# A seed takes twenty times as long there, and the plain build runs them all.
+if (HLDUMP_SANITIZE)
+    set_property(TEST eval_test APPEND PROPERTY ENVIRONMENT RANDOM_PIPELINES=2)
+endif ()
+
 hldump_add_gtest(kernels_test SOURCES kernels_test.cpp LIBRARIES hldump_eval fmt::fmt)
 target_include_directories(kernels_test PRIVATE "${PROJECT_SOURCE_DIR}/tools")
 

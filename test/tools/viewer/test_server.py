@@ -109,7 +109,9 @@ def test_bad_and_oversized_requests_are_refused_and_the_server_goes_on(server):
     assert server.send(b"\x00\xff nonsense\r\n\r\n")[0] == 400
     assert server.get("/", padding="x" * 20000)[0] == 414
     assert server.get("/", {"Padding": "x" * 20000})[0] == 400
-    assert server.get("/", {f"Padding-{n}": "x" for n in range(500)})[0] == 431
+    # Recent versions of the library refuse these by themselves.
+    assert server.get("/", {f"Padding-{n}": "x" for n in range(500)})[0] in (400, 431)
+    assert server.get("/", {f"Padding-{n}": "x" for n in range(70)})[0] == 431
     # Neither waits for the body.
     assert server.get("/", {"Content-Length": 10**12}, method="POST")[0] == 405
     assert server.get("/", {"Content-Length": 10**12})[0] == 400
