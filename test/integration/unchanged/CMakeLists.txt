@@ -50,6 +50,10 @@ hldump_add_pytest(awkward test_awkward.py
                               AWKWARD_LIBRARY=$<TARGET_FILE:awkward_library> ASAN_OPTIONS=detect_leaks=0
                               PLAIN_AOT_PROGRAM=$<TARGET_FILE:plain_aot_program>
                               TROUBLED_DRIVER=$<TARGET_FILE:troubled_driver>)
+# AddressSanitizer cannot follow an exception on the stack that Halide makes for itself.
+if (HLDUMP_SANITIZE)
+    set_property(TEST awkward APPEND PROPERTY ENVIRONMENT HL_COMPILER_STACK_SIZE=0)
+endif ()
 
 # Its script runs on the Halide wheel.
 if (Halide_VERSION_MAJOR EQUAL 21)
