@@ -128,7 +128,14 @@ Stmt record_device_region(int stage, const Type &type, const std::string &buffer
     builder.dimensions = int(region.size());
     Layout layout;
     Expr stride = 1;
+    // A folded buffer describes only its first turn, and Halide would copy from beyond its allocation.
+    Expr is_within = const_true();
     for (const Interval &interval : region.bounds) {
+        const auto edge = [&](const char *getter) {
+            return Call::make(Int(32), getter, {buffer_named(buffer), int(builder.mins.size())}, Call::Extern);
+        };
+        is_within =
+            is_within && edge(Call::buffer_get_min) <= interval.min && interval.max <= edge(Call::buffer_get_max);
         builder.mins.push_back(interval.min);
         builder.extents.push_back(interval.max - interval.min + 1);
         builder.strides.push_back(stride);
@@ -138,7 +145,7 @@ Stmt record_device_region(int stage, const Type &type, const std::string &buffer
     const Expr to_host = make_zero(type_of<const halide_device_interface_t *>());
     const Expr error = call_runtime("halide_buffer_copy", {buffer_named(buffer), to_host, builder.build()});
     const Stmt record = IfThenElse::make(error == 0, record_region(stage, type, builder.host, layout, region));
-    return IfThenElse::make(wants_stage(stage),
+    return IfThenElse::make(wants_stage(stage) && is_within,
                             Allocate::make(copy, UInt(8 * type.bytes()), MemoryType::Heap, builder.extents,
                                            const_true(), Block::make(record, Free::make(copy))));
 }

@@ -69,6 +69,19 @@ def twenty_dimensions():
     show(out, 8)
 
 
+def folded_on_a_device():
+    t, xi, r = hl.Var("t"), hl.Var("xi"), hl.RDom([(0, 8)])
+    frames, total = hl.Func("frames"), hl.Func("total")
+    frames[x, t] = x + t
+    total[x] += frames[x, r]
+    total.update().reorder(x, r.x)
+    copy = frames.in_()
+    frames.store_root().compute_at(copy, hl.Var.outermost()).gpu_tile(x, xi, 16)
+    copy.store_root().compute_at(total, r.x).copy_to_host()
+    target = hl.get_host_target().with_feature(hl.TargetFeature.OpenCL)
+    print(np.asarray(total.realize([1 << 18], target)).sum())
+
+
 def save_pipeline():
     hl.serialize_pipeline(hl.Pipeline(with_nan()), "saved.hlpipe")
 

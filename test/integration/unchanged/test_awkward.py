@@ -95,6 +95,15 @@ def test_a_func_of_twenty_dimensions_is_a_gap():
     assert "wide" in gaps[0] and "16 dimensions" in gaps[0]
 
 
+@on_the_wheel
+def test_a_stage_that_is_folded_on_a_device_is_not_copied_past_its_end():
+    capture_as_alone(script("folded_on_a_device"))
+    frame = read_capture(Path("run.tar")).only_frame()
+    assert "@error.json" not in frame.others and frame.records["frames"]
+    for (_, t), values in frame.records["frames"]:
+        np.testing.assert_array_equal(values[0], np.arange(1 << 18) + t)
+
+
 def test_an_output_of_pointers_is_a_gap():
     capture_as_alone(library("output_of_pointers"))
     assert "holds pointers" in only_gap()
